@@ -1,0 +1,50 @@
+# What `make` installs into .venv when a conda tool is on PATH. pyproject.toml has the same list for pip.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - setuptools>=77
+  # The book
+  - jupyter-book>=1.0.4,<2
+  - papermill>=2.6
+  - ipykernel
+  - jupyterlab
+  # Models
+  - pytorch>=2.6
+  - transformers>=4.56
+  - sentence-transformers>=5
+  - safetensors
+  - gensim>=4.4
+  # Text
+  - spacy>=3.8,<3.9
+  - spacy-model-en_core_web_sm
+  - stanza>=1.10
+  - nltk>=3.9
+  - jieba
+  - rapidfuzz>=3.6
+  # Tables, statistics and figures
+  - numpy>=2
+  - pandas>=2.2
+  - pyarrow
+  - scipy>=1.13
+  - scikit-learn>=1.5
+  - statsmodels>=0.14
+  - matplotlib-base>=3.9
+  - seaborn>=0.13
+  # Files
+  - filelock
+  - pydantic>=2
+  - pyyaml
+  - requests
+  - tqdm
+  - zstandard
+  - openpyxl
+  # Checks
+  - pytest
+  - hypothesis
+  - ruff
+  - mypy
+  - types-pyyaml
+  - types-requests

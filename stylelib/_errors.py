@@ -1,0 +1,43 @@
+"""The one exception type for a user's mistakes, and the checks that several packages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class StylelibError(Exception):
+    """A mistake in the input, the parameters or the set-up. The message gives the cause and the remedy."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of a traceback, which would only bury the sentence.
+        return [f"{type(self).__name__}: {self}"]
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> StylelibError:
+    """The error for a name that is not one of `valid`. It offers the nearest."""
+    names = sorted(valid)
+    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0)
+    guess = f"did you mean {nearest[0]!r}? " if nearest else ""
+    return StylelibError(f"Unknown {kind} {name!r}: {guess}(Valid: {', '.join(names)}.)")
+
+
+def as_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
+    """`texts` as a list. A lone string is refused, because it would be read letter by letter."""
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise StylelibError(
+            f"`{name}` must be a list of strings, not one {type(texts).__name__}: put it in a list."
+        )
+    items = list(texts)
+    for position, text in enumerate(items):
+        if not isinstance(text, str):
+            raise StylelibError(
+                f"Item {position} of `{name}` is a {type(text).__name__}, not a string: drop it or convert it."
+            )
+        if not text.isascii():
+            try:
+                text.encode()
+            except UnicodeEncodeError:
+                raise StylelibError(
+                    f"Item {position} of `{name}` holds half of a surrogate pair, which is not text: "
+                    "mend it with text.encode(errors='replace').decode()."
+                ) from None
+    return items

@@ -1,0 +1,81 @@
+"""Finding NLTK's corpora, and fetching those that are missing."""
+
+import contextlib
+import io
+import shutil
+import tempfile
+import warnings
+import zipfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from stylelib import _conda, cache
+from stylelib._progress import progress
+
+IN_USE = (
+    "brown",
+    "cmudict",
+    "gutenberg",
+    "inaugural",
+    "nps_chat",
+    "reuters",
+    "state_union",
+    "switchboard",
+    "twitter_samples",
+    "webtext",
+)
+
+
+def nltk_folder(name: str) -> Path:
+    """The folder of one of NLTK's corpora: from NLTK's data path, NLTK's download or conda-forge."""
+    ours = cache.folder() / "nltk_data" / "corpora"
+    if (ours / name).is_dir():
+        return ours / name
+
+    import nltk
+
+    homes = [Path(home) / "corpora" for home in nltk.data.path]
+    for home in homes:
+        if (home / name).is_dir():
+            return home / name
+    ours.mkdir(parents=True, exist_ok=True)
+    with FileLock(ours / ".lock"):
+        if not (ours / name).is_dir() and not any(_copy(home, name, ours) for home in homes):
+            _fetch(ours)
+    return ours / name
+
+
+def _fetch(ours: Path) -> None:
+    import nltk
+
+    def missing() -> list[str]:
+        return [name for name in IN_USE if not (ours / name).is_dir()]
+
+    with tempfile.TemporaryDirectory(dir=ours, prefix=".download-") as scratch:
+        for name in progress(missing(), "NLTK's corpora"):
+            with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+                if not nltk.download(name, scratch, quiet=True):
+                    break
+            _copy(Path(scratch) / "corpora", name, ours)
+    if missing():
+        failure = (
+            "Cannot download NLTK's corpora from NLTK or from conda-forge: connect to the network, or set "
+            f"NLTK_DATA to a folder whose corpora/ holds {', '.join(missing())}."
+        )
+        with _conda.unpacked("nltk_data", failure) as prefix:
+            for name in missing():
+                _copy(prefix / "nltk_data" / "corpora", name, ours)
+
+
+def _copy(home: Path, name: str, ours: Path) -> bool:
+    """Copy a corpus out of `home`, where it is a folder or a zip. False if it is not there."""
+    if (home / name).is_dir():
+        with cache.atomic(ours / name) as scratch:
+            shutil.copytree(home / name, scratch)
+    elif (home / f"{name}.zip").is_file():
+        with tempfile.TemporaryDirectory(dir=ours, prefix=".unzip-") as unzipped:
+            with zipfile.ZipFile(home / f"{name}.zip") as archive:
+                archive.extractall(unzipped)
+            Path(unzipped, name).rename(ours / name)
+    return (ours / name).is_dir()

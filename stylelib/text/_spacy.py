@@ -1,0 +1,66 @@
+"""Loading a spaCy pipeline, and fetching it if it is missing."""
+
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+from functools import cache as memoised
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from stylelib import _conda, cache
+from stylelib._errors import StylelibError
+
+DEFAULT_TAGGER = "en_core_web_sm"
+
+
+@memoised
+def load_pipeline(name: str, *, entities: bool) -> Any:
+    """The pipeline with only the parts that tags, and entities if asked for, depend on."""
+    import spacy
+
+    unused = ["parser", "senter", "lemmatizer", *([] if entities else ["ner"])]
+    return spacy.load(_locate(name), exclude=unused)
+
+
+def pipeline_version(name: str) -> str:
+    """What identifies a pipeline in a cache key or a record. It does not import spaCy, which is slow."""
+    folder = _locate(name)
+    content = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
+    return f"{content[:12]} (spaCy {version('spacy')})"
+
+
+@memoised
+def _locate(name: str) -> Path:
+    if (Path(name) / "config.cfg").is_file():
+        return Path(name).resolve()
+    failure = (
+        f"Cannot find or download the spaCy pipeline {name!r}: check the name and the network, "
+        "or give the pipeline's folder."
+    )
+    if not re.fullmatch(r"[a-z]{2,3}(_[a-z0-9]+){2,3}", name):
+        raise StylelibError(failure)
+    if (installed := importlib.util.find_spec(name)) and installed.origin:
+        package = Path(installed.origin).parent
+    else:
+        package = cache.folder() / "spacy" / name
+        with FileLock(cache.folder() / ".spacy.lock"):
+            if not package.is_dir():
+                _download(name, package, failure)
+    return next(package.glob("*/config.cfg")).parent
+
+
+def _download(name: str, package: Path, failure: str) -> None:
+    with cache.atomic(package) as scratch:
+        target = scratch / "download"
+        command = [sys.executable, "-m", "spacy", "download", name, "--no-deps", "--target", str(target)]
+        if subprocess.run(command, stdout=2, stderr=subprocess.DEVNULL).returncode == 0:
+            shutil.copytree(target / name, scratch, dirs_exist_ok=True)
+            shutil.rmtree(target)
+        else:
+            with _conda.unpacked(f"spacy-model-{name}", failure) as prefix:
+                shutil.copytree(next(prefix.rglob(f"site-packages/{name}")), scratch, dirs_exist_ok=True)
