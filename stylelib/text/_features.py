@@ -1,0 +1,122 @@
+"""The 301 stylistic features of Terreau et al. (2021)."""
+
+import string
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed
+
+from stylelib import cache
+from stylelib._errors import StylelibError, as_texts
+from stylelib.corpora import _sentences
+from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.text._feature_counts import (
+    INDEXES,
+    MARKS,
+    OVERALL_RATE,
+    STRUCTURAL,
+    counted_features,
+    familiar_words_file,
+    rates,
+)
+from stylelib.text._feature_tags import ENTITIES, PUNCTUATION_TAGS, TAGS, tag_counts
+from stylelib.text._function_words import FUNCTION_WORDS
+from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_version
+
+FAMILIES = {
+    "letters": tuple(string.ascii_lowercase),
+    "numbers": tuple(string.digits),
+    "structural": STRUCTURAL,
+    "punctuation": (*MARKS, *PUNCTUATION_TAGS.values()),
+    "function_words": (*FUNCTION_WORDS, OVERALL_RATE),
+    "tag": TAGS,
+    "ner": ENTITIES,
+    "indexes": INDEXES,
+}
+_COLUMNS = [(family, name) for family, names in FAMILIES.items() for name in names]
+_COLUMN_OF_LABEL = (
+    {tag: ("tag", tag) for tag in TAGS}
+    | {entity: ("ner", entity) for entity in ENTITIES}
+    | {tag: ("punctuation", name) for tag, name in PUNCTUATION_TAGS.items()}
+)
+_CODE = ("_features", "_feature_counts", "_feature_tags", "_function_words", "_spacy")
+
+# In characters: one task for a worker, the least work that repays starting one, and the most a crash loses.
+_TASK = 40_000
+_WORTH_A_WORKER = 250_000
+_CHECKPOINT = 4_000_000
+_MOST_WORKERS = 8  # each holds its own copy of spaCy
+
+
+def style_features(
+    texts: Iterable[str], *, tagger: str = DEFAULT_TAGGER, workers: int | None = None
+) -> pd.DataFrame:
+    """The 301 features of each whole text: a row per text, and a (family, name) column per feature.
+
+    Args:
+        texts: The texts, as written.
+        tagger: The name or folder of an English spaCy pipeline.
+        workers: How many processes to use. By default one a core, or fewer if there is little text.
+    """
+    texts = as_texts(texts)
+    if workers is not None and (not isinstance(workers, Integral) or workers < 1):
+        raise StylelibError(
+            f"`workers` is {workers!r}: give a whole number from 1, or None to use every core."
+        )
+    rows = _cached_rows(texts, tagger, workers) if texts else []
+    values = np.frombuffer(bytearray().join(rows), dtype="<f8").reshape(len(texts), len(_COLUMNS))
+    # Levels in the order of the columns, so that pandas finds them sorted and selects without a warning.
+    families, names = zip(*_COLUMNS, strict=True)
+    levels = [pd.Index(level).factorize() for level in (families, names)]
+    columns = pd.MultiIndex(
+        levels=[uniques for _, uniques in levels],
+        codes=[codes for codes, _ in levels],
+        names=["family", "name"],
+    )
+    return pd.DataFrame(values, columns=columns)
+
+
+def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[bytes]:
+    cmudict = nltk_folder("cmudict") / "cmudict"
+    code = [Path(__file__).with_name(f"{name}.py") for name in _CODE]
+    key = [pipeline_version(tagger), cmudict, familiar_words_file(), Path(_sentences.__file__), code]
+
+    def compute(batch: list[str]) -> list[bytes]:
+        useful = sum(map(len, batch)) // _WORTH_A_WORKER
+        jobs = workers or max(1, min(useful, cpu_count(), _MOST_WORKERS))
+        # loky starts fresh interpreters: it neither forks torch's threads nor reruns the caller's script.
+        run = Parallel(jobs, backend="loky", batch_size=1, idle_worker_timeout=10)
+        return [
+            row
+            for rows in run(delayed(_rows)(task, tagger, cmudict) for task in _tasks(batch))
+            for row in rows
+        ]
+
+    chunk = _CHECKPOINT * len(texts) // max(1, sum(map(len, texts)))
+    return cache.per_text("style_features", key, texts, compute, chunk=max(_MOST_WORKERS, chunk))
+
+
+def _tasks(texts: list[str]) -> Iterator[list[str]]:
+    """Consecutive texts in groups that do not depend on the number of workers."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text)
+        if size >= _TASK or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0
+
+
+def _rows(texts: list[str], tagger: str, cmudict: Path) -> list[bytes]:
+    starts = [[start for start, _ in _sentences.sentence_spans(text)] for text in texts]
+    rows = []
+    for text, sentences, labels in zip(
+        texts, map(len, starts), tag_counts(texts, starts, tagger), strict=True
+    ):
+        features = counted_features(text, sentences, cmudict)
+        per_sentence = rates(labels, sentences)
+        features |= {column: per_sentence.get(label, 0.0) for label, column in _COLUMN_OF_LABEL.items()}
+        rows.append(np.array([features.get(column, 0.0) for column in _COLUMNS], dtype="<f8").tobytes())
+    return rows
