@@ -23,7 +23,7 @@ def read_reuters(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def articles(sgml: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Every article's line and row. The text is empty without a body, and None if the article is cut short."""
+    """Every article's line and row. The text is empty without a body, and None if it is cut short."""
     before, *parts = sgml.split("<REUTERS")
     line = 1 + before.count("\n")
     for article in parts:

@@ -1,0 +1,125 @@
+"""CSV and TSV, as spreadsheets and scripts write them."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from stylelib.corpora._reading.columns import Record, header_names, header_score
+from stylelib.corpora._reading.decoding import lines_of, open_text
+from stylelib.corpora._reading.files import File
+from stylelib.corpora._reading.reading import MAX_RECORD, Reading, too_large
+
+HEADER_WITHIN = 50  # rows
+_SAMPLE = 1 << 20
+_BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
+
+
+def delimited_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
+    """Each row below the header, with the line on which it starts."""
+    # The limit belongs to the whole process, so only ever raise it.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    with open_text(file, reading, newline="") as text:
+        sample = text.read(_SAMPLE) + text.readline(_SAMPLE)
+    _, start, delimiter = find_header(sample, reading)
+    dialect = _dialect("".join(islice(io.StringIO(sample, newline=""), start, None)), delimiter)
+    # If no line ends in a bare \n, the breaks inside cells were converted along with the rest.
+    converted = not _BARE_LINE_FEED.search(sample)
+    line_end = "\r\n" if "\r\n" in sample else "\r"
+
+    with open_text(file, reading, newline="") as text:
+        lines: Iterator[str] = islice(lines_of(text, file), start, None)
+        if converted:
+            lines = (line.replace(line_end, "\n") for line in lines)
+        rows = _rows(enumerate(lines, start + 1), dialect, file, reading)
+        _, header = next(rows, (0, []))
+        names = header_names(header)
+        width = max((position for position, cell in enumerate(header, 1) if cell.strip()), default=0)
+        for number, cells in rows:
+            if cells == header:
+                reading.dropped["repeated header"] += 1
+            elif len(cells) < width or any(map(str.strip, cells[len(header) :])):
+                fault = f"the row has {len(cells)} cells and the header {width}"
+                reading.malformed(f"{file.label}, line {number}", fault, "check its quotes and separators")
+            else:
+                yield number, dict(zip(names, cells, strict=False))
+
+
+def find_header(sample: str, reading: Reading) -> tuple[int, int, str]:
+    """The score, line (from 0) and delimiter of the row most like a header. A title may stand above it."""
+    best = (-1, False, 0, 0, ",")
+    for position, line in enumerate(islice(io.StringIO(sample, newline=""), HEADER_WITHIN)):
+        for delimiter in ",\t;|":
+            cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True), [])
+            if filled := sum(bool(cell.strip()) for cell in cells):
+                score = header_score(cells, reading.hints)
+                best = max(best, (score, filled > 1, -position, filled, delimiter))
+        if best[0] == 2:
+            break
+    return best[0], -best[2], best[4]
+
+
+def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
+    dialect: dict[str, Any] = {"delimiter": delimiter, "strict": True}
+    rows = _sample_rows(sample, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+    if delimiter == "\t" and len(set(map(len, rows))) == 1:
+        # Many TSV writers never quote, and then quotation marks belong to the text.
+        cells = [cell for row in rows for cell in row if '"' in cell]
+        if not all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells):
+            dialect["quoting"] = csv.QUOTE_NONE
+    # Spaces after the separator are layout only if every row has them. Otherwise they are the writer's.
+    rows = _sample_rows(sample, delimiter=delimiter)
+    if rows and all(cell.startswith(" ") for cell in rows[0][1:]):
+        outside_quotes = re.sub(r'"[^"]*(?:"|\Z)', '"', sample)
+        dialect["skipinitialspace"] = not re.search(
+            rf"{re.escape(delimiter)}[^ \r\n{delimiter}]", outside_quotes
+        )
+    return dialect
+
+
+def _sample_rows(sample: str, **dialect: Any) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(
+            row for row in csv.reader(io.StringIO(sample, newline=""), **dialect) if "".join(row).strip()
+        )
+    return rows
+
+
+def _rows(
+    lines: Iterable[tuple[int, str]], dialect: dict[str, Any], file: File, reading: Reading
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank. After a stray quote, the lines that it swallowed are read again."""
+    fresh = iter(lines)
+    again: deque[tuple[int, str]] = deque()
+    current: list[tuple[int, str]] = []
+    size = reread_until = 0
+
+    def feed() -> Iterator[str]:
+        nonlocal size
+        while numbered := again.popleft() if again else next(fresh, None):
+            current.append(numbered)
+            size += len(numbered[1])
+            if size > MAX_RECORD:
+                raise too_large(f"{file.label}, line {current[0][0]}", "look for a quote that is not closed")
+            yield numbered[1]
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), **dialect):
+                number, size = current[0][0], 0
+                current.clear()
+                if any(map(str.strip, cells)):
+                    yield number, cells
+            return
+        except csv.Error:
+            fault = "a quotation mark is not closed, or not doubled inside a cell"
+            reading.malformed(f"{file.label}, line {current[0][0]}", fault)
+            # Only once for any line, so that time stays linear.
+            again.extendleft(reversed([line for line in current[1:] if line[0] > reread_until]))
+            reread_until, size = max(reread_until, current[-1][0]), 0
+            current.clear()

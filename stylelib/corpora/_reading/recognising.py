@@ -1,0 +1,202 @@
+"""Telling what kind of corpus a path holds, and handing its files to the right reader."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._reading import luar, markup, texts
+from stylelib.corpora._reading.decoding import open_text
+from stylelib.corpora._reading.delimited import delimited_records, find_header
+from stylelib.corpora._reading.files import File, files_of, loose_file
+from stylelib.corpora._reading.hints import TABLE_FORMATS, TEXT_FORMATS, hint
+from stylelib.corpora._reading.json_records import json_records
+from stylelib.corpora._reading.reading import Reading, Row, printable
+from stylelib.corpora._reading.tables import table_rows
+from stylelib.corpora._reading.typed_tables import parquet_records, xlsx_records
+
+_SUFFIXES = {f".{name}": name for name in TABLE_FORMATS} | {
+    ".ndjson": "jsonl",
+    ".tab": "tsv",
+    ".pq": "parquet",
+    ".xlsm": "xlsx",
+    ".xml": "blogs",
+    ".sgm": "reuters",
+    ".sgml": "reuters",
+    ".txt": "text",
+    ".md": "text",
+}
+_ABOUT_THE_CORPUS = re.compile(r"(readme|licen[cs]e|source|citation|copying)(\.md|\.txt)?", re.I)
+_PUSHSHIFT_DUMP = re.compile(r"R[CS]_(v2_)?\d{4}-\d\d(-\d\d)?|\w+_(comments|submissions)")
+_NOT_READ = {
+    b"\xd0\xcf\x11\xe0": "an old Office file or has a password: save it as xlsx or CSV",
+    b"%PDF": "a PDF: save its text as a .txt file",
+    b"version https://git-lfs": "only a pointer to a file in Git LFS: run `git lfs pull`",
+}
+
+
+def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
+    """The rows of a file, a folder or a zip, in reading order."""
+    label = printable(str(path))
+    with files_of(path) as everything:
+        alone = len(everything) == 1
+        kind, files = (
+            (_kind_of_file(everything[0], reading), everything) if alone else _choose(everything, reading)
+        )
+        if not files:
+            raise StylelibError(
+                f"{label} holds no tables or text files: give the folder that has the corpus."
+            )
+        if kind not in ("convokit", "spgc", "cds"):
+            chosen = set(files)
+            others = (file for file in everything if file not in chosen)
+            reading.ignored_files += [file.label for file in others if not _is_about(file)]
+        if kind == "text":
+            kind = texts.text_format(files, label)
+        if kind not in ("table", "convokit"):
+            _refuse_column_hints(kind, reading)
+
+        if kind in TEXT_FORMATS:
+            yield from texts.text_rows(files, kind, reading)
+        elif kind == "cds":
+            yield from texts.cds_rows(files + _beside(path, files, ".label"), reading)
+        elif kind == "spgc":
+            yield from texts.spgc_rows(files, label, reading)
+        elif kind in ("blogs", "reuters"):
+            for file in files:
+                yield from (markup.blog_rows if kind == "blogs" else markup.reuters_rows)(file, reading)
+        else:
+            stories: set[str] = set()
+            for file in files:
+                yield from _table_file_rows(file, files, path, stories, reading)
+
+
+def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
+    """The kind of corpus in a folder, and the files that belong to it."""
+    files = [file for file in files if not _is_about(file)]
+    hinted = reading.hints.format
+    names = {file.place.name for file in files}
+    groups: dict[str, list[File]] = {"table": [], "blogs": [], "reuters": [], "text": []}
+    for file in files:
+        kind = "jsonl" if _PUSHSHIFT_DUMP.fullmatch(file.place.name) else _SUFFIXES.get(file.suffix)
+        if kind:
+            groups["table" if kind in TABLE_FORMATS else kind].append(file)
+
+    if hinted in TABLE_FORMATS:
+        return "table", [file for file in groups["table"] if _SUFFIXES.get(file.suffix) == hinted] or files
+    if hinted == "spgc" or (not hinted and any(map(texts.SPGC_BOOK.fullmatch, names))):
+        return "spgc", files
+    if hinted == "cds" or (not hinted and any(name.endswith(".label") for name in names)):
+        return "cds", files
+    if hinted:
+        return hinted, groups.get(hinted, groups["text"]) or files
+    if utterances := [file for file in files if file.place.name in ("utterances.jsonl", "utterances.json")]:
+        return "convokit", utterances
+    # Whatever there is most of is the corpus, and the rest is reported as ignored.
+    return max(groups.items(), key=lambda group: len(group[1]))
+
+
+def _kind_of_file(file: File, reading: Reading) -> str:
+    head = file.head(512)
+    for magic, problem in _NOT_READ.items():
+        if head.startswith(magic):
+            raise StylelibError(f"{file.label} is {problem}.")
+    if head[257:262] == b"ustar":
+        raise StylelibError(f"{file.label} is a tar archive: unpack it, and give the folder.")
+    hinted = reading.hints.format
+    if hinted in TABLE_FORMATS or (hinted == "cds" and file.suffix != ".txt"):
+        return "table"
+    if hinted:
+        return hinted
+    start = head.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n")
+    if start.startswith(b"<") and b"<REUTERS" in start:
+        return "reuters"
+    if start.startswith(b"<") and b"<Blog>" in start:
+        return "blogs"
+    if _SUFFIXES.get(file.suffix) in ("blogs", "reuters"):
+        raise StylelibError(f"{file.label} is neither blog XML nor Reuters SGML: save it as a table.")
+    if _SUFFIXES.get(file.suffix) == "text" and not start.startswith((b"{", b"[{")):
+        # Excel saves tab-separated tables as .txt.
+        with open_text(file, reading, newline="") as text:
+            if find_header(text.read(1 << 16), reading)[0] < 2 and not reading.hints.columns:
+                raise StylelibError(
+                    f"{file.label} is one text, with no header that names an author and a text column: give "
+                    f"a folder of texts, or {hint('format', 'author-files')} to read it as one author."
+                )
+    return "table"
+
+
+def _table_file_rows(
+    file: File, files: list[File], path: Path, stories: set[str], reading: Reading
+) -> Iterator[Row]:
+    kind = _table_format(file, reading)
+    if kind == "parquet":
+        return table_rows(parquet_records(file), kind, file.label, "row", reading)
+    if kind == "xlsx":
+        return table_rows(xlsx_records(file, reading), kind, file.label, "row", reading)
+    if kind in ("csv", "tsv"):
+        return table_rows(delimited_records(file, reading), kind, file.label, "line", reading)
+
+    records = json_records(file, reading)
+    if (first := next(records, None)) is None:
+        return iter(())
+    records = chain([first], records)
+    if "syms" in first[1]:
+        _refuse_column_hints("luar", reading)
+        reading.formats["luar"] += 1
+        return luar.luar_rows(records, file, reading)
+    if "pair" in first[1]:
+        _refuse_column_hints("pan", reading)
+        reading.formats["pan"] += 1
+        return luar.pan_rows(records, file, _truth_of(file, files, path), stories, reading)
+    if luar.is_truth(first[1]):
+        if len(files) == 1:
+            raise StylelibError(
+                f"{file.label} is a PAN truth file, with no texts: give the folder that also has the pairs."
+            )
+        return iter(())
+    return table_rows(records, kind, file.label, "line", reading)
+
+
+def _table_format(file: File, reading: Reading) -> str:
+    if reading.hints.format in TABLE_FORMATS:
+        return reading.hints.format
+    head = file.head(512)
+    if head.startswith((b"PAR1", b"PK\x03\x04")):
+        return "parquet" if head.startswith(b"PAR1") else "xlsx"
+    if (kind := _SUFFIXES.get(file.suffix)) in TABLE_FORMATS:
+        return kind
+    with open_text(file, reading) as text:
+        return "jsonl" if text.read(512).lstrip().startswith(("{", "[")) else "csv"
+
+
+def _truth_of(file: File, files: list[File], path: Path) -> File:
+    names = (f"{file.place.stem}-truth.jsonl", f"{file.place.stem}_truth.jsonl", "truth.jsonl")
+    for name in names:
+        for other in files + _beside(path, files, name):
+            if other.place == file.place.with_name(name):
+                return other
+    raise StylelibError(
+        f"{file.label} holds PAN's pairs, without their authors: put {names[0]} or {names[2]} beside it."
+    )
+
+
+def _beside(path: Path, files: list[File], ending: str) -> list[File]:
+    """The neighbours of a file that was given alone, whose names end so."""
+    if len(files) > 1 or not path.is_file():
+        return []
+    neighbours = (loose_file(other, other.name) for other in sorted(path.parent.iterdir()))
+    return [file for file in neighbours if file.place.name.endswith(ending)]
+
+
+def _is_about(file: File) -> bool:
+    return len(file.place.parts) <= 2 and bool(_ABOUT_THE_CORPUS.fullmatch(file.place.name))
+
+
+def _refuse_column_hints(kind: str, reading: Reading) -> None:
+    for role in reading.hints.columns:
+        raise StylelibError(
+            f"The hint {role} chooses a column, and the format {kind} has none: leave it out."
+        )

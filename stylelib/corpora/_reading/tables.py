@@ -1,0 +1,123 @@
+"""From the records of any table to rows."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import chain, islice
+from operator import methodcaller
+from typing import Any
+from uuid import UUID
+
+from stylelib.corpora._reading.columns import Record, find_columns, is_epoch, layout_of, names_in, plain
+from stylelib.corpora._reading.decoding import NAME_ENCODING, NOT_TEXT, is_text
+from stylelib.corpora._reading.reading import MAX_RECORD, Reading, Row, shown, too_large
+from stylelib.corpora._reading.texts import documents, is_cds_style
+from stylelib.corpora._reading.times import EitherWay, epoch, scale_of
+
+_SAMPLE = 1000  # records, since JSON need not have every key in each
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?", re.I)
+
+
+def table_rows(
+    records: Iterator[tuple[int, Record]], kind: str, label: str, unit: str, reading: Reading
+) -> Iterator[Row]:
+    """The rows of one table of format `kind`. Messages place a record by `label`, `unit` and its number."""
+    first = list(islice(records, _SAMPLE))
+    if not first:
+        return
+    sample = [record for _, record in first]
+    kind, columns, clock = _recognise(sample, kind, label, reading)
+    reading.formats[kind] += 1
+    reading.columns |= columns
+    author_of, text_of, time_of, work_of, topic_of = (
+        _getter(columns.get(role), sample) for role in ("author", "text", "time", "work", "topic")
+    )
+    if clock:
+        time_of = _with_clock(time_of, clock)
+    scale = epoch if is_epoch(columns.get("time", "")) else scale_of(map(time_of, sample))
+
+    for number, record in chain(first, records):
+        try:
+            author, text = as_string(author_of(record), "author"), as_string(text_of(record), "text")
+            work, topic = as_string(work_of(record), "work"), as_string(topic_of(record), "topic")
+        except UnicodeError:
+            reading.malformed(f"{label}, {unit} {number}", NOT_TEXT, NAME_ENCODING)
+            continue
+        except ValueError as fault:
+            reading.malformed(f"{label}, {unit} {number}", fault)
+            continue
+        if text and len(text) > MAX_RECORD:
+            raise too_large(f"{label}, {unit} {number}", "split it")
+        try:
+            moment = reading.calendar.read(time_of(record), scale)
+        except ValueError:
+            order = {None: "", True: " with the day first", False: " with the month first"}
+            fault_in_time = f"{shown(time_of(record))} is not a date{order[reading.calendar.dayfirst]}"
+            remedy = "mend it, leave times out with the hint time=False"
+            reading.malformed(f"{label}, {unit} {number}", fault_in_time, remedy)
+            continue
+        if isinstance(moment, EitherWay):
+            reading.calendar.wait(f"{label}, {unit} {number}: the date {shown(time_of(record))}")
+        if reading.hints.cut and text:
+            for piece in documents(text, reading):
+                yield author, piece, moment, work or f"{unit} {number}", topic
+        else:
+            yield author, text, moment, work, topic
+
+
+def as_string(value: Any, role: str) -> str | None:
+    """A cell as text. ValueError if it is no single value, UnicodeError if its bytes are not text."""
+    if isinstance(value, str):
+        if not is_text(value):
+            raise UnicodeError
+        return value
+    if value is None:
+        return None
+    if isinstance(value, float):
+        # A gap in a column of ids makes pandas write them all as 7.0.
+        return None if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, int | Decimal | date | time | UUID):
+        return str(value)
+    raise ValueError(f"the {role} is a {type(value).__name__}, not a single value")
+
+
+def _recognise(
+    sample: list[Record], kind: str, label: str, reading: Reading
+) -> tuple[str, dict[str, str], str | None]:
+    """The format's name, the column for each role, and any column that holds the time of day apart."""
+    names = names_in(sample)
+    by_plain = {plain(name): name for name in names}
+    chosen = dict(reading.hints.columns)
+    defaults: dict[str, str] = {}
+    if layout := layout_of(names):
+        kind, defaults = layout.name, dict(layout.roles)
+    elif set(by_plain) == {"text", "label"} and (
+        reading.hints.format == "cds" or all(is_cds_style(str(row.get(by_plain["label"]))) for row in sample)
+    ):
+        kind, defaults = "cds", {"author": "label", "topic": "label"}
+
+    clock = None
+    if {"date", "time"} <= set(by_plain) and "time" not in chosen:
+        values = (str(record.get(by_plain["time"]) or "").strip() for record in sample)
+        if all(_CLOCK.fullmatch(value) for value in values if value):
+            clock, defaults["time"] = by_plain["time"], by_plain["date"]
+    return kind, find_columns(names, chosen, defaults, label), clock
+
+
+def _getter(column: str | None, sample: list[Record]) -> Callable[[Record], Any]:
+    if column is None or any(column in record for record in sample):
+        return methodcaller("get", column)
+    outer, _, inner = column.partition(".")
+    return lambda record: part.get(inner) if isinstance(part := record.get(outer), dict) else None
+
+
+def _with_clock(day_of: Callable[[Record], Any], clock: str) -> Callable[[Record], Any]:
+    def time_of(record: Record) -> Any:
+        day = day_of(record)
+        day = day.date() if isinstance(day, datetime) else day
+        return f"{day} {record[clock]}" if day and record.get(clock) else day
+
+    return time_of
