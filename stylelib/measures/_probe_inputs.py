@@ -1,0 +1,70 @@
+"""Checks on what the probes take: tables of numbers, labels, and a way to cut it into folds."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import KFold
+
+from stylelib._errors import StylelibError
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+def as_matrix(values: Any, name: str) -> np.ndarray:
+    """`values` as finite float64 rows."""
+    try:
+        matrix = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise StylelibError(
+            f"`{name}` is not a table of numbers: give rows of equal length, with no text columns."
+        ) from None
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise StylelibError(
+            f"`{name}` has shape {matrix.shape}: give a table with rows and at least one column."
+        )
+    if (bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))).size:
+        raise StylelibError(f"Row {bad[0]} of `{name}` holds NaN or infinity: drop that row or fill it in.")
+    return matrix
+
+
+def as_labels(values: Any, name: str, *, nulls: bool = False) -> np.ndarray:
+    """`values` as an array of one label a row."""
+    if not pd.api.types.is_list_like(values, allow_sets=False) or getattr(values, "ndim", 1) != 1:
+        raise StylelibError(f"`{name}` is not a list of labels: give one label for each row.")
+    labels = pd.Series(values).to_numpy()
+    if not nulls and (missing := np.flatnonzero(pd.isna(labels))).size:
+        raise StylelibError(f"Item {missing[0]} of `{name}` is missing: drop that row or fill it in.")
+    return labels
+
+
+def check_rows(**tables: Any) -> None:
+    """Refuse tables that cannot belong together row by row."""
+    if len({len(table) for table in tables.values()}) > 1:
+        sizes = ", ".join(f"`{name}` has {len(table)}" for name, table in tables.items())
+        raise StylelibError(f"The numbers of rows differ ({sizes}): give the same rows, in the same order.")
+
+
+def splits(folds: Any, embeddings: np.ndarray, seed: int, labels: np.ndarray | None = None) -> list[Split]:
+    """Training and test rows of each fold. `folds` is a number of shuffled folds, or a scikit-learn splitter."""
+    if isinstance(folds, Integral) and int(folds) >= 2:
+        if len(embeddings) < int(folds):
+            raise StylelibError(
+                f"{len(embeddings)} authors are too few for {folds} folds: add authors or lower `folds`."
+            )
+        folds = KFold(folds, shuffle=True, random_state=seed)
+    if isinstance(folds, str | bytes) or not hasattr(folds, "split"):
+        raise StylelibError(f"`folds` is {folds!r}: give a whole number from 2, or a scikit-learn splitter.")
+    try:
+        result = [(np.asarray(train), np.asarray(test)) for train, test in folds.split(embeddings, labels)]
+    except (TypeError, ValueError) as error:
+        raise StylelibError(
+            f"{type(folds).__name__} cannot split these {len(embeddings)} authors ({str(error).rstrip('.')}): "
+            "give a number of folds, or a splitter that suits them."
+        ) from None
+    if not result or not all(train.size and test.size for train, test in result):
+        raise StylelibError(
+            "`folds` leaves no training or no test authors: give a splitter that leaves both."
+        )
+    return result

@@ -1,0 +1,50 @@
+"""Terreau et al.'s probe: how well an embedding predicts each stylistic feature."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stylelib._progress import progress
+from stylelib.measures._probe_inputs import as_matrix, check_rows, splits
+from stylelib.measures._svr import svr_predictions
+
+
+def probe(embeddings: Any, features: Any, *, folds: Any = 10, seed: int = 0) -> pd.DataFrame:
+    """The cross-validated error of an RBF support vector regression from the embeddings to each feature.
+
+    Features are standardised over all authors, so predicting the mean scores about 1.
+
+    Args:
+        embeddings: A row per author, used as given.
+        features: A row per author, in the same order, with (family, name) columns like those of
+            `style_features`. Plain columns make one family, "features".
+        folds: A number of folds, or a scikit-learn splitter.
+        seed: Shuffles the authors when `folds` is a number.
+
+    Returns:
+        A row per feature, in order: `family`, `name`, and `mse`, the unweighted mean over folds.
+        A constant feature has nothing to predict, and its `mse` is NaN.
+    """
+    vectors, values = as_matrix(embeddings, "embeddings"), as_matrix(features, "features")
+    check_rows(embeddings=vectors, features=values)
+    parts = splits(folds, vectors, seed)
+
+    # Averaging equal values over different numbers of texts leaves rounding error, which is not variation.
+    varies = np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0)
+    mse = np.full(values.shape[1], np.nan)
+    if varies.any():
+        targets = values[:, varies]
+        targets = (targets - targets.mean(axis=0)) / targets.std(axis=0)
+        errors = [
+            np.square(svr_predictions(vectors[train], targets[train], vectors[test]) - targets[test]).mean(
+                axis=0
+            )
+            for train, test in progress(parts, "probe", unit=" folds")
+        ]
+        mse[varies] = np.mean(errors, axis=0)
+
+    columns = getattr(features, "columns", None)
+    columns = pd.RangeIndex(len(mse)) if columns is None else pd.Index(columns)
+    family = columns.get_level_values(0) if columns.nlevels > 1 else "features"
+    return pd.DataFrame({"family": family, "name": columns.get_level_values(-1), "mse": mse})
