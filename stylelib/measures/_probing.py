@@ -44,7 +44,6 @@ def probe(embeddings: Any, features: Any, *, folds: Any = 10, seed: int = 0) -> 
         ]
         mse[varies] = np.mean(errors, axis=0)
 
-    columns = getattr(features, "columns", None)
-    columns = pd.RangeIndex(len(mse)) if columns is None else pd.Index(columns)
+    columns = features.columns if isinstance(features, pd.DataFrame) else pd.RangeIndex(len(mse))
     family = columns.get_level_values(0) if columns.nlevels > 1 else "features"
     return pd.DataFrame({"family": family, "name": columns.get_level_values(-1), "mse": mse})
