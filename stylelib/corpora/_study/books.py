@@ -1,0 +1,130 @@
+"""The two corpora from Project Gutenberg: short fiction, and books."""
+
+import csv
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from stylelib._progress import progress
+from stylelib.corpora._study import filters, prose
+from stylelib.corpora._study.filters import Authors, Counts, Document, count
+from stylelib.corpora._study.sources import Files
+
+# Terreau et al. take 10 books an author and 200 sentences a book. Whole, the books come to 1.5 GB.
+MAX_BOOKS = 10
+MAX_PARAGRAPHS = 300
+
+_CATALOGUE = "master996.csv"
+_NOBODY = ("Anonymous", "Unknown", "Various")
+# Listed one by one, because initials would also merge Winston Churchill with Sir Winston Churchill.
+_SAME_PERSON = {
+    "Charlotte M Brame": "Charlotte M. Brame",
+    "Charlotte M. Yonge": "Charlotte Mary Yonge",
+    "E. Phillips Oppenheim": "Edward Phillips Oppenheim",
+    "Earl of Beaconsfield Benjamin Disraeli": "Benjamin Disraeli",
+    "G. A. Henty": "George Alfred Henty",
+    "Mrs Loudon": "Mrs. Loudon",
+    "Steven Sills": "Steven David Justin Sills",
+    "W. H. Hudson": "William Henry Hudson",
+}
+
+
+class _Work(NamedTuple):
+    title: str
+    path: Path
+    is_html: bool = False
+
+
+def fiction(files: Files, counts: Counts) -> pd.DataFrame:
+    """A row a paragraph of a story."""
+    shelves: dict[str, list[_Work]] = defaultdict(list)
+    for path in files.values():
+        story = json.loads(path.read_bytes())
+        shelves["|".join(story["metadata"]["author"])].append(_Work(story["name"], path))
+    count(counts, "stories", shelves)
+    shelves = _by_one_author(shelves)
+    count(counts, "by one named author", shelves)
+
+    editions: dict[str, list[str]] = defaultdict(list)
+    authors: Authors = defaultdict(list)
+    for author, works in progress(shelves.items(), "fiction", unit=" authors"):
+        stories = ((work.title, prose.blocks(json.loads(work.path.read_bytes())["body"])) for work in works)
+        for title, story in _first_editions(stories):
+            editions[author].append(title)
+            texts = prose.paragraphs(prose.story_body(story), author.partition(",")[0])
+            authors[author] += [Document(text, work=title) for text in texts]
+    count(counts, "without second editions", editions)
+    count(counts, "paragraphs, without blurbs and notes", authors)
+    return filters.finish("fiction", authors, counts)
+
+
+def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
+    """A row a paragraph, from early in each book."""
+    shelves: dict[str, list[_Work]] = defaultdict(list)
+    for author, work in _catalogue(files):
+        shelves[_SAME_PERSON.get(author, author)].append(work)
+    count(counts, "books in the two sets", shelves)
+    shelves = _by_one_author(shelves)
+    count(counts, "by one named author", shelves)
+
+    editions: dict[str, list[str]] = defaultdict(list)
+    authors: Authors = defaultdict(list)
+    for author, works in progress(shelves.items(), "gutenberg", unit=" authors"):
+        by_title = {work.title: work for work in reversed(works)}
+        books = ((title, _book(by_title[title])) for title in filters.shuffled(by_title))
+        for title, book in _first_editions(books):
+            # More blocks than are needed, since some are headings and notes.
+            body = prose.book_body(book)[: 2 * MAX_PARAGRAPHS]
+            if texts := prose.paragraphs(body, re.split("[ _]", author)[-1])[:MAX_PARAGRAPHS]:
+                editions[author].append(title)
+                authors[author] += [Document(text, work=title) for text in texts]
+            if len(editions[author]) == MAX_BOOKS:
+                break
+    count(counts, f"up to {MAX_BOOKS} each, without second editions", editions)
+    count(counts, f"paragraphs, up to {MAX_PARAGRAPHS} a book", authors)
+    return filters.finish("gutenberg", authors, counts)
+
+
+def _catalogue(files: Files) -> Iterator[tuple[str, _Work]]:
+    """Each book of both sets, with its author as "First Last". Several authors are joined by a bar."""
+    for name, path in files.items():
+        if name.endswith(".txt"):
+            author, _, title = name.removesuffix(".txt").partition("___")
+            yield author, _Work(title, path)
+    pages = {name.rpartition("/")[2]: path for name, path in files.items()}
+    with files[_CATALOGUE].open(encoding="latin-1", newline="") as file:
+        for row in csv.DictReader(file, delimiter=";"):
+            last, _, first = row["Author_Name"].partition("|")
+            page = pages[row["book_id"].removesuffix(".epub") + "-content.html"]
+            yield f"{first} {last}".strip(), _Work(row["Book_Name"], page, is_html=True)
+
+
+def _book(work: _Work) -> list[str]:
+    text = filters.decoded(work.path.read_bytes())
+    return prose.blocks(text.replace("<p>", "\n\n") if work.is_html else text)
+
+
+def _by_one_author(shelves: dict[str, list[_Work]]) -> dict[str, list[_Work]]:
+    return {
+        name: works for name, works in shelves.items() if name and "|" not in name and name not in _NOBODY
+    }
+
+
+def _first_editions(works: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:
+    """An author's works, without those that repeat an earlier title or much of an earlier text."""
+    titles: set[str] = set()
+    earlier: list[set[str]] = []
+    for title, blocks in works:
+        plain_title = re.sub(r"[\W_]+", "", title.lower())
+        openings = prose.likeness(blocks)
+        # Measured on the shorter of the two, so that a story and a collection that holds it count as one.
+        repeats = any(len(openings & other) > max(2, min(len(openings), len(other)) / 4) for other in earlier)
+        if plain_title not in titles and not repeats:
+            titles.add(plain_title)
+            earlier.append(openings)
+            yield title, blocks
