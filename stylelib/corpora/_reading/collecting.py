@@ -1,6 +1,7 @@
 """From a stream of rows to the table, holding little more in memory than the text that is kept."""
 
 import tempfile
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -62,7 +63,7 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[pa.RecordBatch]:
     batch: list[tuple[object, ...]] = []
     size = 0
     for author, text, time, work, topic in rows:
-        author = author and author.strip()
+        author = _label(author)
         if not text or text.isspace():
             reading.dropped["no text"] += 1
         elif not author:
@@ -71,22 +72,18 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[pa.RecordBatch]:
             reading.dropped["[deleted] or [removed]"] += 1
         else:
             time, dayfirst = time if isinstance(time, EitherWay) else (time, None)
-            batch.append(
-                (
-                    author,
-                    text,
-                    time,
-                    (work and work.strip()) or None,
-                    (topic and topic.strip()) or None,
-                    dayfirst,
-                )
-            )
+            batch.append((author, text, time, _label(work), _label(topic), dayfirst))
             size += len(text) + _ROW_COST
             if size > _BATCH:
                 yield _as_arrow(batch)
                 batch, size = [], 0
     if batch:
         yield _as_arrow(batch)
+
+
+def _label(name: str | None) -> str | None:
+    # macOS spells accents in two parts, which would make two people of one.
+    return unicodedata.normalize("NFC", name.strip()) or None if name else None
 
 
 def _as_arrow(batch: list[tuple[object, ...]]) -> pa.RecordBatch:

@@ -56,7 +56,7 @@ _LAYOUTS = (
 
 def plain(name: str) -> str:
     """A column's name without case, padding, separators or a closing remark in brackets."""
-    return re.sub(r"\([^()]*\)\s*$|[\W_]+", "", name.casefold())
+    return re.sub(r"(?<=.)\([^()]*\)\s*$|[\W_]", "", name.casefold())
 
 
 def is_epoch(name: str) -> bool:

@@ -27,7 +27,8 @@ _BOMS = (
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HANZI = re.compile("[\u4e00-\u9fff]")
-_HANZI_IN_A_WORD = re.compile("[A-Za-z][\u4e00-\u9fff][A-Za-z]")
+# Stray bytes, private characters, and a lone character inside a Latin word.
+_NOT_CHINESE = re.compile("[\ud800-\uf8ff]|[A-Za-z][\u4e00-\u9fff][A-Za-z]")
 # Western languages put accents among plain letters. Other scripts, read as Windows-1252, give runs and signs.
 _NOT_WESTERN = re.compile("[À-ÿ]{4,}|[a-zà-ÿ][³¹¿±¶¼¾][a-zà-ÿ]|[‚ƒ][^ ][‚ƒ]|[a-z][ŽŸˆ‡][a-z]|[a-z]Õ[a-z]")
 
@@ -128,7 +129,7 @@ def _is_gbk(sample: bytes) -> bool:
     leads = [
         code[0] if len(code := hanzi.encode("gb2312", "ignore")) == 2 else 0 for hanzi in _HANZI.findall(text)
     ]
-    faults = len(_SURROGATE.findall(text)) + len(_HANZI_IN_A_WORD.findall(text))
+    faults = len(_NOT_CHINESE.findall(text))
     common = sum(0xB0 <= lead <= 0xD7 for lead in leads)
     # Korean uses only the first part of the same range.
     korean = len(leads) > 30 and sum(lead > 0xC8 for lead in leads) < 0.03 * len(leads)

@@ -75,9 +75,8 @@ def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
     rows = _sample_rows(sample, delimiter=delimiter)
     if rows and all(cell.startswith(" ") for cell in rows[0][1:]):
         outside_quotes = re.sub(r'"[^"]*(?:"|\Z)', '"', sample)
-        dialect["skipinitialspace"] = not re.search(
-            rf"{re.escape(delimiter)}[^ \r\n{delimiter}]", outside_quotes
-        )
+        tight = rf'{re.escape(delimiter)}[^ "\r\n{delimiter}]'
+        dialect["skipinitialspace"] = not re.search(tight, outside_quotes)
     return dialect
 
 

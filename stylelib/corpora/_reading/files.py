@@ -80,6 +80,14 @@ def files_of(path: Path) -> Iterator[list[File]]:
         yield sorted(files, key=lambda file: file.place.parts)
 
 
+def below_common_folder(files: list[File]) -> list[PurePosixPath]:
+    """The files' places without the folders that hold them all, such as the one at the top of a zip."""
+    places = [file.place.parts for file in files]
+    while places and all(len(parts) > 1 and parts[0] == places[0][0] for parts in places):
+        places = [parts[1:] for parts in places]
+    return [PurePosixPath(*parts) for parts in places]
+
+
 def _walk(root: Path) -> Iterator[Path]:
     def fail(error: OSError) -> None:
         raise error

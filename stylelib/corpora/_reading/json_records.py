@@ -27,8 +27,9 @@ def json_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
     # An object spread over several lines does not close on its first, and indents what it holds.
     spread = lines[0] == "{" or lines[0].endswith(("[", "{", ",")) or "".join(lines[1:2]).startswith('"')
     by_line = not (spread or lines[0].startswith("["))
-    if file.suffix in (".jsonl", ".ndjson") and lines[0] not in ("{", "[") and len(lines) > 1:
-        by_line = by_line or any(line.startswith("{") and line.endswith("}") for line in lines[1:-1])
+    if file.suffix != ".json" and lines[0] not in ("{", "["):
+        # A broken first line must not hide that the others are records.
+        by_line = by_line or any(line.startswith("{") and line.endswith("}") for line in lines[1:])
 
     with open_text(file, reading) as text:
         values = _by_line(text, file, reading) if by_line else _streamed(text, file, reading)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 from stylelib._errors import StylelibError
@@ -15,44 +16,57 @@ from stylelib.corpora._reading.tables import as_string
 from stylelib.corpora._reading.texts import documents
 
 
-def luar_rows(records: Iterator[tuple[int, Record]], file: File, reading: Reading) -> Iterator[Row]:
-    """An author a line. The work is the file's role, such as `train` or `test_queries`."""
-    role = re.sub(r"^data$", "train", file.place.stem.removesuffix("_raw"))
+def layout_of(record: Record) -> str | None:
+    """Which of these files a record comes from: `luar`, `pan` or PAN's `truth`."""
+    if isinstance(record.get("syms"), list):
+        return "luar"
+    if isinstance(record.get("pair"), list):
+        return "pan"
+    return "truth" if {"id", "same"} <= record.keys() <= {"id", "same", "authors"} else None
+
+
+def luar_rows(file: File, place: PurePosixPath, reading: Reading) -> Iterator[Row]:
+    """An author a line. The work is the file's role, such as `train` or `test_queries`.
+
+    Each folder is a data set with ids of its own, so the folders in `place` become part of the author.
+    """
+    role = re.sub(r"^data$", "train", place.stem.removesuffix("_raw"))
+    folder = "".join(f"{part}/" for part in place.parent.parts)
     # Without ids the line stands for the author, and it is the same author only in files that LUAR pairs.
     group = re.sub(r"_?(queries|query|targets?)", "", role).strip("_") or "test"
-    group = str(file.place.parent / ("train" if role == "validation" else group))
-    for number, record in records:
+    group = "train" if role == "validation" else group
+    index = -1
+    skipped = reading.dropped["malformed"]
+    for number, record in json_records(file, reading):
+        # A skipped line keeps its index, or every later query would meet the wrong target.
+        index += 1 + reading.dropped["malformed"] - skipped
+        skipped = reading.dropped["malformed"]
         try:
             texts = _strings(record, "syms")
             topics = next(
                 (_strings(record, key) for key in ("topic", "action_type") if _fits(record, key)), None
             )
-            author = as_string(record.get("author_id"), "author_id") or f"{group}-{number - 1}"
+            author = as_string(record.get("author_id"), "author_id") or f"{group}-{index}"
         except ValueError as fault:
             reading.malformed(f"{file.label}, line {number}", str(fault) or NOT_TEXT)
+            skipped += 1
             continue
         for position, text in enumerate(texts):
-            yield author, text, None, role, topics[position] if topics else None
+            yield folder + author, text, None, role, topics[position] if topics else None
 
 
-def is_truth(record: Record) -> bool:
-    return "same" in record and "id" in record and "pair" not in record
-
-
-def pan_rows(
-    records: Iterator[tuple[int, Record]], file: File, truth: File, seen: set[str], reading: Reading
-) -> Iterator[Row]:
+def pan_rows(file: File, truth: File, seen: set[str], reading: Reading) -> Iterator[Row]:
     """Each story once, cut into documents. The work is a hash of the story, and the topic its fandom."""
     authors: dict[str, list[str | None]] = {}
     for number, record in json_records(truth, reading):
-        if "authors" not in record and is_truth(record):
+        if "authors" not in record and layout_of(record) == "truth":
             raise StylelibError(f"{truth.label} names no authors: use a PAN set whose truth file does.")
         try:
             authors[str(record.get("id"))] = _strings(record, "authors", 2)
         except ValueError as fault:
             reading.malformed(f"{truth.label}, line {number}", str(fault) or NOT_TEXT)
 
-    for number, record in records:
+    for number, record in json_records(file, reading):
         try:
             stories = _strings(record, "pair", 2)
             fandoms = _strings(record, "fandoms", 2) if "fandoms" in record else [None, None]

@@ -2,15 +2,16 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 
 from stylelib._errors import StylelibError
 from stylelib.corpora._reading import luar, markup, texts
 from stylelib.corpora._reading.decoding import open_text
 from stylelib.corpora._reading.delimited import delimited_records, find_header
-from stylelib.corpora._reading.files import File, files_of, loose_file
+from stylelib.corpora._reading.files import File, below_common_folder, files_of, loose_file
 from stylelib.corpora._reading.hints import TABLE_FORMATS, TEXT_FORMATS, hint
 from stylelib.corpora._reading.json_records import json_records
 from stylelib.corpora._reading.reading import Reading, Row, printable
@@ -40,7 +41,8 @@ _NOT_READ = {
 def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
     """The rows of a file, a folder or a zip, in reading order."""
     label = printable(str(path))
-    with files_of(path) as everything:
+    with files_of(path) as found:
+        everything = _without_readmes(found)
         alone = len(everything) == 1
         kind, files = (
             (_kind_of_file(everything[0], reading), everything) if alone else _choose(everything, reading)
@@ -51,8 +53,7 @@ def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
             )
         if kind not in ("convokit", "spgc", "cds"):
             chosen = set(files)
-            others = (file for file in everything if file not in chosen)
-            reading.ignored_files += [file.label for file in others if not _is_about(file)]
+            reading.ignored_files += [file.label for file in everything if file not in chosen]
         if kind == "text":
             kind = texts.text_format(files, label)
         if kind not in ("table", "convokit"):
@@ -68,14 +69,11 @@ def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
             for file in files:
                 yield from (markup.blog_rows if kind == "blogs" else markup.reuters_rows)(file, reading)
         else:
-            stories: set[str] = set()
-            for file in files:
-                yield from _table_file_rows(file, files, path, stories, reading)
+            yield from _tables_rows(files, path, reading)
 
 
 def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
     """The kind of corpus in a folder, and the files that belong to it."""
-    files = [file for file in files if not _is_about(file)]
     hinted = reading.hints.format
     names = {file.place.name for file in files}
     groups: dict[str, list[File]] = {"table": [], "blogs": [], "reuters": [], "text": []}
@@ -83,6 +81,8 @@ def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
         kind = "jsonl" if _PUSHSHIFT_DUMP.fullmatch(file.place.name) else _SUFFIXES.get(file.suffix)
         if kind:
             groups["table" if kind in TABLE_FORMATS else kind].append(file)
+    if hinted != "author-files":
+        groups["text"] = texts.without_strays(groups["text"])
 
     if hinted in TABLE_FORMATS:
         return "table", [file for file in groups["table"] if _SUFFIXES.get(file.suffix) == hinted] or files
@@ -128,48 +128,46 @@ def _kind_of_file(file: File, reading: Reading) -> str:
     return "table"
 
 
-def _table_file_rows(
-    file: File, files: list[File], path: Path, stories: set[str], reading: Reading
-) -> Iterator[Row]:
-    kind = _table_format(file, reading)
-    if kind == "parquet":
-        return table_rows(parquet_records(file), kind, file.label, "row", reading)
-    if kind == "xlsx":
-        return table_rows(xlsx_records(file, reading), kind, file.label, "row", reading)
-    if kind in ("csv", "tsv"):
-        return table_rows(delimited_records(file, reading), kind, file.label, "line", reading)
-
-    records = json_records(file, reading)
-    if (first := next(records, None)) is None:
-        return iter(())
-    records = chain([first], records)
-    if "syms" in first[1]:
-        _refuse_column_hints("luar", reading)
-        reading.formats["luar"] += 1
-        return luar.luar_rows(records, file, reading)
-    if "pair" in first[1]:
-        _refuse_column_hints("pan", reading)
-        reading.formats["pan"] += 1
-        return luar.pan_rows(records, file, _truth_of(file, files, path), stories, reading)
-    if luar.is_truth(first[1]):
-        if len(files) == 1:
+def _tables_rows(files: list[File], path: Path, reading: Reading) -> Iterator[Row]:
+    stories: set[str] = set()
+    for file, place in zip(files, below_common_folder(files), strict=True):
+        kind = _table_format(file, reading)
+        if kind in ("luar", "pan"):
+            _refuse_column_hints(kind, reading)
+            reading.formats[kind] += 1
+        if kind == "luar":
+            yield from luar.luar_rows(file, place, reading)
+        elif kind == "pan":
+            yield from luar.pan_rows(file, _truth_of(file, files, path), stories, reading)
+        elif kind == "parquet":
+            yield from table_rows(parquet_records(file), kind, file.label, "row", reading)
+        elif kind == "xlsx":
+            yield from table_rows(xlsx_records(file, reading), kind, file.label, "row", reading)
+        elif kind != "truth":
+            read = delimited_records if kind in ("csv", "tsv") else json_records
+            yield from table_rows(read(file, reading), kind, file.label, "line", reading)
+        elif len(files) == 1:
             raise StylelibError(
                 f"{file.label} is a PAN truth file, with no texts: give the folder that also has the pairs."
             )
-        return iter(())
-    return table_rows(records, kind, file.label, "line", reading)
 
 
 def _table_format(file: File, reading: Reading) -> str:
-    if reading.hints.format in TABLE_FORMATS:
-        return reading.hints.format
     head = file.head(512)
-    if head.startswith((b"PAR1", b"PK\x03\x04")):
-        return "parquet" if head.startswith(b"PAR1") else "xlsx"
-    if (kind := _SUFFIXES.get(file.suffix)) in TABLE_FORMATS:
-        return kind
-    with open_text(file, reading) as text:
-        return "jsonl" if text.read(512).lstrip().startswith(("{", "[")) else "csv"
+    kind = _SUFFIXES.get(file.suffix)
+    if reading.hints.format in TABLE_FORMATS:
+        kind = reading.hints.format
+    elif head.startswith((b"PAR1", b"PK\x03\x04")):
+        kind = "parquet" if head.startswith(b"PAR1") else "xlsx"
+    elif kind not in TABLE_FORMATS:
+        with open_text(file, reading) as text:
+            kind = "jsonl" if text.read(512).lstrip().startswith(("{", "[")) else "csv"
+    if kind in ("json", "jsonl"):
+        # A scratch account, so that a malformed first line is not counted twice.
+        scratch = replace(reading, dropped=Counter(), first_malformed=[])
+        first = next((record for _, record in json_records(file, scratch)), None)
+        return (first and luar.layout_of(first)) or kind
+    return str(kind)
 
 
 def _truth_of(file: File, files: list[File], path: Path) -> File:
@@ -191,8 +189,9 @@ def _beside(path: Path, files: list[File], ending: str) -> list[File]:
     return [file for file in neighbours if file.place.name.endswith(ending)]
 
 
-def _is_about(file: File) -> bool:
-    return len(file.place.parts) <= 2 and bool(_ABOUT_THE_CORPUS.fullmatch(file.place.name))
+def _without_readmes(files: list[File]) -> list[File]:
+    placed = zip(files, below_common_folder(files), strict=True)
+    return [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or files
 
 
 def _refuse_column_hints(kind: str, reading: Reading) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
-from pathlib import PurePosixPath
 
 from stylelib._errors import StylelibError
 from stylelib.corpora._cutting import cut_work, strip_gutenberg
@@ -16,7 +15,7 @@ from stylelib.corpora._reading.decoding import (
     whole_text,
 )
 from stylelib.corpora._reading.delimited import delimited_records
-from stylelib.corpora._reading.files import File
+from stylelib.corpora._reading.files import File, below_common_folder
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import Reading, Row
 
@@ -24,6 +23,8 @@ LONG_WORK = 2000  # characters
 SPGC_BOOK = re.compile(r"(PG\d+)_(text|raw)\.txt")
 
 _STYLO_FOLDERS = {"corpus", "primary_set", "secondary_set", "reference_set", "training_set", "test_set"}
+# Folders that divide a corpus and are not authors.
+_SPLIT = re.compile("|".join([*_STYLO_FOLDERS, "(c50)?(train|test)", "training", "dev", "validation"]), re.I)
 _CDS_STYLE = re.compile(
     r"aae|bible|coha[_\d-]*s?|(english_)?tweets?|joyce|lyrics|(romantic[_-])?poetry|shakespeare|switchboard"
 )
@@ -36,11 +37,21 @@ def documents(text: str, reading: Reading) -> list[str]:
     return (cut and cut_work(text)) or [text]
 
 
+def without_strays(files: list[File]) -> list[File]:
+    """Text files less the few that lie beside the folders of texts, such as notes or stylo's own output."""
+    placed = zip(files, below_common_folder(files), strict=True)
+    inside = [file for file, place in placed if len(place.parts) > 1]
+    in_stylo = any(file.place.parent.name in _STYLO_FOLDERS for file in inside)
+    return inside if in_stylo or 2 * len(inside) >= len(files) else files
+
+
 def text_format(files: list[File], label: str) -> str:
     """How the folders and names of text files give their authors."""
-    places = _below_common_folder(files)
+    places = below_common_folder(files)
     stems = [place.stem for place in places]
-    if all(set(place.parts[:-1]) <= _STYLO_FOLDERS for place in places):
+    if any(len(place.parts) == 1 for place in places) or all(
+        _SPLIT.fullmatch(str(place.parent)) for place in places
+    ):
         if len(stems) > 2 and all(map(is_cds_style, stems)):
             return "cds"
         if all("_" in stem.strip("_") for stem in stems):
@@ -54,14 +65,16 @@ def text_format(files: list[File], label: str) -> str:
 
 def text_rows(files: list[File], kind: str, reading: Reading) -> Iterator[Row]:
     """The documents of each file, with the file as their work."""
-    for file, place in zip(files, _below_common_folder(files), strict=True):
+    for file, place in zip(files, below_common_folder(files), strict=True):
         if kind == "author-files":
             author, work = place.stem, place.stem
         elif kind == "stylo":
             # Three underscores part author and title where names hold single ones.
             author, _, work = place.stem.partition("___" if "___" in place.stem else "_")
         elif len(place.parts) > 1:
-            author, work = place.parts[0], "/".join(place.with_suffix("").parts[1:])
+            folders = list(place.with_suffix("").parts)
+            author = folders.pop(1 if len(folders) > 2 and _SPLIT.fullmatch(folders[0]) else 0)
+            work = "/".join(folders)
         elif len(file.place.parts) > 1:
             author, work = file.place.parts[-2], place.stem
         else:
@@ -131,11 +144,3 @@ def _lines(file: File | None, reading: Reading) -> Iterator[str]:
     if file:
         with open_text(file, reading) as text:
             yield from (line.rstrip("\n") for line in lines_of(text, file))
-
-
-def _below_common_folder(files: list[File]) -> list[PurePosixPath]:
-    """The files' places without the folders that hold them all, such as the one at the top of a zip."""
-    places = [file.place.parts for file in files]
-    while places and all(len(parts) > 1 and parts[0] == places[0][0] for parts in places):
-        places = [parts[1:] for parts in places]
-    return [PurePosixPath(*parts) for parts in places]

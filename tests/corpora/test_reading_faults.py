@@ -1,0 +1,163 @@
+import gzip
+import json
+import subprocess
+import sys
+import tracemalloc
+import zipfile
+
+import pandas as pd
+import pytest
+import zstandard
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._reading import collecting, read_corpus
+
+GOOD = b'{"author": "a", "text": "caf\xc3\xa9 \xc3\xa9"}\n'
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        b'{"author": "a", "te',
+        b"[1, 2]",
+        b'{"author": "a", "text": ["x"]}',
+        b'{"author": "a", "text": "half \\ud83d"}',
+        b'{"author": "a", "text": "stray \xff"}',
+        b'{"author": "a", "text": "x", "n": ' + b"9" * 5000 + b"}",
+        b'{"author": "a", "text": "x", "deep": ' + b"[" * 200 + b"]" * 200 + b"}",
+        b"[" * 100_000,
+    ],
+    ids=range(8),
+)
+def test_a_malformed_line_is_placed_and_skipped_only_on_request(tmp_path, capsys, bad):
+    path = tmp_path / "c.jsonl"
+    path.write_bytes(GOOD + b"\n" + bad + b"\n" + GOOD)
+    with pytest.raises(StylelibError, match=r"c\.jsonl, line 3: .*--hint skip_malformed true"):
+        read_corpus(path)
+    assert len(read_corpus(path, skip_malformed="true")) == 2
+    assert "Skipped 1 malformed" in capsys.readouterr().err
+
+
+def test_brackets_in_a_text_and_nesting_at_the_limit_are_fine(tmp_path):
+    line = f'{{"author": "a", "text": "{"[" * 500}", "deep": {"[" * 199}{"]" * 199}}}\n'
+    (tmp_path / "c.jsonl").write_text(line * 2)
+    assert len(read_corpus(tmp_path / "c.jsonl")) == 2
+
+
+@pytest.mark.parametrize("bad", ["b,one,too many", "b", 'b,"never closed', 'b,"a "quote" inside"'])
+def test_a_malformed_row_costs_no_other_row(tmp_path, bad):
+    path = tmp_path / "c.csv"
+    path.write_text(f'author,text\na,"two\nlines"\n{bad}\nc,x\nd,"y"\n')
+    with pytest.raises(StylelibError, match=r"c\.csv, line 4: "):
+        read_corpus(path)
+    assert read_corpus(path, skip_malformed=True)["author"].tolist() == ["a", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("c.jsonl", b'{"text": "'),
+        ("c.json", b'[{"text": "'),
+        ("c.csv", b"author,text\na,"),
+        ("c.xml", b"<Blog>"),
+    ],
+)
+def test_an_endless_record_is_refused(tmp_path, name, start):
+    path = tmp_path / f"{name}.zst"
+    path.write_bytes(zstandard.compress(start) + zstandard.compress(b"a" * 10**6) * 100_000)
+    with pytest.raises(StylelibError, match="over the limit of 64,000,000 characters"):
+        read_corpus(path, skip_malformed=True)
+
+
+@pytest.mark.parametrize("name", ["../out.txt", "a/../../out.txt", "..\\out.txt", "/a/out.txt"])
+def test_an_archive_that_points_outside_is_refused(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
+        archive.writestr(name, "x")
+    with pytest.raises(StylelibError, match="outside its archive"):
+        read_corpus(tmp_path / "c.zip")
+    assert [path.name for path in tmp_path.iterdir()] == ["c.zip"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("c.csv", b"", "no documents"),
+        ("c.csv", b"author,text\n", "no documents"),
+        ("c.csv", b"author,text\na, \n", "no text: 1"),
+        ("c.csv", b"a,x\nb,y\n", "add a header"),
+        ("c.csv", bytes(range(256)) * 4, "not text"),
+        ("c.csv", "author,text\na,x".encode("utf-16")[:-1], "not valid utf-16"),
+        ("c.csv", b"version https://git-lfs", "git lfs pull"),
+        ("c.json", b'[\n{"author": "a", "text": "x"},\n', "line 3: the record is not valid JSON"),
+        ("c.json", b"[" * 100_000, "nested beyond the limit"),
+        ("c.json", b"3", "not a JSON object"),
+        ("c.parquet", b"PAR1 cut", "cannot be read as Parquet"),
+        ("c.xlsx", b"PK\x03\x04 cut", "damaged"),
+        ("c.xls", b"\xd0\xcf\x11\xe0", "save it as xlsx"),
+        ("c.zip", b"not a zip", "damaged"),
+        ("c.tar.gz", gzip.compress(bytes(257) + b"ustar", mtime=0), "unpack it"),
+        ("c.xml", b"<posts/>", "neither blog XML"),
+        ("c.txt", b"Only prose.", "one text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_corpus_says_why(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(StylelibError, match=message):
+        read_corpus(tmp_path / name)
+
+
+def test_a_path_that_is_no_corpus_says_why(tmp_path):
+    for path, message in [
+        (tmp_path / "no", "no file"),
+        (tmp_path, "no tables"),
+        ("", "empty"),
+        ([], "a list"),
+    ]:
+        with pytest.raises(StylelibError, match=message):
+            read_corpus(path)
+
+
+@pytest.mark.parametrize(
+    ("hints", "message"),
+    [
+        ({"day_first": True}, "did you mean 'dayfirst'"),
+        ({"format": "parket"}, "did you mean 'parquet'"),
+        ({"encoding": "rot13"}, "Unknown encoding"),
+        ({"cut": "maybe"}, "true or false"),
+        ({"text": ["a"]}, "one name"),
+        ({"min_documents": -1}, "whole number"),
+        ({"min_documents": 3, "max_documents": "2"}, "above max_documents"),
+    ],
+)
+def test_bad_hints(hints, message):
+    with pytest.raises(StylelibError, match=message):
+        read_corpus(pd.DataFrame({"author": ["a"], "text": ["x"]}), **hints)
+
+
+def test_author_filters_count_across_batches_and_keep_the_order(monkeypatch, tmp_path):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    monkeypatch.setattr(collecting, "_BATCH", 300)
+    monkeypatch.setattr(collecting, "_IN_MEMORY", 1)
+    frame = pd.DataFrame({"author": list("dcbdcadcbd"), "text": list("0123456789")})
+    assert "".join(read_corpus(frame, min_documents="2", max_documents=3)["text"]) == "12478"
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_dump_is_never_held_whole(monkeypatch, tmp_path):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    monkeypatch.setattr(collecting, "_BATCH", 1_000_000)
+    monkeypatch.setattr(collecting, "_IN_MEMORY", 1)
+    line = json.dumps({"author": "bot", "body": "x" * 2000}).encode() + b"\n"
+    (tmp_path / "dump.gz").write_bytes(gzip.compress(line * 20_000 + GOOD.replace(b"text", b"body")))
+    tracemalloc.start()
+    try:
+        assert len(read_corpus(tmp_path / "dump.gz", max_documents=5, encoding="utf-8")) == 1
+        assert tracemalloc.get_traced_memory()[1] < len(line) * 20_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_importing_loads_no_models():
+    code = "import sys, stylelib.corpora._inspect; sys.exit(bool({'torch', 'spacy'} & set(sys.modules)))"
+    subprocess.run([sys.executable, "-c", code], check=True)

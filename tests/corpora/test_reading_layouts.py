@@ -1,0 +1,225 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._reading import read_corpus
+from stylelib.corpora._reading.reuters import read_reuters
+
+PARAGRAPHS = [f"Paragraph {n} of a long work goes on for a while,\nand then it stops." for n in range(40)]
+NOVEL = "\n\n".join(PARAGRAPHS) + "\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def folder(files):
+        for name, content in files.items():
+            if isinstance(content, list):
+                content = "".join(json.dumps(record) + "\n" for record in content)
+            path = tmp_path / "in" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "in"
+
+    return folder
+
+
+def rows(path, columns="author text work topic", **hints):
+    table = read_corpus(path, **hints)[columns.split()].astype(object)
+    return [tuple(row) for row in table.where(table.notna(), None).to_numpy()]
+
+
+def test_a_folder_per_author_loose_or_zipped(folder, tmp_path):
+    path = folder(
+        {
+            "7/novel.txt": NOVEL.replace("\n", "\r\n").encode("utf-16"),
+            "007/b_c.txt": " Short.\n\nStill one café.\n".encode("cp1252"),
+            "007/old/a.TXT": "First",
+            "007/.DS_Store": b"\0",
+            "README.md": "About",
+        }
+    )
+    expected = [("007", " Short.\n\nStill one café.", "b_c"), ("007", "First", "old/a")]
+    expected += [("7", paragraph, "novel") for paragraph in PARAGRAPHS]
+    assert rows(path, "author text work") == expected
+    assert (
+        rows(shutil.make_archive(str(tmp_path / "c"), "zip", tmp_path, "in"), "author text work") == expected
+    )
+    assert len(rows(path, cut=False)) == 3
+
+
+@pytest.mark.parametrize("inside", ["", "corpus/"])
+def test_stylo_names(folder, inside):
+    path = folder({f"{inside}A_First_Book.txt": "x", f"{inside}B_C___Second.txt": "y"})
+    assert rows(path) == [("A", "x", "First_Book", None), ("B_C", "y", "Second", None)]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["corpus/A_x.txt", "corpus/B_y.txt", "wordlist.txt", "stylo_config.txt", "table_of_counts.txt"],
+        ["primary_set/A_x.txt", "secondary_set/B_y.txt"],
+        ["texts/A/x.txt", "texts/B/source.txt", "notes.txt"],
+        ["test/A/x.txt", "train/B/y.txt"],
+    ],
+)
+def test_folders_and_files_around_the_texts_are_not_authors(folder, names):
+    assert rows(folder(dict.fromkeys(names, "x")), "author") == [("A",), ("B",)]
+
+
+def test_a_file_per_author_is_read_only_on_request(folder):
+    path = folder({"a.txt": "x", "b_c.txt": "y"})
+    with pytest.raises(StylelibError, match="--hint format author-files"):
+        read_corpus(path)
+    assert rows(path, "author", format="author-files") == [("a",), ("b_c",)]
+    with pytest.raises(StylelibError, match="has none"):
+        read_corpus(path, format="author-files", author="name")
+
+
+def test_tables_in_a_folder_are_joined_and_other_files_are_mentioned(folder, capsys):
+    path = folder({"2.csv": "user,body\nb,y\n", "1.jsonl": [{"author": "a", "text": "x"}], "notes.txt": "n"})
+    assert rows(path, "author text") == [("a", "x"), ("b", "y")]
+    assert "notes.txt" in capsys.readouterr().err
+
+
+def test_luar_pairs_queries_with_targets_and_keeps_other_files_apart(folder):
+    path = folder(
+        {
+            "data.jsonl": [{"syms": ["t"], "action_type": ["sub"]}],
+            "test_queries.jsonl": [{"syms": ["q"], "action_type": []}],
+            "test_targets.jsonl": [{"syms": ["r"]}, {"syms": ["s"], "author_id": 0}],
+            "validation_queries.jsonl": [{"syms": ["v"], "topic": ["f"]}],
+        }
+    )
+    assert rows(path) == [
+        ("train-0", "t", "train", "sub"),
+        ("test-0", "q", "test_queries", None),
+        ("test-0", "r", "test_targets", None),
+        ("0", "s", "test_targets", None),
+        ("validation-0", "v", "validation_queries", "f"),
+    ]
+
+
+def test_luar_line_indexes_survive_skipped_and_blank_lines(folder):
+    path = folder({"queries_raw.jsonl": '{"syms": [\n\n{"syms": [[1, 2]]}\n{"syms": ["x"]}\n'})
+    assert rows(path, skip_malformed=True) == [("test-2", "x", "queries", None)]
+
+
+def test_pan_joins_pairs_to_truth_by_id_and_keeps_each_story_once(folder):
+    pairs = [
+        {"id": "p", "fandoms": ["F", "G"], "pair": ["One.", "Two."]},
+        {"id": "q", "fandoms": ["F", "H"], "pair": ["One.", NOVEL]},
+    ]
+    truth = [
+        {"id": "q", "same": False, "authors": ["1", "2"]},
+        {"id": "p", "same": True, "authors": ["1", "1"]},
+    ]
+    with pytest.raises(StylelibError, match=r"truth\.jsonl beside it"):
+        read_corpus(folder({"set.jsonl": pairs}))
+    path = folder({"set-truth.jsonl": truth})
+    expected = [("1", "One.", "F"), ("1", "Two.", "G"), *(("2", text, "H") for text in PARAGRAPHS)]
+    assert rows(path, "author text topic") == rows(path / "set.jsonl", "author text topic") == expected
+    assert read_corpus(path)["work"].nunique() == 3
+    with pytest.raises(StylelibError, match="no texts"):
+        read_corpus(path / "set-truth.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("files", "topic"),
+    [
+        (
+            {
+                "RC_2015-01": [
+                    {"author": "a", "body": "x &gt; y", "created_utc": "86400", "subreddit": "s"},
+                    {"author": "[deleted]", "body": "z", "created_utc": 1, "subreddit": "s"},
+                ]
+            },
+            "s",
+        ),
+        (
+            {
+                "Toys_5.json": [
+                    {"reviewerID": "b", "asin": "P", "reviewerName": "n", "reviewTime": "01 2, 1970"},
+                    {"reviewerID": "a", "asin": "P", "reviewText": "x &gt; y", "unixReviewTime": 86400},
+                ]
+            },
+            "P",
+        ),
+        (
+            {"week1.csv": "mid,retweeted_status_mid,uid,text,created_at\nm,,a,x &gt; y,1970-01-02\n"},
+            None,
+        ),
+        (
+            {
+                "utterances.jsonl": [
+                    {"speaker": "a", "text": "x &gt; y", "timestamp": 86400, "meta": {"subreddit": "s"}}
+                ],
+                "speakers.json": "{}",
+                "index.json": "{}",
+            },
+            "s",
+        ),
+    ],
+    ids=["pushshift", "amazon", "weiboscope", "convokit"],
+)
+def test_published_tables(folder, files, topic):
+    assert rows(folder(files), "author text time topic") == [
+        ("a", "x &gt; y", pd.Timestamp("1970-01-02", tz="UTC"), topic)
+    ]
+
+
+def test_blog_xml_that_is_not_well_formed(folder):
+    blog = (
+        b"<Blog>\r\n<date>31,Mai,2004</date>\r\n<post>\r\n  this & that <3 it\x92s caf\xc3\xa9\r\n</post>\r\n"
+        b"<date>,,</date>\r\n<post>undated</post>\r\n<date>01,juillet,2004</date><post> </post></Blog>"
+    )
+    assert rows(folder({"12.female.30.Arts.Leo.xml": blog}), "author text time topic") == [
+        ("12", "this & that <3 it’s café", pd.Timestamp("2004-05-31", tz="UTC"), "Arts"),
+        ("12", "undated", None, "Arts"),
+    ]
+    with pytest.raises(StylelibError, match="line 3: a <post> is not closed"):
+        read_corpus(folder({"13.xml": "<Blog>\n\n<post>cut"}))
+
+
+def test_reuters(folder):
+    sgml = (
+        '<REUTERS NEWID="1">\n<DATE> 2-MAR-1987 15:01:01.79</DATE><TOPICS><D>tea</D></TOPICS>'
+        "<PLACES><D>uk</D></PLACES><AUTHOR>  By The Desk, Reuters</AUTHOR>"
+        "<BODY>&lt;Tea> rose £1.\n Reuter\n&#3;</BODY></REUTERS>\n"
+        '<REUTERS NEWID="2"><TOPICS><D>a</D><D>b</D></TOPICS><BODY>Two topics.</BODY></REUTERS>\n'
+        '<REUTERS NEWID="3"><TITLE>NO BODY</TITLE></REUTERS>\n'
+    )
+    path = folder({"reut2-000.sgm": sgml.encode("latin-1")})
+    assert rows(path) == [("The Desk", "<Tea> rose £1.", "1", "tea"), ("Reuters", "Two topics.", "2", None)]
+    times = [row["time"] for row in read_reuters(path / "reut2-000.sgm")]
+    assert times == [pd.Timestamp("1987-03-02 15:01:01", tz="UTC"), None]
+
+
+@pytest.mark.parametrize(
+    ("files", "work"),
+    [
+        ({"aae.txt": "x\n", "bible.txt": "y\n", "joyce.txt": "z\n"}, None),
+        ({"dev.txt": "x\ny\nz\n", "dev.label": "aae\nbible\njoyce\n", "dev.input0.bpe": "1"}, "dev"),
+        ({"development.csv": "text,label\nx,aae\ny,bible\nz,joyce\n"}, None),
+    ],
+)
+def test_cds_has_the_style_as_author_and_topic(folder, files, work):
+    styles = {"x": "aae", "y": "bible", "z": "joyce"}
+    assert rows(folder(files)) == [(style, text, work, style) for text, style in styles.items()]
+
+
+def test_cds_labels_must_line_up(folder):
+    with pytest.raises(StylelibError, match="differ in length from line 2"):
+        read_corpus(folder({"dev.txt": "x\ny\n", "dev.label": "aae\n"}) / "dev.txt", format="cds")
+
+
+def test_standardized_gutenberg_keeps_english_books_with_an_author(folder):
+    metadata = (
+        "id,title,author,language\nPG1,T,\"Last, First\",['en']\nPG2,T,B,['fr']\nPG3,T,Various,['en']\n"
+    )
+    books = {f"data/text/PG{n}_text.txt": f"Book {n}." for n in (1, 2, 3, 4)}
+    others = {"data/raw/PG1_raw.txt": "Raw.", "data/counts/PG1_counts.txt": "book\t1"}
+    path = folder({"metadata/metadata.csv": metadata, **books, **others})
+    assert rows(path) == [("Last, First", "Book 1.", "PG1", None)]

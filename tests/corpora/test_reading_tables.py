@@ -1,0 +1,262 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import tempfile
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._reading import read_corpus
+
+ROWS = [
+    ["007", '  Two  spaces, "quotes"; CAPS ', "2024-01-13"],
+    ["7", "café – it’s\nsplit", "2024-02-01"],
+    ["NA", "null", "2024-03-02"],
+    ["null", "NA", "2024-04-03"],
+    ["1.0", "=1+1", "2024-05-04"],
+]
+HEADER = ["author", "text", "date"]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def as_csv(header=HEADER, rows=ROWS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows([header, *rows])
+    return text.getvalue()
+
+
+def assert_is_the_corpus(table):
+    assert list(table.columns) == ["author", "text", "time", "work", "topic"]
+    assert [[a, t, str(d.date())] for a, t, d in table[["author", "text", "time"]].to_numpy()] == ROWS
+    assert table[["work", "topic"]].isna().all().all()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="c.csv", **hints):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_corpus(tmp_path / name, **hints)
+
+    return read
+
+
+SAVED_AS = {
+    "clean": as_csv(),
+    "bom": as_csv().encode("utf-8-sig"),
+    "utf-16": as_csv(delimiter="\t").encode("utf-16"),
+    "utf-16 without a bom": as_csv().encode("utf-16-be"),
+    "windows-1252": as_csv().encode("cp1252"),
+    "semicolons": "sep=;\n" + as_csv(delimiter=";"),
+    "excel's line ends": as_csv(lineterminator="\r\n"),
+    "every line end converted": as_csv().replace("\n", "\r\n"),
+    "old mac": as_csv().replace("\n", "\r"),
+    "empty rows": as_csv(rows=[[], *ROWS[:2], ["", "", ""], *ROWS[2:], []]),
+    "title": "Posts, by author\nExported today\n\n" + as_csv(),
+    "padded header": as_csv([" UserName ", " Body ", " Date (UTC)"]),
+    "repeated header": as_csv(rows=[*ROWS[:2], HEADER, *ROWS[2:]]),
+    "spaces after commas": "author, text, date\n"
+    + "".join(f'{a}, "{t.replace(chr(34), 2 * chr(34))}", {d}\n' for a, t, d in ROWS),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_csv_as_people_save_it(read, form):
+    assert_is_the_corpus(read(SAVED_AS[form]))
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_as_pandas_writes_it(read, orient, indent):
+    assert_is_the_corpus(read(pd.DataFrame(RECORDS).to_json(orient=orient, indent=indent), "c.json"))
+
+
+@pytest.mark.parametrize("name", ["c.jsonl", "c.json", "c"])
+def test_json_lines_under_any_name(read, name):
+    assert_is_the_corpus(read("\r\n\r\n".join(map(json.dumps, RECORDS)), name))
+
+
+def test_json_with_nested_columns_or_texts_by_author(read):
+    nested = read('{"user": {"name": "a"}, "text": "x", "meta": {"tag": "t"}}', "c.json", topic="meta.tag")
+    assert nested.loc[0, ["author", "text", "topic"]].tolist() == ["a", "x", "t"]
+    assert read('{"a": ["x", "y"], "b": ["z"]}', "c.json")["author"].tolist() == ["a", "a", "b"]
+
+
+def test_a_json_array_longer_than_the_buffer(read):
+    records = [{"author": n, "text": "é" * (n % 700 + 1), "ok": True} for n in range(3000)]
+    table = read(json.dumps(records), "c.json")
+    assert table["text"].tolist() == [record["text"] for record in records]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "compress"),
+    [("gz", gzip.compress), ("bz2", bz2.compress), ("xz", lzma.compress), ("zst", zstandard.compress)],
+)
+def test_compressed_in_two_parts_and_cut_short(read, suffix, compress):
+    data = as_csv().encode()
+    packed = compress(data[:40]) + compress(data[40:])
+    assert_is_the_corpus(read(packed, f"c.csv.{suffix}"))
+    assert_is_the_corpus(read(compress(pd.DataFrame(RECORDS).to_parquet()), f"c.parquet.{suffix}"))
+    with pytest.raises(StylelibError, match="cut short"):
+        read(packed[:-12], f"c.csv.{suffix}", skip_malformed=True)
+
+
+def test_zip_parquet_and_dataframe(read, tmp_path):
+    with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
+        archive.writestr("export/c.csv", as_csv())
+        archive.writestr("__MACOSX/export/._c.csv", b"\0\5")
+    assert_is_the_corpus(read_corpus(str(tmp_path / "c.zip")))
+    frame = pd.DataFrame(RECORDS).astype({"date": "datetime64[ns]"})
+    assert_is_the_corpus(read(frame.to_parquet(), "c.parquet"))
+    assert_is_the_corpus(read_corpus(frame.set_index("author")))
+    assert_is_the_corpus(read_corpus(read_corpus(frame)))
+
+
+def test_gaps_in_a_dataframe_do_not_change_ids():
+    frame = pd.DataFrame({"user": [7, None, 8], "text": ["x", "y", "z"], "time": [pd.NaT] * 3})
+    assert read_corpus(frame)["author"].tolist() == ["7", "8"]
+
+
+def test_xlsx_finds_the_sheet_and_the_header(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this export"])
+    sheet = book.create_sheet("Posts")
+    for row in [["A title"], [], HEADER, *ROWS[:2], [], *ROWS[2:]]:
+        sheet.append(row)
+    book.save(tmp_path / "c.xlsx")
+    assert_is_the_corpus(read_corpus(tmp_path / "c.xlsx"))
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "c.xlsx")
+    with pytest.raises(StylelibError, match="--hint sheet Posts"):
+        read_corpus(tmp_path / "c.xlsx")
+    assert_is_the_corpus(read_corpus(tmp_path / "c.xlsx", sheet="Posts"))
+
+
+def test_a_tsv_that_never_quotes_keeps_its_quotation_marks(read):
+    texts = ['"Well," she said', '"Quite"', '"never closed']
+    assert read("author\ttext\n" + "".join(f"a\t{t}\n" for t in texts), "c.tsv")["text"].tolist() == texts
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.text(" \t\r\n\",;|'\\aÉ😀\u2028\0").filter(str.strip), min_size=1), st.sampled_from(",;\t")
+)
+def test_any_text_survives_a_csv(texts, delimiter):
+    rows = [["a", text] for text in [*texts, "bare\nbreak"]]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "c.csv")
+        path.write_bytes(as_csv(HEADER[:2], rows, delimiter=delimiter, lineterminator="\r\n").encode())
+        assert read_corpus(path)["text"].tolist()[:-1] == texts
+
+
+def test_gbk_is_recognised_and_said(read, capsys):
+    table = read("作者,正文\n甲,今天天气很好，我们去公园。\n".encode("gbk"))
+    assert table["text"].tolist() == ["今天天气很好，我们去公园。"]
+    assert "gb18030" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Сегодня хорошая погода", "cp1251"),
+        ("今日はとても良い天気です。", "shift_jis"),
+        ("今天天氣很好，我們去公園。", "big5"),
+        ("Był może ciepły dzień", "cp1250"),
+        ("it’s fine and isn’t bad", "mac_roman"),
+    ],
+)
+def test_other_encodings_need_the_hint(read, text, encoding):
+    data = f"author,text\na,{text}\n".encode(encoding)
+    with pytest.raises(StylelibError, match="encoding"):
+        read(data)
+    assert read(data, encoding=encoding)["text"].tolist() == [text]
+
+
+@pytest.mark.parametrize("text", ["informação e ações", "£5", "Grüße", "wait…", "“é”"])
+def test_short_western_texts_are_not_taken_for_gbk(read, text):
+    assert read(f"author,text\na,{text}\n".encode("cp1252"))["text"].tolist() == [text]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "utc"),
+    [
+        ("1709301900", "2024-03-01 14:05"),
+        ("1709301900000", "2024-03-01 14:05"),
+        ("1709301900.0", "2024-03-01 14:05"),
+        ("2024-03-01T16:05:00+02:00", "2024-03-01 14:05"),
+        ("Fri Mar 01 14:05:00 +0000 2024", "2024-03-01 14:05"),
+        ("March 1, 2024 9:05 AM EST", "2024-03-01 14:05"),
+        ("1 Mar 2024 16:05 GMT+2", "2024-03-01 14:05"),
+        ("2024/3/1", "2024-03-01"),
+        ("2024年3月1日 14:05", "2024-03-01 14:05"),
+        ("20240301", "2024-03-01"),
+        ("45352", "2024-03-01"),
+        ("25.03.24", "2024-03-25"),
+        ("3/25/2024 2:05 PM", "2024-03-25 14:05"),
+        ("1605", "1605-01-01"),
+    ],
+)
+def test_dates_in_other_spellings(read, spelling, utc):
+    times = read(as_csv(rows=[["a", "x", spelling], ["a", "y", "N/A"]]))["time"]
+    assert times[0] == pd.Timestamp(utc, tz="UTC")
+    assert pd.isna(times[1])
+
+
+def test_date_and_clock_in_two_columns(read):
+    assert read("user,text,Date,Time\na,x,2024-03-01,14:05\n")["time"][0] == pd.Timestamp("2024-03-01 14:05Z")
+
+
+def test_day_or_month_first_is_settled_by_another_date_or_by_the_hint(read):
+    start = "author,text,date\na,x,01/02/2024\n"
+    with pytest.raises(StylelibError, match=r"line 2: the date '01/02/2024'.*--hint dayfirst true"):
+        read(start)
+    assert read(start, dayfirst="true")["time"][0].month == 2
+    assert read(start, dayfirst=False)["time"][0].month == 1
+    assert read(start + "a,y,13/02/2024\n")["time"][0].month == 2
+    assert read(start + "a,y,02/13/2024\n")["time"][0].month == 1
+    with pytest.raises(StylelibError, match=r"line 4: '02/13/2024' is not a date with the day first"):
+        read(start + "a,y,13/02/2024\na,z,02/13/2024\n")
+
+
+@pytest.mark.parametrize(
+    "value", ["yesterday", "March 3", "14:05", "2024-13-45", "9" * 19, "1 May 2024 3:00 IST"]
+)
+def test_what_is_no_date_is_refused_unless_times_are_left_out(read, value):
+    content = as_csv(rows=[["a", "x", value]])
+    with pytest.raises(StylelibError, match=r"line 2.*not a date"):
+        read(content)
+    assert read(content, time=False)["time"].isna().all()
+
+
+@pytest.mark.parametrize("header", ["author,text,body", "author,text,text", "author,Text,text"])
+def test_two_text_columns_are_ambiguous(read, header):
+    with pytest.raises(StylelibError, match="more than one column that could be the text"):
+        read(f"{header}\na,x,y\n")
+
+
+def test_hints_choose_columns(read):
+    content = "Report\nWho;text;body;Kind\na;x;y;k\n"
+    table = read(content, author="who", text="body", topic="Kind")
+    assert table.loc[0, ["author", "text", "topic"]].tolist() == ["a", "y", "k"]
+    with pytest.raises(StylelibError, match=r"for the author \(it has 'Who', 'text'"):
+        read(content)
+    with pytest.raises(StylelibError, match="did you mean 'body'"):
+        read(content, author="who", text="bodi")
+
+
+def test_a_row_is_one_document_unless_cutting_is_asked_for(read):
+    content = as_csv(HEADER[:2], [["a", "x" * 200_000], ["b", "One.\n\nTwo."]])
+    assert read(content)["text"].str.len().tolist() == [200_000, 10]
+    assert read(content, cut=True).tail(2)[["text", "work"]].to_numpy().tolist() == [
+        ["One.", "line 3"],
+        ["Two.", "line 3"],
+    ]
