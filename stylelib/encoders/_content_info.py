@@ -13,14 +13,13 @@ from stylelib._progress import progress
 from stylelib.encoders._doc2vec import checked_documents, doc2vec, doc2vec_version
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
-_SAMPLE = 1e-4
 _HIDDEN = 50
 _BATCH = 256  # documents, each paired with its author and with one other
 _RATE = 3e-3
 
 
 def content_info(
-    documents: Iterable[Iterable[str]], *, dimensions: int = 512, epochs: int = 40, seed: int = 0
+    documents: Iterable[Iterable[str]], *, dimensions: int = 512, epochs: int = 15, seed: int = 0
 ) -> np.ndarray:
     """A vector for each author, trained with a network that tells whether an author wrote a document.
 
@@ -34,7 +33,10 @@ def content_info(
 
     def train() -> dict[str, np.ndarray]:
         words = (list(map(sys.intern, _WORD.findall(text.lower()))) for texts in authors for text in texts)
-        vectors = doc2vec(enumerate(words), dimensions=dimensions, epochs=epochs, sample=_SAMPLE, seed=seed)
+        # At this rate, 15 epochs tell authors apart as well as 40 do at half of it.
+        vectors = doc2vec(
+            enumerate(words), dimensions=dimensions, epochs=epochs, rate=0.1, sample=1e-4, seed=seed
+        )
         return train_authors(vectors, np.array([len(texts) for texts in authors]), epochs, seed)
 
     key = [authors, dimensions, epochs, seed, Path(__file__), doc2vec_version(), version("torch")]

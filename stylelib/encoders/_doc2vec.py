@@ -42,11 +42,17 @@ def doc2vec_version() -> list[Any]:
 
 
 def doc2vec(
-    documents: Iterable[tuple[int, Sequence[str]]], *, dimensions: int, epochs: int, sample: float, seed: int
+    documents: Iterable[tuple[int, Sequence[str]]],
+    *,
+    dimensions: int,
+    epochs: int,
+    rate: float,
+    sample: float,
+    seed: int,
 ) -> np.ndarray:
     """A DBOW vector for each tag, from (tag, tokens) pairs whose tags count up from 0.
 
-    `sample` is word2vec's threshold for thinning out frequent tokens.
+    The learning rate falls from `rate` to 0.001. `sample` is the threshold for thinning out frequent tokens.
     """
     from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 
@@ -62,6 +68,7 @@ def doc2vec(
         negative=5,
         min_count=2,
         sample=sample,
+        alpha=rate,
         min_alpha=0.001,
         workers=1,
         seed=seed,
@@ -76,6 +83,6 @@ def doc2vec(
     passes = [piece for _ in range(epochs) for piece in order.sample(pieces, len(pieces))]
     with progress(passes, "Doc2Vec", unit=" texts") as bar, contextlib.redirect_stderr(io.StringIO()) as said:
         model.train(bar, total_words=epochs * model.corpus_total_words, epochs=1)
-    # gensim 4.4 mistakes a dot product of exactly -1 for an error and prints so. It costs one update in millions.
+    # gensim 4.4 mistakes a dot product of exactly -1 for an error, and prints that. Training is unharmed.
     sys.stderr.writelines(line for line in said.getvalue().splitlines(True) if "our_dot_" not in line)
     return model.dv.vectors

@@ -47,7 +47,7 @@ def check_rows(**tables: Any) -> None:
 
 
 def splits(folds: Any, embeddings: np.ndarray, seed: int, labels: np.ndarray | None = None) -> list[Split]:
-    """Training and test rows of each fold. `folds` is a number of shuffled folds, or a scikit-learn splitter."""
+    """Training and test rows of each fold. `folds` is a number of shuffled folds, or a splitter."""
     if isinstance(folds, Integral) and int(folds) >= 2:
         if len(embeddings) < int(folds):
             raise StylelibError(
@@ -60,7 +60,7 @@ def splits(folds: Any, embeddings: np.ndarray, seed: int, labels: np.ndarray | N
         result = [(np.asarray(train), np.asarray(test)) for train, test in folds.split(embeddings, labels)]
     except (TypeError, ValueError) as error:
         raise StylelibError(
-            f"{type(folds).__name__} cannot split these {len(embeddings)} authors ({str(error).rstrip('.')}): "
+            f"{type(folds).__name__} cannot split {len(embeddings)} authors ({str(error).rstrip('.')}): "
             "give a number of folds, or a splitter that suits them."
         ) from None
     if not result or not all(train.size and test.size for train, test in result):

@@ -53,7 +53,7 @@ def svr_predictions(train: np.ndarray, targets: np.ndarray, test: np.ndarray) ->
 
 
 def _kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """exp(-squared distance) - 1, which keeps its precision in float32 when the vectors are close together."""
+    """exp(-squared distance) - 1, which stays precise in float32 when the vectors are close together."""
     left, right = left.astype(np.float32), right.astype(np.float32)
     kernel = (2 * left) @ right.T
     kernel -= np.square(left).sum(axis=1, keepdims=True)
@@ -73,7 +73,7 @@ def _admm(kernel: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # The penalty sets only the speed. This one suits sparse, random, clustered and off-centre embeddings.
     rho = max(spread / n, 1e-2) ** 0.5
 
-    # The quadratic step is (K / rho + I)^-1 on vectors that sum to zero. It is inverted in place, to save memory.
+    # The quadratic step is (K / rho + I)^-1 on vectors that sum to zero. Inverting in place saves memory.
     step = (kernel / rho).T
     step[np.diag_indices(n)] += 1
     step, failed = lapack.spotrf(step, overwrite_a=True, clean=False)
@@ -99,7 +99,7 @@ def _admm(kernel: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _gap(kernel: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """The duality gap per author, plus what is left of the constraint on the sum. Both are 0 at the optimum."""
+    """The duality gap per author, plus the coefficients' mean. Both are 0 at the optimum."""
     errors = y - z @ kernel
     errors -= _intercepts(errors)
     gaps = _C * np.maximum(np.abs(errors) - _EPSILON, 0) + _EPSILON * np.abs(z) - z * errors
@@ -107,7 +107,7 @@ def _gap(kernel: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
 
 
 def _intercepts(residuals: np.ndarray) -> np.ndarray:
-    """The intercept with the least epsilon-insensitive loss. Of a range of them, the middle one, as in libsvm."""
+    """The intercept with the least epsilon-insensitive loss. Of several, the middle one, as in libsvm."""
     n = residuals.shape[1]
     edges = np.sort(np.hstack([residuals - _EPSILON, residuals + _EPSILON]))
     return edges[:, n - 1 : n + 1].mean(axis=1, keepdims=True)

@@ -34,20 +34,16 @@ INDEXES = (
     "Gunning fog",
 )
 
+# Curly quotes and apostrophes tell of the typesetter, not the writer.
 _STRAIGHT = str.maketrans("‘’ʼ“”", "'''\"\"")
 _RUN = r"[^\W_](?:[^\W_]|[\u0300-\u036f])*"
 # A token is a word (group 1), or a run of one mark such as "..." or "--".
 _TOKEN = re.compile(rf"({_RUN}(?:(?:'|(?<=\d)[.,](?=\d)){_RUN})*)|(\S)\2*")
 
 
-def straighten(text: str) -> str:
-    """`text` with straight quotes and apostrophes for curly ones, which say more of a keyboard than a writer."""
-    return text.translate(_STRAIGHT)
-
-
 def counted_features(text: str, sentences: int, cmudict: Path) -> dict[tuple[str, str], float]:
     """Features by (family, name). Those that need a word are left out if `text` has none."""
-    text = straighten(text)
+    text = text.translate(_STRAIGHT)
     tokens = [word for word, _ in _TOKEN.findall(text)]
     words = Counter(filter(None, tokens))
     characters = Counter(text)

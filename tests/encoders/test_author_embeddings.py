@@ -1,0 +1,113 @@
+"""Content-Info and the trigram Doc2Vec."""
+
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.encoders._content_info import content_info, train_authors
+from stylelib.encoders._doc2vec import doc2vec
+from stylelib.encoders._ngram_doc2vec import ngram_doc2vec, typed_trigrams
+
+both = pytest.mark.parametrize("embed", [content_info, ngram_doc2vec])
+
+
+@cache
+def halves():
+    """Twenty of Brown's samples as forty authors: first their first halves, then their second halves."""
+    files = sorted(nltk_folder("brown").glob("c[a-r][0-9][0-9]"))[::25]
+    samples = [[token.rsplit("/", 1)[0] for token in file.read_text().split()] for file in files]
+    return [
+        [" ".join(words[start : start + 500]) for start in (half, half + 500)]
+        for half in (0, 1_000)
+        for words in samples
+    ]
+
+
+@both
+def test_an_authors_two_halves_find_each_other(embed):
+    vectors = embed(halves(), dimensions=64)
+    assert vectors.shape == (40, 64)
+    assert vectors.dtype == np.float32
+    vectors = vectors - vectors.mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    nearest = (vectors[:20] @ vectors[20:].T).argmax(axis=1)
+    assert (nearest == np.arange(20)).mean() > 0.7  # chance is 0.05
+
+
+def test_the_same_seed_gives_the_same_vectors_in_another_process(tmp_path, monkeypatch):
+    documents = halves()[:6]
+    expected = np.hstack([embed(documents, epochs=2, seed=1) for embed in (content_info, ngram_doc2vec)])
+    other = np.hstack([embed(documents, epochs=2, seed=2) for embed in (content_info, ngram_doc2vec)])
+    assert not np.isclose(expected, other).all(axis=0).any()
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, numpy\n"
+        "from stylelib.encoders._content_info import content_info\n"
+        "from stylelib.encoders._ngram_doc2vec import ngram_doc2vec\n"
+        f"vectors = [embed({documents!r}, epochs=2, seed=1) for embed in (content_info, ngram_doc2vec)]\n"
+        "numpy.save('vectors.npy', numpy.hstack(vectors))\n"
+        "print(sorted({'gensim', 'torch'} & set(sys.modules)))\n"
+    )
+    # First from the cache, then trained afresh.
+    for imported in ("[]", "['gensim', 'torch']"):
+        run = subprocess.run(
+            [sys.executable, script], cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
+        )
+        assert run.stdout.strip() == imported
+        np.testing.assert_array_equal(np.load(tmp_path / "vectors.npy"), expected)
+        monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
+
+
+def test_the_network_learns_who_wrote_what_and_leaves_torchs_seed_alone():
+    import torch
+
+    state = torch.get_rng_state()
+    vectors = np.random.default_rng(0).normal(size=(60, 32))
+    loss = train_authors(vectors, np.array([1, 2, 3] * 10), epochs=60, seed=0)["loss"]
+    assert loss[0] == pytest.approx(np.log(2), abs=0.05)
+    assert loss[-1] < 0.2
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_typed_trigrams():
+    assert typed_trigrams(" The\n  horse, “cat” ") == [
+        *["word:The", "he ", "e h", " ho", "prefix:hor", "ors", "suffix:rse", "se,"],
+        *["e, ", ", “", " “c", "“ca", "word:cat", "at”"],
+    ]
+    assert typed_trigrams("ab") == []
+
+
+def test_tokens_beyond_gensims_limit_are_learnt():
+    start = [f"common{i % 50}" for i in range(10_000)]
+    endings = [[f"{kind}{i % 50}" for i in range(5_000)] for kind in "aba"]
+    documents = enumerate(start + ending for ending in endings)
+    vectors = doc2vec(documents, dimensions=16, epochs=5, rate=0.025, sample=0, seed=0)
+    assert np.linalg.norm(vectors[0] - vectors[2]) < 0.5 * np.linalg.norm(vectors[0] - vectors[1])
+
+
+@both
+def test_odd_texts_give_a_finite_row_each(embed):
+    vectors = embed([["the cat and the cat"], ["word"], ["😀😀", "a"], [""]], dimensions=8, epochs=2)
+    assert vectors.shape == (4, 8)
+    assert np.isfinite(vectors).all()
+
+
+@both
+@pytest.mark.parametrize(
+    ("documents", "options", "message"),
+    [
+        (["a text", "another"], {}, "put it in a list"),
+        ([["a text"]], {}, "at least 2 authors"),
+        ([["a text"], []], {}, "Author 1"),
+        ([[""], ["a"]], {}, "Nothing occurs twice"),
+        ([["a"], ["a"]], {"epochs": 0}, "`epochs` is 0"),
+    ],
+)
+def test_mistakes(embed, documents, options, message):
+    with pytest.raises(StylelibError, match=message):
+        embed(documents, **options)

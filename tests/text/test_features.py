@@ -1,0 +1,209 @@
+import math
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.text import _feature_tags
+from stylelib.text._features import style_features
+from stylelib.text._spacy import DEFAULT_TAGGER, _locate
+
+# 54 characters, 2 sentences, 12 words (10 distinct: "the" and "cat" occur twice) and 3 marks.
+CATS = "A cat saw the cat, the 42 elephants ran. I don't mind!"
+NEWS = (
+    'Barack Obama paid $300 in Paris on Monday. "It was cheap," he said.\n\nMicrosoft hired two French cooks.'
+)
+
+
+def features(text):
+    return style_features([text]).iloc[0]
+
+
+def test_columns_are_the_papers_301():
+    table = style_features([])
+    assert table.shape == (0, 301)
+    assert table.columns.is_unique
+    assert table.columns.names == ["family", "name"]
+    assert list(Counter(table.columns.get_level_values("family")).items()) == [
+        ("letters", 26),
+        ("numbers", 10),
+        ("structural", 9),
+        ("punctuation", 16),
+        ("function_words", 172),
+        ("tag", 43),
+        ("ner", 18),
+        ("indexes", 7),
+    ]
+    assert table.columns.equals(style_features([CATS]).columns)
+
+
+def nonzero(row):
+    return row[row != 0].to_dict()
+
+
+def test_letters_and_numbers_are_shares_of_their_kind():
+    row = features("A bad Dad, 1001 7.")
+    assert nonzero(row["letters"]) == pytest.approx({"a": 3 / 7, "b": 1 / 7, "d": 3 / 7})
+    assert nonzero(row["numbers"]) == pytest.approx({"0": 2 / 5, "1": 2 / 5, "7": 1 / 5})
+
+
+def test_structural():
+    assert features(CATS)["structural"].to_dict() == pytest.approx(
+        {
+            "word length": 40 / 12,
+            "short words": 9 / 12,
+            "digits": 2 / 54,
+            "upper case": 2 / 54,
+            "sentence length": 15 / 2,
+            "hapax legomena": 8 / 12,
+            "dis legomena": 2 / 10,
+            "syllables per word": 14 / 12,
+            "word frequency class": (4 * 1 + 8 * 2) / 12,
+        }
+    )
+
+
+def test_indexes():
+    # "42" and "elephants" are unfamiliar; "elephants" has three syllables.
+    assert features(CATS)["indexes"].to_dict() == pytest.approx(
+        {
+            "Yule's K": 1e4 * (8 * 1 + 2 * 4 - 12) / 144,
+            "Shannon entropy": 8 / 12 * math.log2(12) + 4 / 12 * math.log2(6),
+            "Simpson's index": 1 - 4 / 132,
+            "Flesch reading ease": 206.835 - 1.015 * 6 - 84.6 * 14 / 12,
+            "Flesch-Kincaid grade": 0.39 * 6 + 11.8 * 14 / 12 - 15.59,
+            "Dale-Chall": 0.1579 * 200 / 12 + 0.0496 * 6 + 3.6365,
+            "Gunning fog": 0.4 * (6 + 100 / 12),
+        }
+    )
+    assert features("The cat ran.")["indexes", "Dale-Chall"] == pytest.approx(0.0496 * 3)
+
+
+@pytest.mark.parametrize(("word", "syllables"), [("Idea", 3), ("every", 3), ("blorfaze", 2), ("zzxq", 1)])
+def test_syllables_come_from_the_first_pronunciation_or_the_vowels(word, syllables):
+    assert features(word)["structural", "syllables per word"] == syllables
+
+
+def test_marks_are_counted_per_character_and_none_is_cleaned_away():
+    text = '“_No_,” he said: (it’s "well-known"); isn\'t it?! Yes...'
+    expected = {
+        "'": 2,
+        ":": 1,
+        ",": 1,
+        "_": 2,
+        "!": 1,
+        "?": 1,
+        ";": 1,
+        ".": 3,
+        '"': 4,
+        "(": 1,
+        ")": 1,
+        "-": 1,
+    }
+    row = features(text)["punctuation"]
+    assert (row[list(expected)] * len(text)).to_dict() == pytest.approx(expected)
+
+
+def test_function_words_match_in_any_case_and_with_either_apostrophe():
+    row = features("The dog DON’T know, and we'll see the cat's 1,000.5 I don't")["function_words"]
+    counts = {"the": 2, "don't": 2, "and": 1, "we": 1, "ll": 1, "all function words": 7}
+    assert nonzero(row) == pytest.approx({word: count / 12 for word, count in counts.items()})
+
+
+def test_tags_and_entities_agree_with_the_full_pipeline():
+    import spacy
+
+    doc = spacy.load(_locate(DEFAULT_TAGGER))(NEWS)
+    tags = Counter(token.tag_ for token in doc)
+    row = features(NEWS) * 3
+    assert row["tag"].to_dict() == pytest.approx({tag: tags[tag] for tag in row["tag"].index})
+    assert nonzero(row["ner"]) == pytest.approx(Counter(entity.label_ for entity in doc.ents))
+    assert row["ner", "PERSON"] == pytest.approx(1)
+    tagged_marks = ["white space", "opening quote", "closing quote", "$"]
+    assert row["punctuation"][tagged_marks].tolist() == pytest.approx([1, 1, 1, 1])
+
+
+def test_odd_texts_give_a_finite_row_each():
+    texts = ["", " \n", "word", "😀😀🎉", "你好。", "!?" * 3_000, "\x00", "word"]
+    table = style_features(texts)
+    assert table.shape == (len(texts), 301)
+    assert np.isfinite(table).all(axis=None)
+    assert not table.iloc[0].any()
+    assert table.iloc[2].equals(table.iloc[-1])
+
+
+def test_a_text_beyond_spacys_limit_is_used_whole():
+    row = features(("He ran." + " " * 10_000) * 101 + "Zoe sang.")
+    assert row["letters", "z"] == pytest.approx(1 / 512)
+    assert row["tag", "VBD"] == pytest.approx(1, abs=0.02)
+
+
+@given(st.text("ab. ", max_size=60), st.sets(st.integers(0, 60)))
+def test_pieces_are_short_and_keep_every_character(text, starts):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_feature_tags, "_PIECE", 7)
+        pieces = list(_feature_tags._pieces(text, sorted(starts)))
+    assert "".join(pieces) == text
+    assert max(map(len, pieces)) <= 7
+
+
+@given(st.text(max_size=40))
+def test_any_text_gives_finite_features(text):
+    row = features(text)
+    assert np.isfinite(row).all()
+
+
+def test_two_workers_agree_with_one_from_a_script_with_no_main_guard(tmp_path, monkeypatch):
+    book = (nltk_folder("gutenberg") / "carroll-alice.txt").read_text(encoding="latin-1")
+    texts = [book[start : start + 5_000] for start in range(0, 50_000, 5_000)]
+    expected = style_features(texts, workers=1)
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, numpy\n"
+        "from stylelib.text._features import style_features\n"
+        f"numpy.save('table.npy', style_features({texts!r}, workers=int(sys.argv[1])))\n"
+        "assert 'spacy' not in sys.modules\n"
+    )
+    # First from the cache, then computed afresh by workers. Neither loads spaCy into the caller.
+    for workers in ("1", "2"):
+        subprocess.run([sys.executable, script, workers], cwd=tmp_path, check=True)
+        np.testing.assert_array_equal(np.load(tmp_path / "table.npy"), expected)
+        monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
+        script.write_text(
+            script.read_text().replace("workers=", f"tagger={str(_locate(DEFAULT_TAGGER))!r}, workers=")
+        )
+
+
+def test_takes_any_iterable_and_returns_a_table_of_its_own():
+    table = style_features(pd.Series([CATS, NEWS], index=[7, 3]))
+    table.iloc[0, 0] = 5
+    assert features(CATS).iloc[0] < 1
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "message"),
+    [
+        ("one text", {}, "put it in a list"),
+        (["text", None], {}, "Item 1"),
+        (["text"], {"workers": 0}, "`workers` is 0"),
+        (["text"], {"tagger": "no such tagger"}, "Cannot find"),
+    ],
+)
+def test_mistakes(texts, options, message):
+    with pytest.raises(StylelibError, match=message):
+        style_features(texts, **options)
+
+
+def test_a_pipeline_without_english_tags_is_refused(tmp_path):
+    import spacy
+
+    spacy.blank("en").to_disk(tmp_path)
+    with pytest.raises(StylelibError, match="lacks English Penn Treebank tags"):
+        style_features(["text"], tagger=str(tmp_path))
