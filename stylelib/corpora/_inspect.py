@@ -18,7 +18,7 @@ _BATCH = 20_000
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
-def inspect_corpus(path: Corpus, **hints: Any) -> dict[str, Any]:
+def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     """Read a corpus as `read_corpus` does, and report on it in values that JSON can hold."""
     table, reading = read_with_account(path, hints)
     author_codes = np.empty(len(table), np.int32)

@@ -30,7 +30,7 @@ _HANZI = re.compile("[\u4e00-\u9fff]")
 # Stray bytes, private characters, and a lone character inside a Latin word.
 _NOT_CHINESE = re.compile("[\ud800-\uf8ff]|[A-Za-z][\u4e00-\u9fff][A-Za-z]")
 # Western languages put accents among plain letters. Other scripts, read as Windows-1252, give runs and signs.
-_NOT_WESTERN = re.compile("[À-ÿ]{4,}|[a-zà-ÿ][³¹¿±¶¼¾][a-zà-ÿ]|[‚ƒ][^ ][‚ƒ]|[a-z][ŽŸˆ‡][a-z]|[a-z]Õ[a-z]")
+_NOT_WESTERN = re.compile("[¡-ÿ]{4,}|[a-zà-ÿ][³¹¿±¶¼¾][a-zà-ÿ]|[‚ƒ][^ ][‚ƒ]|[a-z][ŽŸˆ‡][a-z]|[a-z]Õ[a-z]")
 
 
 def is_text(text: str) -> bool:

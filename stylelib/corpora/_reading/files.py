@@ -9,7 +9,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -111,10 +111,8 @@ def _members(path: Path, folder: str, archives: ExitStack) -> Iterator[File]:
         name = member.filename.replace("\\", "/")
         if not member.flag_bits & 0x800:
             # macOS writes UTF-8 names without saying so.
-            try:
+            with suppress(UnicodeError):
                 name = name.encode("cp437").decode()
-            except UnicodeError:
-                name = member.filename.replace("\\", "/")
         label = printable(f"{path}/{name}")
         parts = PurePosixPath(name).parts
         if name.startswith("/") or ".." in parts:
@@ -139,7 +137,7 @@ def _hidden(name: str) -> bool:
 def _explained(label: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, *_DAMAGE) as error:
+    except (OSError, UnicodeDecodeError, *_DAMAGE) as error:
         if isinstance(error, OSError) and error.strerror:
             raise StylelibError(
                 f"Cannot read {label} ({error.strerror}): check the path and its permissions."

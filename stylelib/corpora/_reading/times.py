@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from dateutil import parser  # type: ignore[import-untyped]
@@ -131,6 +132,7 @@ class Calendar:
         return read(second, first) if self.dayfirst else read(first, second)
 
 
+@lru_cache(maxsize=1 << 14)
 def _parse(text: str) -> int:
     text = _OFFSET_PREFIX.sub("", text)
     # dateutil fills in what is missing from a default. Two defaults show whether the year was.
