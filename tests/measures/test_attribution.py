@@ -17,7 +17,7 @@ from stylelib.measures._attribution import assign_folds, attribute
 def test_agrees_with_scikit_learn(count):
     random = np.random.default_rng(0)
     authors = np.repeat(np.arange(count), 12)
-    features = (2 * np.eye(count)[authors] + random.normal(size=(len(authors), count))) * 1e-3
+    features = (1.2 * np.eye(count)[authors] + random.normal(size=(len(authors), count))) * 1e-3
     result = attribute(features, [f"author {author}" for author in authors])
 
     folds = PredefinedSplit(assign_folds(authors, np.full(len(authors), -1), 0)[0])

@@ -94,7 +94,7 @@ def test_the_seed_fixes_the_folds():
     [
         (X[1:], FEATURES, 10, "`embeddings` has 119, `features` has 120"),
         (X[:4], FEATURES[:4], 10, "4 authors are too few for 10 folds"),
-        (np.where(X == X[5, 2], np.nan, X), FEATURES, 10, "Row 5 of `embeddings`"),
+        (np.where(X[5, 2] == X, np.nan, X), FEATURES, 10, "Row 5 of `embeddings`"),
         (X, FEATURES.replace(1.0, np.inf), 10, "Row 1 of `features`"),
         (X, FEATURES.assign(author="Ann"), 10, "not a table of numbers"),
         (X[:, 0], FEATURES, 10, "has shape"),
