@@ -1,59 +1,62 @@
 # Each corpus's fingerprint, and the authors and rows that each filter leaves.
 # Written by `python -m stylelib.corpora._study DIR`.
 reddit:
-  fingerprint: 99caeb41b33420d3
+  fingerprint: 9d6d831b655dda67
   counts:
     comments: {authors: 107225, rows: 576669}
     outside over-18 threads: {authors: 106911, rows: 574635}
     not deleted or removed: {authors: 106910, rows: 537573}
     by authors with 16 or more: {authors: 6120, rows: 270182}
-    not by bots or templated accounts: {authors: 6088, rows: 268329}
-    without quotations and own names: {authors: 6088, rows: 268176}
-    without repeated texts: {authors: 6088, rows: 265180}
-    by authors with 32 or more: {authors: 2428, rows: 186145}
+    not by bots or templated accounts: {authors: 6087, rows: 268276}
+    without quotations and signatures: {authors: 6087, rows: 268121}
+    without repeated texts: {authors: 6087, rows: 265124}
+    by authors with 32 or more: {authors: 2427, rows: 186090}
 reviews:
-  fingerprint: a3fd4e6c89be9f40
+  fingerprint: c394b694ceb4717e
   counts:
     reviews: {authors: 366543, rows: 811666}
     by authors with 16 or more: {authors: 4472, rows: 239003}
-    without signatures and own names: {authors: 4472, rows: 238737}
-    without repeated texts: {authors: 4472, rows: 238233}
-    by authors with 32 or more: {authors: 2015, rows: 185933}
+    without signatures: {authors: 4472, rows: 238772}
+    without repeated texts: {authors: 4472, rows: 238239}
+    by authors with 32 or more: {authors: 2015, rows: 185935}
 fiction:
-  fingerprint: 4ff8a334ce68c78c
+  fingerprint: 09cbe6b2a9f30a6a
   counts:
     stories: {authors: 622, rows: 1659}
     by one named author: {authors: 605, rows: 1636}
     without second editions: {authors: 605, rows: 1635}
-    paragraphs, without blurbs and notes: {authors: 605, rows: 245392}
-    without repeated texts: {authors: 605, rows: 244731}
-    by authors with 32 or more: {authors: 599, rows: 244569}
+    paragraphs, without blurbs and notes: {authors: 605, rows: 245403}
+    without repeated texts: {authors: 605, rows: 244742}
+    by authors with 32 or more: {authors: 599, rows: 244580}
 weibo:
-  fingerprint: 8c40473d53485c51
+  fingerprint: f459b57558610ebb
   counts:
     posts: {authors: 374, rows: 544764}
-    not made by an app: {authors: 373, rows: 474286}
-    without forwarded chains: {authors: 373, rows: 470881}
-    without captions and own names: {authors: 373, rows: 460707}
-    without repeated texts: {authors: 373, rows: 449199}
-    by authors with 32 or more: {authors: 355, rows: 448907}
+    not made by an app: {authors: 373, rows: 470291}
+    without forwarded chains: {authors: 373, rows: 466886}
+    without captions and own names: {authors: 373, rows: 457875}
+    without repeated texts: {authors: 373, rows: 446619}
+    by authors with 32 or more: {authors: 354, rows: 446316}
 gutenberg:
-  fingerprint: dbf32325f73b7b3a
+  fingerprint: 0dde512becffc64d
   counts:
-    books in the two sets: {authors: 619, rows: 4031}
-    by one named author: {authors: 606, rows: 4017}
-    up to 10 each, without second editions: {authors: 605, rows: 1880}
-    paragraphs, up to 300 a book: {authors: 605, rows: 509510}
-    without repeated texts: {authors: 605, rows: 507568}
-    by authors with 32 or more: {authors: 604, rows: 507554}
+    books in the two sets: {authors: 618, rows: 4031}
+    by one named author: {authors: 605, rows: 4017}
+    up to 10 each, without second editions: {authors: 604, rows: 1875}
+    paragraphs, up to 300 a book: {authors: 604, rows: 508010}
+    without reprinted paragraphs: {authors: 604, rows: 505707}
+    without repeated texts: {authors: 604, rows: 505705}
+    by authors with 32 or more: {authors: 603, rows: 505691}
 blogs:
-  fingerprint: 1d31866cc3dc2425
+  fingerprint: eb91934812318772
   counts:
     posts by adults: {authors: 11080, rows: 445421}
     in files of 50 or more: {authors: 1889, rows: 329835}
     not empty: {authors: 1889, rows: 327027}
-    without repeated texts: {authors: 1882, rows: 286162}
-    by authors with 50 or more: {authors: 1712, rows: 283131}
+    without copies and team blogs: {authors: 1882, rows: 286162}
+    without signatures: {authors: 1882, rows: 286162}
+    without repeated texts: {authors: 1882, rows: 286159}
+    by authors with 50 or more: {authors: 1711, rows: 283079}
 lyrics:
   fingerprint: 83628ccfa0e1fb35
   counts:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from stylelib._progress import progress
-from stylelib.corpora._study import filters
+from stylelib.corpora._study import filters, signatures
 from stylelib.corpora._study.dates import date
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
@@ -28,6 +28,11 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
     count(counts, f"in files of {MIN_POSTS} or more", authors)
     authors = filters.rewritten(authors, lambda _, text: filters.unescape(_LINK_MARK.sub(" ", text)))
     count(counts, "not empty", authors)
+    # Members of a team blog each have all its posts, and these must go before signatures make them differ.
+    authors = filters.without_repeats(authors)
+    count(counts, "without copies and team blogs", authors)
+    authors = signatures.without_stock_phrases(authors)
+    count(counts, "without signatures", authors)
     return filters.finish("blogs", authors, counts, MIN_POSTS)
 
 

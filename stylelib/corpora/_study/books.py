@@ -20,11 +20,13 @@ MAX_BOOKS = 10
 MAX_PARAGRAPHS = 300
 
 _CATALOGUE = "master996.csv"
+_PUNCTUATION = re.compile(r"[^a-z0-9]+")
 _NOBODY = ("Anonymous", "Unknown", "Various")
 # Listed one by one, because initials would also merge Winston Churchill with Sir Winston Churchill.
 _SAME_PERSON = {
     "Charlotte M Brame": "Charlotte M. Brame",
     "Charlotte M. Yonge": "Charlotte Mary Yonge",
+    "Doyle Connan": "Sir Arthur Conan Doyle",
     "E. Phillips Oppenheim": "Edward Phillips Oppenheim",
     "Earl of Beaconsfield Benjamin Disraeli": "Benjamin Disraeli",
     "G. A. Henty": "George Alfred Henty",
@@ -87,6 +89,9 @@ def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
                 break
     count(counts, f"up to {MAX_BOOKS} each, without second editions", editions)
     count(counts, f"paragraphs, up to {MAX_PARAGRAPHS} a book", authors)
+    # Collections reprint a poem or an essay, each with its own punctuation.
+    authors = filters.without_repeats(authors, key=lambda text: _PUNCTUATION.sub("", text.lower()))
+    count(counts, "without reprinted paragraphs", authors)
     return filters.finish("gutenberg", authors, counts)
 
 
@@ -120,7 +125,7 @@ def _first_editions(works: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[st
     titles: set[str] = set()
     earlier: list[set[str]] = []
     for title, blocks in works:
-        plain_title = re.sub(r"[\W_]+", "", title.lower())
+        plain_title = _PUNCTUATION.sub("", title.lower())
         openings = prose.likeness(blocks)
         # Measured on the shorter of the two, so that a story and a collection that holds it count as one.
         repeats = any(len(openings & other) > max(2, min(len(openings), len(other)) / 4) for other in earlier)

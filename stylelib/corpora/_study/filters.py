@@ -63,23 +63,17 @@ def in_time_order(authors: Authors) -> Authors:
     }
 
 
-def without_repeats(authors: Authors) -> Authors:
+def without_repeats(authors: Authors, key: Callable[[str], str] = str) -> Authors:
     """The first of an author's equal texts, and no copy of a long text that several authors have."""
     firsts: dict[str, dict[str, Document]] = {author: {} for author in authors}
     for author, documents in authors.items():
         for document in documents:
-            firsts[author].setdefault(document.text, document)
+            firsts[author].setdefault(key(document.text), document)
     owners = Counter(text for texts in firsts.values() for text in texts if len(text) >= _COPIED)
     return {
         author: [document for text, document in texts.items() if owners[text] <= 1]
         for author, texts in firsts.items()
     }
-
-
-def names_author(author: str, text: str) -> bool:
-    """Whether a user name stands in `text` as a word of its own, in any case."""
-    name, text = author.lower(), text.lower()
-    return name in text and bool(re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text))
 
 
 def unescape(text: str) -> str:

@@ -12,7 +12,7 @@ _NOTE = re.compile(
 _CLOSING_NOTE = re.compile(r"^\W*(?:Transcriber['’]?s?['’]? Notes?|THE END\W*$)", re.I)
 _APPARATUS = re.compile(
     r"gutenberg|\be-?(?:text|book)\b|transcriber|proofread|copyright|all rights reserved|typographical err"
-    r"|https?://|^\W*(?:produced by|illustrated by|editor['’]s note)"
+    r"|https?://|^\W*(?:produced by|illustrated by|editor['’]s note|to be continued)"
 )
 _HEADING = re.compile(r"\W*(?:Chapter|CHAPTER|Book|BOOK|Part|PART) (?:[0-9]+|[IVXLC]+)\b|\[|\{[0-9]|[|+]")
 _SENTENCE_END = re.compile(r"[.!?…:;,—-][\W_]*$")
@@ -23,7 +23,9 @@ _LONG = 150  # characters: no title page has a run of such paragraphs, and no tw
 
 def blocks(text: str) -> list[str]:
     """The stretches between blank lines, as they are indented, without the licence and bracketed notes."""
-    return [block for block in _BLANK_LINES.split(_NOTE.sub("", strip_gutenberg(text))) if block.strip()]
+    # Nearly all transcribers mark italics with underscores, and a few with tags.
+    text = _NOTE.sub("", strip_gutenberg(text)).replace("<i>", "_").replace("</i>", "_")
+    return [block for block in _BLANK_LINES.split(text) if block.strip()]
 
 
 def story_body(story: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from stylelib._progress import progress
 from stylelib.corpora._sizes import EPISODE_LENGTH
-from stylelib.corpora._study import filters
+from stylelib.corpora._study import filters, signatures
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
 
@@ -19,9 +19,9 @@ _EPOCH = datetime(1970, 1, 1)
 _GONE = ("[deleted]", "[removed]")
 _BOT_NAME = re.compile(r"(?<!ro)(?<!tal)bot[-_\d]*$|^automoderator$|modteam$", re.I)
 _BOT_TEXT = re.compile(r"\bI(?: am|['’]m) a (?:ro)?bot\b", re.I)
-_OPENING = 25  # characters
+_TEMPLATE = 25  # characters that a template has in common at its start or end
 # A quotation runs to the next blank line. `>!` opens a spoiler, and `>:(` or `>.<` is a face.
-_QUOTATION = re.compile(r"^ *>(?![!:;]|[._]?[<>]\s|[._][<>]).*(?:\n.+)*\n*", re.M)
+_QUOTATION = re.compile(r"^ *>(?![!:;]|[._]?<|[._]>).*(?:\n.+)*\n*", re.M)
 # The editor writes this entity to hold an empty paragraph open.
 _SPACER = re.compile(r"^&#x200B;$\n*", re.M)
 
@@ -48,8 +48,8 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
     count(counts, f"by authors with {EPISODE_LENGTH} or more", authors)
     authors = {author: comments for author, comments in authors.items() if not _is_bot(author, comments)}
     count(counts, "not by bots or templated accounts", authors)
-    authors = filters.rewritten(authors, _own_words)
-    count(counts, "without quotations and own names", authors)
+    authors = signatures.without_stock_phrases(filters.rewritten(authors, _own_words))
+    count(counts, "without quotations and signatures", authors)
     return filters.finish("reddit", authors, counts)
 
 
@@ -62,12 +62,13 @@ def _comments(replies: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _is_bot(author: str, comments: list[Document]) -> bool:
-    openings = {comment.text[:_OPENING] for comment in comments}
+    openings = {comment.text[:_TEMPLATE] for comment in comments}
+    endings = {comment.text[-_TEMPLATE:] for comment in comments}
     confessions = sum(bool(_BOT_TEXT.search(comment.text)) for comment in comments)
     half = len(comments) / 2
-    return bool(_BOT_NAME.search(author)) or len(openings) <= half or confessions >= half
+    return bool(_BOT_NAME.search(author)) or min(len(openings), len(endings)) <= half or confessions >= half
 
 
 def _own_words(author: str, text: str) -> str:
     text = filters.unescape(_SPACER.sub("", _QUOTATION.sub("", text)))
-    return "" if filters.names_author(author, text) else text
+    return "" if signatures.names_author(author, text) else text

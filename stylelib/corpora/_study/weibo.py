@@ -23,13 +23,14 @@ _SHARING_APP = re.compile(r"哔哩哔哩|美图|新闻|音乐|优酷|土豆|淘�
 # What share buttons, games and lotteries write, from any device.
 _APP_WORDING = re.compile(
     r"^(?:分享|转发微博|轉發微博|Repost|我?发[布表起]了|我(?:刚刚?)?(?:参与|分享|上传|更新|回答|评论|赞|领取)了"
-    r"|我正?在 ?#|我正在[看听]|我在这里|我今天在#)"
+    r"|我正?在 ?#|我正在[看听]|我在这里|我今天在#|今天我已经行走|直播中)"
     r"|[(（] ?(?:分享自|来自|通过|使用) ?[@#]|的红包|微博问答|微博等级|微博会员|勋章|微博抽奖平台|此微博已被"
+    r"|微博运动|淘宝】|音悦台|微卡社区"
 )
 # What Weibo adds to a post: a video's caption, a fan page's name, labels for links, and a place.
-_CAPTION = re.compile(r"\S*的(?:微博|秒拍|美拍|酷燃)视频(?: \.)?")
-_LABEL = re.compile(r"^[^\s#]{1,20}超话|网页链接|查看图片|秒拍视频|\.\.\.全文|[\u200b\ue627]")
-_PLACE = re.compile(r"\s[一-鿿]{2,4}·\S+\s*$")
+_CAPTION = re.compile(r"(?<!\S)\S{0,30}的(?:微博|秒拍|美拍|酷燃)(?:视频|故事)(?: \.)?")
+_LABEL = re.compile(r"^[^\s#]{1,20}超话|\[超话\]|网页链接|查看图片|秒拍视频|\.\.\.全文|[\u200b\ue627]")
+_PLACE = re.compile(r"\s(?:[一-鿿]{2,4}·|我在(?:这里)?:)\S*\s*$")
 _HASHTAG = re.compile(r"#[^#]+#")
 
 
@@ -67,9 +68,8 @@ def _is_typed(tool: str, text: str) -> bool:
 
 
 def _own_words(author: str, text: str) -> str:
-    if "视频" in text:
-        # A caption can follow the text with no space, and then only the name shows where it starts.
-        text = _CAPTION.sub("", text.replace(f"{author}的", f" {author}的"))
+    # A caption can follow the text with no space, and then only the name shows where it starts.
+    text = _CAPTION.sub("", text.replace(f"{author}的", f" {author}的"))
     text = _PLACE.sub("", _LABEL.sub("", text))
     text = _HASHTAG.sub(lambda hashtag: "" if author in hashtag[0] else hashtag[0], text)
     only_hashtags = not _HASHTAG.sub("", text).strip()

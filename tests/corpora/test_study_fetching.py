@@ -1,0 +1,286 @@
+"""Fetching a corpus: from a server that the test starts, and from a local copy."""
+
+import gzip
+import hashlib
+import io
+import signal
+import subprocess
+import sys
+import tarfile
+import threading
+import unicodedata
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+import yaml
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._study import download, fetch, listing, load, names, sources, store
+from stylelib.corpora._study.__main__ import record
+
+COMMIT = "0123456789" * 4
+FILES = {"formal.txt": b"Good morning.\nI remain, yours.\n", "négligé.txt": "hey  there 😀\n".encode()}
+TEXTS = ["Good morning.", "I remain, yours.", "hey  there 😀"]
+# The fingerprint's definition, worked by hand: column by column, each value's length and bytes.
+STYLES = "6:formal6:formal9:négligé"
+CELLS = f"{STYLES}13:Good morning.16:I remain, yours.15:hey  there 😀{'-1:' * 6}{STYLES}"
+FINGERPRINT = hashlib.sha256(CELLS.encode()).hexdigest()[:16]
+
+
+def archive(files=FILES, extra=()):
+    """A tar.gz as GitHub lays it out. `extra` holds further (name, content or link target) members."""
+    members = [*extra, *((f"styles-{COMMIT}/data/samples/{name}", data) for name, data in files.items())]
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", encoding="utf-8") as tar:
+        for name, content in members:
+            member = tarfile.TarInfo(name)
+            if isinstance(content, bytes):
+                member.size = len(content)
+                tar.addfile(member, io.BytesIO(content))
+            else:
+                member.type, member.linkname = tarfile.SYMTYPE, str(content)
+                tar.addfile(member)
+    return buffer.getvalue()
+
+
+def write(folder, files=FILES):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def stored(tmp_path):
+    return sorted(path.name for path in (tmp_path / "cache/corpora").iterdir() if path.suffix != ".lock")
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A made-up source for `cds`, served on loopback. Each request gets the next (status, body, length)."""
+    lines = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in FILES.items())
+    repository = {"name": "example/styles", "commit": COMMIT, "folder": "data/samples", "patterns": ["*.txt"]}
+    repository |= {"files": 2, "megabytes": 0.1, "sha256": hashlib.sha256(lines.encode()).hexdigest()}
+    entry = {
+        "title": "two styles",
+        "creators": "This test",
+        "terms": "Tests only.",
+        "repositories": [repository],
+    }
+    counts = {"sentences": {"rows": 3}}
+    (tmp_path / "sources.yml").write_text(yaml.safe_dump({"cds": entry}))
+    (tmp_path / "records.yml").write_text(
+        yaml.safe_dump({"cds": {"fingerprint": FINGERPRINT, "counts": counts}})
+    )
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            http.asked.append(self.path)
+            status, body, length = http.replies.pop(0)
+            self.send_response(status)
+            if length:
+                self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    http = HTTPServer(("127.0.0.1", 0), Handler)
+    http.asked, http.replies = [], []
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(sources, "SOURCES", tmp_path / "sources.yml")
+    monkeypatch.setattr(store, "RECORDS", tmp_path / "records.yml")
+    monkeypatch.setattr(download, "ARCHIVE", f"http://127.0.0.1:{http.server_port}/{{name}}/{{commit}}")
+    monkeypatch.setattr(download, "WAITS", (0, 0))
+    threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+    yield http
+    http.shutdown()
+    http.server_close()
+
+
+def test_first_use_shows_the_terms_and_downloads_once(server, tmp_path, capsys):
+    server.replies = [(200, archive(), None)]
+    assert "not fetched" in listing()
+    assert load("cds")["text"].tolist() == TEXTS
+    said = capsys.readouterr().err
+    assert "This test" in said and "Tests only." in said
+
+    report = fetch("cds").splitlines()
+    assert report[1].split() == ["sentences", "3"]
+    assert report[2] == f"Fingerprint {FINGERPRINT}, as recorded."
+    assert server.asked == [f"/example/styles/{COMMIT}"]
+    assert stored(tmp_path) == [f"cds.{FINGERPRINT}.parquet"]
+    assert all(part in listing() for part in ("3 rows, from 0.1 MB", "Tests only.", "ready"))
+
+
+def test_order_large_files_and_other_files_change_nothing(server):
+    files = dict(reversed(FILES.items())) | {"big.txt": b"x" * 4 * 2**20, "a.md": b"x", "deep/a.txt": b"x"}
+    server.replies = [(200, archive(files, [("styles/a.txt", b"x"), ("styles/data/a.txt", b"x")]), None)]
+    assert "as recorded" in fetch("cds")
+
+
+WHOLE = archive()
+BROKEN = {
+    "cut short of its length": (200, WHOLE[:100], len(WHOLE)),
+    "cut with no length": (200, WHOLE[:100], None),
+    "cut in the last bytes": (200, WHOLE[:-4], None),
+    "not an archive": (200, b"<html>Sign in to this network</html>", None),
+    "not a tar": (200, gzip.compress(b"text"), None),
+    "server error": (503, b"", None),
+    "too many requests": (429, b"", None),
+}
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_broken_transfer_is_tried_again(server, fault):
+    server.replies = [BROKEN[fault], (200, WHOLE, len(WHOLE))]
+    assert load("cds")["text"].tolist() == TEXTS
+    assert len(server.asked) == 2
+
+
+@pytest.mark.parametrize(
+    ("replies", "message"),
+    [
+        ([BROKEN["cut with no length"]] * 3, "in 3 attempts .the archive arrived cut short"),
+        ([(404, b"", None)], "answered 404"),
+        ([(200, archive(FILES | {"formal.txt": b"Altered.\n"}), None)], "checksum of its files is wrong"),
+        ([(200, archive({"formal.txt": FILES["formal.txt"]}), None)], "1 data files, not 2"),
+    ],
+)
+def test_a_failed_download_names_its_cause_and_leaves_nothing(server, tmp_path, replies, message):
+    server.replies = list(replies)
+    with pytest.raises(StylelibError, match=f"{message}.*--from DIR"):
+        fetch("cds")
+    assert len(server.asked) == len(replies)
+    assert stored(tmp_path) == []
+
+
+def test_a_server_that_hangs_up(server, monkeypatch):
+    monkeypatch.setattr(server.RequestHandlerClass, "do_GET", lambda _: None)
+    with pytest.raises(StylelibError, match="no connection to the server"):
+        fetch("cds")
+
+
+def test_an_archive_cannot_write_outside_its_folder(server, tmp_path):
+    outside = write(tmp_path / "outside", {"kept.txt": b"mine"})
+    hostile = [
+        (str(outside / "absolute.txt"), b"x"),
+        *((f"styles/data/samples/{'../' * depth}outside/climbed.txt", b"x") for depth in range(1, 9)),
+        ("styles/data/samples/link", outside),
+        ("styles/data/samples/link/through.txt", b"x"),
+        ("styles/data/samples/formal.txt", outside / "kept.txt"),
+    ]
+    server.replies = [(200, archive(extra=hostile), None)]
+    assert load("cds")["text"].tolist() == TEXTS
+    assert {path.name: path.read_bytes() for path in outside.iterdir()} == {"kept.txt": b"mine"}
+    assert list(tmp_path.rglob("*.txt")) == [outside / "kept.txt"]
+
+
+@pytest.mark.parametrize("given", ["", "checkout", "checkout/data", "checkout/data/samples"])
+def test_a_local_copy_needs_no_download(server, tmp_path, given):
+    write(tmp_path / "copies/checkout/data/samples", FILES | {"big.txt": b"x" * 4 * 2**20})
+    write(tmp_path / "copies/another/data/samples", {"a.txt": b"x", "b.txt": b"x"})
+    assert "as recorded" in fetch("cds", tmp_path / "copies" / given)
+    assert server.asked == []
+
+
+def test_decomposed_file_names_give_the_same_corpus(server, tmp_path):
+    copy = write(
+        tmp_path / "copy", {unicodedata.normalize("NFD", name): data for name, data in FILES.items()}
+    )
+    assert "as recorded" in fetch("cds", copy)
+
+
+def test_a_wrong_local_copy_is_refused_and_the_table_stays(server, tmp_path):
+    fetch("cds", write(tmp_path / "good"))
+    crlf = write(tmp_path / "crlf", {name: data.replace(b"\n", b"\r\n") for name, data in FILES.items()})
+    for folder, message in [
+        (crlf, f"not the pinned copy .*checksum.*check out commit {COMMIT}"),
+        (write(tmp_path / "empty", {}), r"holds no data/samples/\*.txt"),
+        (tmp_path / "absent", "is not a folder"),
+    ]:
+        with pytest.raises(StylelibError, match=message):
+            fetch("cds", folder)
+    assert load("cds")["text"].tolist() == TEXTS
+
+
+KILLED = """
+import os, pathlib, signal, sys
+from stylelib.corpora._study import download, sources, store
+sources.SOURCES, store.RECORDS = map(pathlib.Path, sys.argv[1:3])
+download.ARCHIVE = sys.argv[3]
+write_table = store.pq.write_table
+def write_and_die(*arguments, **options):
+    write_table(*arguments, **options)
+    assert not {"torch", "spacy"} & set(sys.modules)
+    os.kill(os.getpid(), signal.SIGKILL)
+store.pq.write_table = write_and_die
+store.fetch("cds")
+"""
+
+
+def test_a_killed_build_leaves_nothing_that_looks_complete(server):
+    server.replies = [(200, WHOLE, None)] * 2
+    arguments = [sources.SOURCES, store.RECORDS, download.ARCHIVE]
+    assert subprocess.run([sys.executable, "-c", KILLED, *arguments]).returncode == -signal.SIGKILL
+    assert "not fetched" in listing()
+    assert load("cds")["text"].tolist() == TEXTS
+
+
+def test_a_full_disk_is_explained(server, tmp_path, monkeypatch):
+    def fail(_table, path, **_):
+        path.write_bytes(b"PAR1")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(store.pq, "write_table", fail)
+    with pytest.raises(StylelibError, match=r"No space left.*has room"):
+        fetch("cds", write(tmp_path / "copy"))
+    assert stored(tmp_path) == []
+
+
+def test_a_truncated_table_is_built_again(server, tmp_path):
+    fetch("cds", write(tmp_path / "copy"))
+    path = tmp_path / "cache/corpora" / stored(tmp_path)[0]
+    path.write_bytes(path.read_bytes()[:-20])
+    server.replies = [(200, WHOLE, None)]
+    assert load("cds")["text"].tolist() == TEXTS
+
+
+def test_a_build_that_differs_from_the_record_says_so_until_it_is_recorded(server, tmp_path):
+    copy = write(tmp_path / "copy")
+    store.RECORDS.write_text(store.RECORDS.read_text().replace(FINGERPRINT, "f" * 16))
+    assert f"fingerprint {FINGERPRINT}, not the recorded {'f' * 16}" in fetch("cds", copy)
+    assert "not as recorded" in listing()
+    with pytest.warns(UserWarning, match="not the recorded"):
+        load("cds")
+
+    assert record("cds", copy) == f"cds: {FINGERPRINT}, changed"
+    assert record("cds", copy) == f"cds: {FINGERPRINT}, unchanged"
+    assert stored(tmp_path) == [f"cds.{FINGERPRINT}.parquet"]
+
+
+@pytest.mark.parametrize("call", [fetch, load])
+def test_an_unknown_name_gets_the_nearest(server, call):
+    with pytest.raises(StylelibError, match="did you mean 'cds'"):
+        call("cdss")
+
+
+def test_every_corpus_has_a_source_a_builder_and_a_record():
+    assert names() == list(store._BUILDERS) == list(store.records())
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    {
+        "reddit": 2400,
+        "reviews": 2000,
+        "fiction": 250,
+        "weibo": 300,
+        "gutenberg": 290,
+        "blogs": 500,
+        "lyrics": 45,
+    }.items(),
+)
+def test_the_recorded_corpora_have_the_authors_that_the_study_needs(name, needed):
+    assert list(store.records()[name]["counts"].values())[-1]["authors"] >= needed
