@@ -24,6 +24,7 @@ dependencies:
   - nltk>=3.9
   - jieba
   - rapidfuzz>=3.6
+  - textstat
   # Tables, statistics and figures
   - numpy>=2
   - pandas>=2.2
@@ -35,7 +36,9 @@ dependencies:
   - seaborn>=0.13
   # Files
   - filelock
+  - lazy-loader
   - pydantic>=2
+  - python-dateutil
   - pyyaml
   - requests
   - tqdm
@@ -48,3 +51,4 @@ dependencies:
   - mypy
   - types-pyyaml
   - types-requests
+  - types-python-dateutil

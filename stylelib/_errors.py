@@ -12,6 +12,10 @@ class StylelibError(Exception):
         return [f"{type(self).__name__}: {self}"]
 
 
+class RunFailed(Exception):
+    """A notebook or the book failed for a reason other than a user's mistake."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> StylelibError:
     """The error for a name that is not one of `valid`. It offers the nearest."""
     names = sorted(valid)
@@ -30,7 +34,8 @@ def as_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     for position, text in enumerate(items):
         if not isinstance(text, str):
             raise StylelibError(
-                f"Item {position} of `{name}` is a {type(text).__name__}, not a string: drop it or convert it."
+                f"Item {position} of `{name}` is a {type(text).__name__}, not a string: drop it or convert "
+                "it."
             )
         if not text.isascii():
             try:

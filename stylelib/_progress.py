@@ -1,9 +1,13 @@
 """Progress bars, in one style."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
+
+# The hub's client would rather draw widgets in a notebook. Text bars also reach papermill's terminal.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def progress(items: Iterable[Any] | None, label: str, **options: Any) -> tqdm:

@@ -35,7 +35,8 @@ def folder() -> Path:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StylelibError(
-            f"Cannot make the cache folder {path} ({error.strerror}): set STYLELIB_CACHE to a folder you can write."
+            f"Cannot make the cache folder {path} ({error.strerror}): set STYLELIB_CACHE to a folder you "
+            "can write."
         ) from None
     return path
 

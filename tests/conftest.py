@@ -22,7 +22,6 @@ def _fresh_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STYLELIB_CACHE", str(cache))
         patch.setenv("NLTK_DATA", os.pathsep.join(filter(None, homes)))
-        patch.setenv("STYLELIB_RESULTS", str(tmp_path_factory.mktemp("results")))
         import nltk
 
         patch.setattr(nltk.data, "path", [homes[0], *nltk.data.path])

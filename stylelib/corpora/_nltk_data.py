@@ -65,7 +65,7 @@ def _fetch(ours: Path) -> None:
         )
         with _conda.unpacked("nltk_data", failure) as prefix:
             for name in missing():
-                _copy(prefix / "nltk_data" / "corpora", name, ours)
+                _copy(prefix / "lib" / "nltk_data" / "corpora", name, ours)
 
 
 def _copy(home: Path, name: str, ours: Path) -> bool:

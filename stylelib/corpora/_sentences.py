@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import Any
 
-_ABBREVIATIONS = """mr mrs ms messrs mme mlle dr prof rev hon st sr jr gen col capt lt sgt maj gov sen rep pres
-    co corp inc ltd bros dept univ vs etc e.g i.e cf viz fig vol pp ch approx ft mt ave blvd a.m p.m u.s u.k u.n
-    ph.d d.c n.y jan feb apr aug sep sept oct nov dec"""
+_ABBREVIATIONS = """mr mrs ms messrs mme mlle dr prof rev hon st sr jr gen col capt lt sgt maj gov sen rep
+    pres co corp inc ltd bros dept univ vs etc e.g i.e cf viz fig vol pp ch approx ft mt ave blvd a.m p.m
+    u.s u.k u.n ph.d d.c n.y jan feb apr aug sep sept oct nov dec"""
 # Punkt knows neither blank lines nor Chinese stops, which no space follows.
 _HARD_BREAK = re.compile(r"\n[^\S\n]*\n|[。！？]+[”’」』）]*")
 

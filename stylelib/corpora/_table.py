@@ -10,9 +10,9 @@ COLUMNS = ("author", "text", "time", "work", "topic")
 
 
 def documents_table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> pd.DataFrame:
-    """Rows as the standard table, in their given order. Absent time, work and topic are null; times are UTC."""
+    """Rows as the standard table, in order. Absent time, work and topic are null; times are UTC."""
     table = (rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))).reindex(columns=COLUMNS)
-    table = table.astype({column: "string" for column in COLUMNS if column != "time"})
+    table = table.astype({column: "string[pyarrow]" for column in COLUMNS if column != "time"})
     table["time"] = pd.to_datetime(table["time"], utc=True).astype("datetime64[us, UTC]")
     return table.reset_index(drop=True)
 

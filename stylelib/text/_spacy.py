@@ -20,10 +20,11 @@ DEFAULT_TAGGER = "en_core_web_sm"
 
 @memoised
 def load_pipeline(name: str, *, entities: bool) -> Any:
-    """The pipeline with only the parts that tags, and entities if asked for, depend on."""
+    """The pipeline for Penn tags and entities, or for universal tags. Neither loads more than it needs."""
     import spacy
 
-    unused = ["parser", "senter", "lemmatizer", *([] if entities else ["ner"])]
+    # Only the parser can tell the auxiliary "have" from the main verb, which PertLE Grande masks.
+    unused = ["senter", "lemmatizer", "parser" if entities else "ner"]
     return spacy.load(_locate(name), exclude=unused)
 
 

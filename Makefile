@@ -1,0 +1,33 @@
+VENV := $(CURDIR)/.venv
+BIN := $(VENV)/bin
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+PYTHON ?= python3
+PROFILE ?= starter
+
+.PHONY: book test lab setup
+
+book: setup
+	"$(BIN)/stylelib" run --profile "$(PROFILE)"
+	"$(BIN)/stylelib" book --profile "$(PROFILE)"
+
+test: setup
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/pytest"
+
+lab: setup
+	PATH="$(BIN):$$PATH" "$(BIN)/jupyter" lab notebooks
+
+setup: .venv/.ready
+
+# conda-forge's bert-score, which the tests compare with, is too old. So pip always has the last word.
+.venv/.ready: environment.yml pyproject.toml
+ifneq ($(CONDA),)
+	rm -rf "$(VENV)"
+	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env create --prefix "$(VENV)" --file environment.yml
+else
+	test -x "$(BIN)/python" || "$(PYTHON)" -m venv "$(VENV)"
+endif
+	"$(BIN)/python" -m pip install --root-user-action=ignore --editable ".[dev]"
+	touch $@

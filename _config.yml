@@ -1,0 +1,28 @@
+title: Style or content?
+author: the stylelib developers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, .venv, .cache, tests, "**.ipynb_checkpoints"]
+
+# papermill runs the notebooks, and `stylelib book` renders its executed copies.
+execute:
+  execute_notebooks: "off"
+  stderr_output: remove
+
+parse:
+  # No dollarmath: a `$` is a dollar, and the book needs no MathJax from the network.
+  myst_enable_extensions: [colon_fence, deflist]
+
+sphinx:
+  config:
+    myst_heading_anchors: 3
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_copy_source: false
+    html_theme_options:
+      home_page_in_toc: true
+      use_download_button: false
+      use_fullscreen_button: false
+      show_toc_level: 1
+    nb_code_prompt_show: Show code
+    nb_code_prompt_hide: Hide code

@@ -1,0 +1,24 @@
+format: jb-book
+root: book/introduction
+parts:
+  - caption: Experiments
+    chapters:
+      - file: notebooks/masking
+      - file: notebooks/tertle
+      - file: notebooks/paraphrase
+      - file: notebooks/generalisation
+      - file: notebooks/regression
+  - caption: Methods
+    chapters:
+      - file: book/uar
+      - file: book/departures
+      - file: book/references
+  - caption: Manual
+    chapters:
+      - file: book/manual/running
+      - file: book/manual/parameters
+      - file: book/manual/your-corpus
+      - file: book/manual/study-corpora
+      - file: book/manual/features
+      - file: book/manual/api
+      - file: book/manual/code

@@ -1,0 +1,96 @@
+"""The `stylelib` command. Each action imports what it needs, so that `--help` is instant."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from stylelib._errors import RunFailed, StylelibError
+
+__all__ = ["main"]
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from stylelib.runs._execution import run_notebooks
+
+    run_notebooks(arguments.notebooks, arguments.profile, arguments.parameter)
+
+
+def _book(arguments: argparse.Namespace) -> None:
+    from stylelib.runs._book import build_book
+
+    print(f"The book is at {build_book(arguments.profile)}")
+
+
+def _list(_arguments: argparse.Namespace) -> None:
+    from stylelib.corpora._study import listing
+
+    print(listing())
+
+
+def _fetch(arguments: argparse.Namespace) -> None:
+    from stylelib.corpora._study import fetch
+
+    print(fetch(arguments.name, arguments.source))
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    from stylelib.corpora._inspect import describe, inspect_corpus
+
+    report = inspect_corpus(arguments.path, **dict(arguments.hint))
+    print(json.dumps(report, indent=1) if arguments.json else describe(report))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="stylelib", description="Test whether text embeddings capture writing style."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    pair = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
+
+    run = commands.add_parser("run", help="run notebooks through papermill")
+    run.add_argument(
+        "notebooks", nargs="*", metavar="NOTEBOOK", help="a name or file (default: the five experiments)"
+    )
+    run.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)  # type: ignore[arg-type]
+    run.set_defaults(action=_run)
+    book = commands.add_parser("book", help="render the book from the latest runs")
+    book.set_defaults(action=_book)
+    for command in (run, book):
+        command.add_argument(
+            "--profile", default="starter", metavar="NAME|FILE", help="the parameters (default: starter)"
+        )
+
+    data = commands.add_parser("data", help="list, fetch and inspect corpora").add_subparsers(
+        required=True, metavar="COMMAND"
+    )
+    data.add_parser("list", help="show the study's corpora: size, terms and state").set_defaults(action=_list)
+    fetch = data.add_parser("fetch", help="build one of the study's corpora from its source")
+    fetch.add_argument("name", metavar="NAME")
+    fetch.add_argument("--from", dest="source", type=Path, metavar="DIR", help="a local copy of the source")
+    fetch.set_defaults(action=_fetch)
+    inspect = data.add_parser(
+        "inspect", help="say how your own corpus is read, and what it is large enough for"
+    )
+    inspect.add_argument("path", type=Path, metavar="PATH")
+    inspect.add_argument("--hint", help="settle a doubt, as in --hint text body", **pair)  # type: ignore[arg-type]
+    inspect.add_argument("--json", action="store_true", help="print the report as JSON")
+    inspect.set_defaults(action=_inspect)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status 2 is a mistake in the input or set-up, and 1 a notebook or book that failed otherwise."""
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.action(arguments)
+    except (StylelibError, RunFailed) as error:
+        print(f"stylelib: {error}", file=sys.stderr)
+        return 2 if isinstance(error, StylelibError) else 1
+    except KeyboardInterrupt:
+        print(
+            "stylelib: Interrupted. Finished steps are cached, so the same command resumes.", file=sys.stderr
+        )
+        return 130
+    return 0

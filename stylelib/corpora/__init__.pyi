@@ -1,0 +1,9 @@
+from ._catalogue import load_corpus as load_corpus
+from ._domains import Domain as Domain
+from ._domains import describe_domains as describe_domains
+from ._domains import load_domains as load_domains
+from ._reading import read_corpus as read_corpus
+from ._samples import author_texts as author_texts
+from ._samples import labelled_documents as labelled_documents
+from ._samples import reference_pairs as reference_pairs
+from ._sentences import split_sentences as split_sentences

@@ -1,0 +1,37 @@
+"""A corpus by name or by path."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stylelib import _provenance
+from stylelib._errors import StylelibError, unknown
+from stylelib.corpora import _starter, _study
+from stylelib.corpora._reading import read_corpus
+from stylelib.corpora._table import COLUMNS, fingerprint
+
+
+def load_corpus(corpus: str, **hints: Any) -> pd.DataFrame:
+    """One of the project's corpora by its name, or the user's own by its path, with `read_corpus`'s hints."""
+    table = _table(corpus, **hints)
+    if tuple(table.columns) != COLUMNS:
+        raise StylelibError(
+            f"The corpus {corpus!r} holds pairs or tasks, not authors' documents: name another."
+        )
+    _provenance.corpora[corpus] = fingerprint(table)
+    return table
+
+
+def _table(corpus: str, **hints: Any) -> pd.DataFrame:
+    names = [*_starter.BUILDERS, *_study.names()]
+    if corpus in names:
+        if hints or Path(corpus).exists():
+            raise StylelibError(
+                f"{corpus!r} names one of the project's corpora, which takes no hints and hides a file of "
+                f"that name here: write ./{corpus} for your own, or drop the hints and run elsewhere."
+            )
+        return _starter.load(corpus) if corpus in _starter.BUILDERS else _study.load(corpus)
+    if not Path(corpus).expanduser().exists() and not set(corpus) & set("./\\"):
+        raise unknown("corpus or path", corpus, names)
+    return read_corpus(Path(corpus).expanduser(), **hints)

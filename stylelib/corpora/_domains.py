@@ -1,0 +1,217 @@
+"""A corpus split for Wang's experiments: training authors, queries and targets."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NotRequired
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt, with_config
+from typing_extensions import TypedDict
+
+from stylelib._errors import StylelibError
+from stylelib.corpora._catalogue import load_corpus
+from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_AUTHORS, MIN_DOCUMENTS
+
+Episodes = list[list[str]]
+
+HAN = re.compile(r"[\u3400-\u9fff]")
+# Seeds draw their training authors from a pool this much larger than one sample.
+_POOL = 1.1
+
+
+@with_config({"extra": "forbid", "strict": True})
+class DomainSpec(TypedDict):
+    """How a profile describes a domain. Without `train` and `test`, 30% of the authors are for testing."""
+
+    corpus: str
+    train: NotRequired[NonNegativeInt]
+    test: NotRequired[PositiveInt]
+    validation: NotRequired[NonNegativeInt]
+    split: NotRequired[Literal["author", "time"]]
+    hints: NotRequired[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Query `i` and target `i` are by one author. `training` is the pool that `sample` draws from."""
+
+    name: str
+    corpus: str
+    language: str
+    training_authors: int
+    same_work: float  # The share of queries that come from their target's work.
+    training: Episodes = field(repr=False)
+    training_names: list[str] = field(repr=False)
+    queries: Episodes = field(repr=False)
+    targets: Episodes = field(repr=False)
+
+    def sample(self, seed: int, authors: int | None = None) -> list[int]:
+        """Positions in `training` of one seed's authors. Its smaller samples lie inside its larger ones."""
+        authors = self.training_authors if authors is None else authors
+        if not 2 <= authors <= self.training_authors:
+            raise StylelibError(
+                f"The domain {self.name!r} has {self.training_authors} training authors, so no UAR can be "
+                f"trained on {authors}: ask for at least 2 and no more than it has."
+            )
+        return sorted(np.random.default_rng(seed).permutation(len(self.training))[:authors].tolist())
+
+
+def load_domains(
+    specs: Mapping[str, DomainSpec],
+    *,
+    corpus: str = "",
+    hints: Mapping[str, Any] | None = None,
+    training_documents: int = 48,
+    random_state: int = 0,
+    chinese: bool = False,
+) -> list[Domain]:
+    """The domains that `specs` describe, or `corpus` alone if one is given. Chinese ones only on request."""
+    if training_documents < EPISODE_LENGTH:
+        raise StylelibError(
+            f"Training needs two episodes an author: set training_documents to {EPISODE_LENGTH} or more."
+        )
+    domains = [
+        _split(
+            name, spec, load_corpus(spec["corpus"], **spec.get("hints", {})), training_documents, random_state
+        )
+        for name, spec in chosen(specs, corpus, hints).items()
+    ]
+    if not domains or not domains[0].training:
+        raise StylelibError(
+            "The first of `domains` has no training authors: put one with `train` above 0 first."
+        )
+    if domains[0].language == "zh" and not chinese:
+        raise StylelibError(
+            f"The domain {domains[0].name!r} is Chinese, and this experiment's models read English: run "
+            "`tertle` on it, or put an English domain first."
+        )
+    return [domain for domain in domains if chinese or domain.language == "en"]
+
+
+def chosen(specs: Mapping[str, Any], corpus: str, hints: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """`specs`, unless `corpus` takes their place, under its file's name without folders or endings."""
+    if hints and not corpus:
+        raise StylelibError(
+            "`hints` are for `corpus`, which is not set: set it, or give them beside their corpus."
+        )
+    name = Path(corpus).expanduser().resolve().name.split(".")[0] or corpus
+    return {name: {"corpus": corpus, "hints": dict(hints or {})}} if corpus else specs
+
+
+def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
+    """A row of sizes for each domain."""
+    return pd.DataFrame(
+        {
+            "domain": domain.name,
+            "corpus": domain.corpus,
+            "language": domain.language,
+            "training authors": domain.training_authors,
+            "test authors": len(domain.queries),
+            "same work": domain.same_work,
+        }
+        for domain in domains
+    )
+
+
+def distinct_documents(table: pd.DataFrame) -> pd.DataFrame:
+    """Each author's documents, oldest first, without blanks or repeats, which would link query and target."""
+    table = table.assign(key=table["text"].str.strip())
+    table = table[table["key"] != ""].sort_values("time", kind="stable")
+    return table.drop_duplicates(["author", "key"]).drop(columns="key")
+
+
+def shuffled(names: Iterable[str], random_state: int) -> list[str]:
+    """An order that depends on neither the given order nor the other names."""
+    return sorted(names, key=lambda name: hashlib.sha256(f"{random_state}:{name}".encode()).digest())
+
+
+def language(texts: Iterable[str]) -> str:
+    """'zh' if the texts are mostly Chinese, else 'en'. A Han character is worth about three letters."""
+    sample = "".join(text[:200] for text in texts)
+    return "zh" if len(HAN.findall(sample)) > 0.25 * sum(map(str.isalpha, sample)) else "en"
+
+
+@dataclass
+class _Author:
+    name: str
+    training: list[str]
+    query: list[str]
+    target: list[str]
+    same_work: bool
+
+
+def _author(name: str, texts: list[str], works: list[Any], limit: int, by_time: bool) -> _Author:
+    start = len(texts) // 2 if by_time else 0
+    training = texts[:start] if by_time else texts
+    if len(training) > limit:
+        # Both ends, so that training too sees an author at two times or in two works.
+        training = training[: limit // 2] + training[limit // 2 - limit :]
+    length = min(EPISODE_LENGTH, (len(texts) - start) // 2)
+    seen = {work for work in works[start : start + length] if isinstance(work, str)}
+    later = range(start + length, len(texts))
+    elsewhere = [row for row in later if not (isinstance(works[row], str) and works[row] in seen)]
+    same_work = len(elsewhere) < length
+    target = [texts[row] for row in (later if same_work else elsewhere)[-length:]]
+    return _Author(name, training, texts[start : start + length], target, same_work)
+
+
+def _split(name: str, spec: DomainSpec, table: pd.DataFrame, limit: int, random_state: int) -> Domain:
+    by_time = spec.get("split") == "time"
+    table = distinct_documents(table)
+    rows = {
+        author: found
+        for author, found in table.groupby("author").indices.items()
+        if len(found) >= MIN_DOCUMENTS
+    }
+    texts, works = table["text"].to_numpy(), table["work"].to_numpy()
+    authors = [
+        _author(author, texts[rows[author]].tolist(), works[rows[author]].tolist(), limit, by_time)
+        for author in shuffled(rows, random_state)
+    ]
+    train, validation, test = _sizes(name, spec, len(authors))
+
+    # Authors with a second work are tested first, since one work holds one topic.
+    authors.sort(key=lambda author: author.same_work)
+    tested = authors[:test]
+    rest = {author.name: author for author in (authors if by_time else authors[test + validation :])}
+    pool = [rest[author] for author in shuffled(rest, random_state)[: math.ceil(round(train * _POOL, 6))]]
+    return Domain(
+        name=name,
+        corpus=spec["corpus"],
+        language=language(text for author in tested for text in author.query),
+        training_authors=train,
+        same_work=sum(author.same_work for author in tested) / test,
+        training=[author.training for author in pool],
+        training_names=[author.name for author in pool],
+        queries=[author.query for author in tested],
+        targets=[author.target for author in tested],
+    )
+
+
+def _sizes(name: str, spec: DomainSpec, available: int) -> tuple[int, int, int]:
+    validation = spec.get("validation", 0)
+    left = available - validation
+    if spec.get("split") == "time":
+        train, test = spec.get("train", left), spec.get("test", left)
+        needed = max(train, test + validation)
+    else:
+        test = spec.get("test", left - spec["train"] if "train" in spec else round(0.3 * left))
+        train = spec.get("train", left - test)
+        needed = max(train, 0) + validation + max(test, 2)
+    if "train" not in spec and "test" not in spec:
+        needed = max(needed, MIN_AUTHORS)
+    if available < needed:
+        raise StylelibError(
+            f"The domain {name!r} needs {needed} authors with at least {MIN_DOCUMENTS} distinct documents "
+            f"each, and its corpus has {available}: add text, or ask for fewer authors in `domains`."
+        )
+    if test < 2 or train == 1:
+        raise StylelibError(
+            f"The domain {name!r} cannot tell authors apart with only one: ask for at least 2."
+        )
+    return train, validation, test

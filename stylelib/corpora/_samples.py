@@ -1,0 +1,129 @@
+"""The samples that the other experiments draw: labelled documents, whole authors, and paraphrase pairs."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NotRequired
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt, with_config
+from typing_extensions import TypedDict
+
+from stylelib import _provenance, cache
+from stylelib._errors import StylelibError, unknown
+from stylelib.corpora import _study
+from stylelib.corpora._catalogue import load_corpus
+from stylelib.corpora._domains import chosen, distinct_documents, language, shuffled
+from stylelib.corpora._sentences import split_sentences
+from stylelib.corpora._sizes import MIN_AUTHORS
+
+# Terreau et al. keep this many sentences of a book.
+_SENTENCES = 200
+# An author with a single text has it cut into this many, so that some can be held out.
+_PASSAGES = 4
+
+
+@with_config({"extra": "forbid", "strict": True})
+class AuthorsSpec(TypedDict):
+    """How a profile describes a corpus for the regression: at most so many authors, and texts of each."""
+
+    corpus: str
+    authors: NotRequired[PositiveInt]
+    texts: NotRequired[PositiveInt]
+    hints: NotRequired[dict[str, Any]]
+
+
+def labelled_documents(corpus: str, *, most: int, least: int, random_state: int = 0) -> pd.DataFrame:
+    """Columns `label` and `text`: `most` distinct documents of each `topic` that has at least `least`."""
+    table = load_corpus(corpus).dropna(subset="topic").drop_duplicates("text")
+    table = table.sample(frac=1, random_state=random_state).groupby("topic").head(most)
+    table = table[table.groupby("topic")["text"].transform("size") >= least]
+    if table["topic"].nunique() < 2:
+        raise StylelibError(
+            f"The corpus {corpus!r} does not give two labels (its `topic` column) with {least} documents "
+            "each: lower group_sizes, raise documents_per_label, or name another corpus."
+        )
+    return table.rename(columns={"topic": "label"})[["label", "text"]].reset_index(drop=True)
+
+
+def author_texts(
+    specs: Mapping[str, AuthorsSpec],
+    *,
+    corpus: str = "",
+    hints: Mapping[str, Any] | None = None,
+    exclude: Collection[str] = (),
+    random_state: int = 0,
+) -> dict[str, pd.DataFrame]:
+    """A table for each of `specs`, or for `corpus` alone, without the authors in `exclude`.
+
+    Its columns are `author`, `work` and `text`, and a row is a post or the first 200 sentences of a work.
+    """
+    return {
+        name: _author_texts(spec, exclude, random_state)
+        for name, spec in chosen(specs, corpus, hints).items()
+    }
+
+
+def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int) -> pd.DataFrame:
+    table = distinct_documents(load_corpus(spec["corpus"], **spec.get("hints", {})))
+    rows = table.groupby("author").indices
+    wanted, limit = spec.get("authors"), spec.get("texts", 50)
+    names = shuffled(set(rows) - set(exclude), random_state)
+    # Those with all the texts asked for come first, as the paper's bloggers have 50 posts each.
+    names.sort(key=lambda name: len(rows[name]) < limit)
+    if len(names) < (wanted or MIN_AUTHORS):
+        raise StylelibError(
+            f"The regression needs {wanted or MIN_AUTHORS} authors of {spec['corpus']!r} whom UAR was not "
+            f"trained on, and there are {len(names)}: add authors, or ask for fewer in `corpora`."
+        )
+    texts = pd.DataFrame(
+        [
+            (name, work, text)
+            for name in sorted(names[:wanted])
+            for work, text in _texts(table.iloc[rows[name]], limit)
+        ],
+        columns=["author", "work", "text"],
+    )
+    if language(texts["text"]) != "en":
+        raise StylelibError(
+            f"The 301 features are English, and {spec['corpus']!r} is Chinese: name another corpus."
+        )
+    return texts
+
+
+def _texts(documents: pd.DataFrame, limit: int) -> list[tuple[str | None, str]]:
+    groups: dict[str | int, list[str]] = {}
+    for row, (work, text) in enumerate(zip(documents["work"], documents["text"], strict=True)):
+        groups.setdefault(work if isinstance(work, str) else row, []).append(text)
+    texts = []
+    for work, parts in list(groups.items())[:limit]:
+        pieces = _opening(parts)
+        passages = np.array_split(np.arange(len(pieces)), _PASSAGES if len(groups) == 1 else 1)
+        name = work if isinstance(work, str) else None
+        texts += [(name, "\n\n".join(pieces[i] for i in passage)) for passage in passages if len(passage)]
+    return texts
+
+
+def _opening(documents: list[str]) -> list[str]:
+    """The documents that hold a work's first sentences, the last of them cut short."""
+    kept, left = [], _SENTENCES
+    for text in documents:
+        sentences = split_sentences(text)
+        kept.append(text if len(sentences) <= left else " ".join(sentences[:left]))
+        if (left := left - len(sentences)) <= 0:
+            break
+    return kept
+
+
+def reference_pairs(sets: Mapping[str, int], *, random_state: int = 0) -> pd.DataFrame:
+    """Columns `source`, `text` and `paraphrase`: so many pairs of each label of `mrpc` or `strap-pairs`."""
+    parts = [pd.DataFrame(columns=["source", "text", "paraphrase"], dtype="string")]
+    for name, size in sets.items():
+        if name not in ("mrpc", "strap-pairs"):
+            raise unknown("set of paraphrase pairs", name, ["mrpc", "strap-pairs"])
+        pairs = _study.load(name)
+        _provenance.corpora[name] = cache.digest(pairs.to_numpy())[:16]
+        pairs["source"] = np.where(pairs["is_paraphrase"], "MRPC+", "MRPC-") if name == "mrpc" else "STRAP"
+        parts.append(
+            pairs.sample(frac=1, random_state=random_state).groupby("source").head(size)[parts[0].columns]
+        )
+    return pd.concat(parts, ignore_index=True)

@@ -1,0 +1,101 @@
+"""UAR up to its linear layer: documents to vectors, and an episode's vectors to one."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from stylelib import cache
+from stylelib._checkpoints import Checkpoint
+from stylelib._errors import StylelibError
+from stylelib._transformers import (
+    arithmetic,
+    autocast,
+    device,
+    equal_length_batches,
+    load_model,
+    load_tokenizer,
+    opening,
+)
+from stylelib.encoders._episodes import as_matrix
+
+_REMEMBERED = 16
+
+
+def pool(documents: torch.Tensor) -> torch.Tensor:
+    """(episodes, documents, d) to (episodes, d): attention without parameters, then the maximum.
+
+    The episodes are of one length. Filling a short one with blanks would change its vector.
+    """
+    weights = torch.softmax(documents @ documents.mT / math.sqrt(documents.shape[-1]), dim=-1)
+    return (weights @ documents).amax(dim=1)
+
+
+class Backbone:
+    """A transformer's first layers. `identity` stands for its weights, which load only when needed."""
+
+    def __init__(self, checkpoint: Checkpoint, identity: Any, tokens: int, load: Callable[[], Any]) -> None:
+        self.checkpoint, self.identity, self.tokens, self._load = checkpoint, identity, tokens, load
+        self._pooled: dict[str, torch.Tensor] = {}
+
+    @cached_property
+    def model(self) -> Any:
+        return self._load()
+
+    @property
+    def tokenizer(self) -> Any:
+        return load_tokenizer(self.checkpoint)
+
+    def key(self) -> list[Any]:
+        return [self.identity, self.tokens, arithmetic(), Path(__file__)]
+
+    def forward(self, texts: list[str]) -> torch.Tensor:
+        """Each document's mean hidden state, start and end tokens included. Gradients pass through."""
+        if self.tokens > self.tokenizer.model_max_length:
+            raise StylelibError(
+                f"The model {self.checkpoint.name!r} reads {self.tokenizer.model_max_length} tokens at most: "
+                f"ask for no more than that, not {self.tokens}."
+            )
+        openings = [opening(text, self.tokens) for text in texts]
+        ids = self.tokenizer(openings, truncation=True, max_length=self.tokens)["input_ids"]
+        order, means = [], []
+        for batch in equal_length_batches([len(row) for row in ids]):
+            with autocast():
+                states = self.model(input_ids=torch.tensor([ids[row] for row in batch], device=device()))[0]
+            means.append(states.float().mean(dim=1))
+            order += batch
+        return torch.cat(means)[torch.tensor(order).argsort()]
+
+    def documents(self, texts: list[str]) -> torch.Tensor:
+        """`forward` through the cache, on the processor."""
+
+        @torch.inference_mode()
+        def compute(new: list[str]) -> list[bytes]:
+            return [row.tobytes() for row in self.forward(new).cpu().numpy()]
+
+        return torch.from_numpy(
+            as_matrix(cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096))
+        )
+
+    def episodes(self, episodes: list[list[str]]) -> torch.Tensor:
+        """Each episode's pooled vector. The latest are remembered, as many heads meet the same queries."""
+        key = cache.digest(self.key(), episodes)
+        if key not in self._pooled:
+            lengths = [len(episode) for episode in episodes]
+            documents = self.documents([text for episode in episodes for text in episode]).split(lengths)
+            pooled = torch.empty(len(episodes), documents[0].shape[1])
+            for batch in equal_length_batches(lengths):
+                pooled[batch] = pool(torch.stack([documents[row] for row in batch]))
+            self._pooled = dict([*self._pooled.items(), (key, pooled)][-_REMEMBERED:])
+        return self._pooled[key]
+
+
+@lru_cache(maxsize=2)
+def pretrained(checkpoint: Checkpoint, layers: int | None, tokens: int) -> Backbone:
+    """The frozen backbone, which all UARs that train only their head share."""
+    return Backbone(
+        checkpoint, [checkpoint.revision, layers], tokens, lambda: load_model(checkpoint, layers=layers)
+    )

@@ -1,0 +1,35 @@
+"""What every encoder takes and gives."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from stylelib._errors import StylelibError, as_texts
+
+
+class Encoder(Protocol):
+    def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
+        """A row of unit length for each episode, which is a sequence of one author's documents."""
+
+
+def as_episodes(episodes: Iterable[Sequence[str]]) -> list[list[str]]:
+    checked = []
+    for position, episode in enumerate(episodes):
+        if isinstance(episode, str):
+            raise StylelibError(
+                "An episode is a list of documents, not a string: write [[text], ...] for single texts."
+            )
+        checked.append(as_texts(episode, f"episodes[{position}]"))
+        if not checked[-1]:
+            raise StylelibError(f"Episode {position} has no documents: drop it, or give it at least one.")
+    return checked
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)).astype(np.float32)
+
+
+def as_matrix(rows: list[bytes]) -> np.ndarray:
+    """Vectors as the cache holds them, back as a writable array."""
+    return np.frombuffer(bytearray().join(rows), np.float32).reshape(len(rows), -1)

@@ -1,0 +1,138 @@
+"""Telling whether two groups of documents carry the same label (Wang et al., §7 and §A.4)."""
+
+from collections.abc import Iterable, Mapping
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special, stats
+from sklearn.metrics import roc_curve
+
+from stylelib._errors import StylelibError
+from stylelib.measures._intervals import Estimate
+
+_PAIRS = 10_000  # Of each kind, matching and not.
+_REPLICATES = 400
+_DELONG_PAIRS = 20  # Of each kind. With fewer, the normal approximation is poor.
+_FALSE_POSITIVE_RATES = np.linspace(0, 1, 101) ** 2  # Denser where the curve bends.
+
+
+class Discrimination(NamedTuple):
+    """Tidy tables by `encoder` and `size`. In `eer`, replicate 0 is the observed value."""
+
+    eer: pd.DataFrame
+    auc: pd.DataFrame
+    roc: pd.DataFrame
+
+
+def equal_error_rates(scores: np.ndarray, same: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Where the ROC curve crosses the equal-error line, for each row of weights on the pairs."""
+    order = np.argsort(-scores, kind="stable")
+    # Tied scores pass a threshold together.
+    steps = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
+    matching = same[order]
+    rates = []
+    for row in weights:
+        row = row[order]
+        hits, total = np.cumsum(row * matching)[steps], np.cumsum(row)[steps]
+        alarms = total - hits
+        if not hits[-1] or not alarms[-1]:
+            rates.append(nan)
+            continue
+        false_positive, true_positive = np.append(0, alarms / alarms[-1]), np.append(0, hits / hits[-1])
+        rates.append(np.interp(1, false_positive + true_positive, false_positive))
+    return np.array(rates)
+
+
+def delong(matching: np.ndarray, other: np.ndarray) -> tuple[Estimate, str]:
+    """The AUC of independent scores with DeLong's interval on the logit scale, or why it has none."""
+    if not len(matching) or not len(other):
+        return Estimate(nan, nan, nan), "too few independent pairs"
+    joint = stats.rankdata(np.concatenate([matching, other]))
+    beats = (joint[: len(matching)] - stats.rankdata(matching)) / len(other)
+    beaten = (joint[len(matching) :] - stats.rankdata(other)) / len(matching)
+    auc = float(beats.mean())
+    if min(len(matching), len(other)) < _DELONG_PAIRS:
+        return Estimate(auc, nan, nan), "too few independent pairs"
+    error = np.sqrt(beats.var(ddof=1) / len(matching) + beaten.var(ddof=1) / len(other))
+    if not error:
+        return Estimate(auc, nan, nan), "no variance, as when the pairs separate perfectly"
+    half = stats.norm.ppf(0.975) * error / (auc * (1 - auc))
+    return Estimate(auc, *special.expit(special.logit(auc) + np.array([-half, half]))), ""
+
+
+def _groups(labels: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """(groups, size) document positions, label by label. No document is in two groups."""
+    found = (rng.permutation(np.flatnonzero(labels == label)) for label in np.unique(labels))
+    return np.concatenate([rows[: len(rows) - len(rows) % size].reshape(-1, size) for rows in found])
+
+
+def _pairs(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(pairs, 2) positions of two different groups: a sample of the matching pairs and of the others."""
+    first, second = rng.integers(len(labels), size=(2, 4 * _PAIRS))
+    starts, counts = np.searchsorted(labels, labels[first]), np.bincount(labels)[labels[first]]
+    partner = starts + rng.integers(counts)
+    kinds = (np.c_[first, partner][first != partner], np.c_[first, second][labels[first] != labels[second]])
+    return np.concatenate([rng.permutation(np.unique(np.sort(pairs), axis=0))[:_PAIRS] for pairs in kinds])
+
+
+def _independent_pairs(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Pairs in which no group appears twice. Half of each label's groups are paired with one another."""
+    matching, rest = [], []
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        half = len(rows) // 4 * 2
+        matching.append(rows[:half].reshape(-1, 2))
+        rest.append(rows[half:])
+    left = rng.permutation(np.concatenate(rest))
+    return np.concatenate([*matching, left[: len(left) // 2 * 2].reshape(-1, 2)])
+
+
+def _resamples(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """How often each group is drawn within its label: once in row 0, at random in the rest."""
+    counts = [count for count in np.bincount(labels) if count]
+    draws = np.hstack([rng.multinomial(count, np.full(count, 1 / count), _REPLICATES) for count in counts])
+    return np.vstack([np.ones(len(labels)), draws]).astype(np.float32)
+
+
+def discrimination(
+    vectors: Mapping[str, np.ndarray], labels: ArrayLike, sizes: Iterable[int], *, seed: int = 0
+) -> Discrimination:
+    """EER, AUC and ROC curves of the dot product of two groups' mean vectors, by encoder and group size.
+
+    `vectors` holds each encoder's vector of each document. All encoders meet the same pairs and resamples.
+    Pairs share documents, so the bootstrap redraws the documents, group by group, and not the pairs.
+    """
+    codes = pd.factorize(np.asarray(labels), sort=True)[0]
+    eer, auc, roc = [], [], []
+    for size in sizes:
+        rng = np.random.default_rng([seed, size])
+        groups = _groups(codes, size, rng)
+        kinds = codes[groups[:, 0]]
+        if (np.bincount(kinds) >= 2).sum() < 2:
+            raise StylelibError(
+                f"Groups of {size} need two labels with {2 * size} documents each: use smaller groups."
+            )
+        pairs, independent = _pairs(kinds, rng), _independent_pairs(kinds, rng)
+        same, matched = (kinds[found[:, 0]] == kinds[found[:, 1]] for found in (pairs, independent))
+        draws = _resamples(kinds, rng)
+        weights = np.take(draws, pairs[:, 0], axis=1) * np.take(draws, pairs[:, 1], axis=1)
+        for encoder, matrix in vectors.items():
+            means = matrix[groups].mean(axis=1)
+            scores, free = (np.einsum("ij,ij->i", *means[found.T]) for found in (pairs, independent))
+            row = {"encoder": encoder, "size": size}
+            rates = equal_error_rates(scores, same, weights)
+            eer.append(pd.DataFrame({**row, "replicate": np.arange(len(rates)), "eer": rates}).dropna())
+            area, reason = delong(free[matched], free[~matched])
+            auc.append({**row, **area._asdict(), "pairs": len(independent), "undefined": reason})
+            curve = np.interp(_FALSE_POSITIVE_RATES, *roc_curve(same, scores)[:2])
+            roc.append(
+                pd.DataFrame(
+                    {**row, "false positive rate": _FALSE_POSITIVE_RATES, "true positive rate": curve}
+                )
+            )
+    return Discrimination(
+        pd.concat(eer, ignore_index=True), pd.DataFrame(auc), pd.concat(roc, ignore_index=True)
+    )

@@ -1,0 +1,68 @@
+"""Estimates with 95% intervals from the bootstrap."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+REPLICATES = 2000
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval. It formats like a number: f"{estimate:.2f}" is "0.41 [0.35, 0.47]"."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        value, low, high = (format(part, spec or ".3f").replace("-", "−") for part in self)
+        if not math.isfinite(self.value):
+            return "undefined"
+        return f"{value} [{low}, {high}]" if math.isfinite(self.low + self.high) else f"{value} [undefined]"
+
+    def side(self, of: float = 0, words: tuple[str, str, str] = ("below", "unclear", "above")) -> str:
+        """The first of `words` if the interval is all below `of`, the last if above, else the second."""
+        return words[0] if self.high < of else words[2] if self.low > of else words[1]
+
+
+def interval(draws: pd.Series) -> Estimate:
+    """The percentile interval of a series of the observed value and then its replicates."""
+    values = draws.to_numpy(float)
+    low, high = np.quantile(values[1:], [0.025, 0.975])
+    return Estimate(float(values[0]), float(low), float(high))
+
+
+def _weights(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Each item's weight in the observed mean (row 0) and in each replicate."""
+    return np.vstack([np.ones(size), rng.multinomial(size, np.full(size, 1 / size), REPLICATES)]) / size
+
+
+def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over: str) -> pd.DataFrame:
+    """Draws of the mean of `value`, with a column for each group of `by`, for `interval` to summarise.
+
+    The items of `over` are resampled, and so are seeds if there is a `seed` column. All groups get the same
+    resample, so the difference or ratio of two columns is paired.
+    """
+    rng = np.random.default_rng(0)
+    table = table if "seed" in table else table.assign(seed=0)
+    items, seeds = table[over].unique(), table["seed"].unique()
+    item_weights, seed_weights = _weights(len(items), rng), _weights(len(seeds), rng)
+    draws = {}
+    for group, rows in table.groupby(by, sort=False):
+        grid = rows.pivot(index=over, columns="seed", values=value).reindex(items)
+        means = item_weights @ grid.to_numpy(float)
+        # An untrained encoder has one seed, and so no variation between them.
+        trained = len(grid.columns) > 1
+        draws[group] = (
+            (means * seed_weights[:, pd.Index(seeds).get_indexer(grid.columns)]).sum(1)
+            if trained
+            else means[:, 0]
+        )
+    return pd.DataFrame(draws)
+
+
+def bootstrap_mrr(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
+    """`bootstrap_mean` of the reciprocal ranks of one set of queries."""
+    return bootstrap_mean(table.assign(reciprocal=1 / table["rank"]), "reciprocal", by, over="query")

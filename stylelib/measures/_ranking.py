@@ -1,0 +1,76 @@
+"""Where each query's own target stands among all targets (Wang et al., §A.2)."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from stylelib._errors import StylelibError
+
+# Scores held at once: few enough to be counted while still in the processor's cache.
+_QUERIES, _TARGETS = 512, 2048
+
+
+def _unit_rows(vectors: ArrayLike, name: str) -> np.ndarray:
+    try:
+        matrix = np.asarray(vectors)
+        matrix = matrix if matrix.dtype == np.float32 else matrix.astype(np.float64)
+    except (TypeError, ValueError):
+        raise StylelibError(f"`{name}` is not a matrix of numbers: give a row for each episode.") from None
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise StylelibError(f"`{name}` has shape {matrix.shape}: give a matrix with a row for each episode.")
+    if not np.isfinite(matrix).all():
+        raise StylelibError(f"`{name}` holds NaN or infinity: check the encoder that made it.")
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64))
+    rows = np.empty(matrix.shape, np.float32)
+    return np.divide(matrix, np.where(lengths > 0, lengths, 1)[:, None], out=rows, casting="same_kind")
+
+
+def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
+    """The rank, from 1, of target `i` by cosine with query `i`. Tied targets share their mean rank."""
+    queries, targets = _unit_rows(queries, "queries"), _unit_rows(targets, "targets")
+    if queries.shape[1] != targets.shape[1] or len(queries) > len(targets):
+        raise StylelibError(
+            f"Queries of shape {queries.shape} do not fit targets of shape {targets.shape}: give vectors of "
+            "one length, and a target for every query."
+        )
+    # A rank is a count of better targets, so nothing is sorted.
+    own = np.einsum("ij,ij->i", queries, targets[: len(queries)], dtype=np.float64)
+    result = np.full(len(queries), 0.5)
+    for top in range(0, len(queries), _QUERIES):
+        rows = slice(top, top + _QUERIES)
+        for left in range(0, len(targets), _TARGETS):
+            result[rows] += _count(queries[rows], targets[left : left + _TARGETS], own[rows])
+    return result
+
+
+def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """For each query, the targets that score above `own`, plus half of those that tie with it."""
+    # float32 can round equal scores apart, so float64 decides every score that comes this near.
+    margin, tie = 1e-5, 1e-12
+    scores = queries @ targets.T
+    above = scores > (own + margin).astype(np.float32)[:, None]
+    near = (scores >= (own - margin).astype(np.float32)[:, None]) ^ above
+    counts = above.view(np.uint8).sum(axis=1, dtype=np.uint16).astype(np.float64)
+    for row in np.flatnonzero(near.any(axis=1)):
+        gaps = targets[near[row]] @ queries[row].astype(np.float64) - own[row]
+        counts[row] += (gaps > tie).sum() + 0.5 * (np.abs(gaps) <= tie).sum()
+    return counts
+
+
+def rank_table(queries: ArrayLike, targets: ArrayLike, **labels: object) -> pd.DataFrame:
+    """`ranks` as tidy rows: a column for each of `labels`, then `query` and `rank`."""
+    found = ranks(queries, targets)
+    return pd.DataFrame({**labels, "query": np.arange(len(found)), "rank": found})
+
+
+def retrieval(table: pd.DataFrame, by: list[str], ks: Iterable[int] = ()) -> pd.DataFrame:
+    """MRR and recall at each of `ks` for each group of a table of ranks."""
+    scores = {"MRR": 1 / table["rank"]} | {f"R@{k}": table["rank"] <= k for k in ks}
+    return table[by].assign(**scores).groupby(by, sort=False).mean()
+
+
+def chance_mrr(targets: int) -> float:
+    """The MRR of ranking `targets` targets at random."""
+    return float(np.mean(1 / np.arange(1, targets + 1)))

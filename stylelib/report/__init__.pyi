@@ -1,0 +1,16 @@
+from ._display import listed as listed
+from ._display import say as say
+from ._display import show_figure as show_figure
+from ._display import show_table as show_table
+from ._figures import band_plot as band_plot
+from ._figures import density_plot as density_plot
+from ._figures import dot_plot as dot_plot
+from ._figures import gradient_plot as gradient_plot
+from ._figures import radar_plot as radar_plot
+from ._figures import scatter_plot as scatter_plot
+from ._grid import say_grid as say_grid
+from ._grid import schema_name as schema_name
+from ._grid import show_grid as show_grid
+from ._grid import show_grid_tests as show_grid_tests
+from ._grid import show_kept as show_kept
+from ._papers import reported as reported

@@ -1,0 +1,127 @@
+"""Sentences, tables and figures as HTML, which JupyterLab and the book both show.
+
+Everything given is escaped, so a corpus's text stays text whether it holds HTML, MyST or `$`.
+"""
+
+import base64
+import html
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from IPython.display import display
+
+from stylelib.measures._intervals import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DPI = 170
+
+
+def _escape(text: object) -> str:
+    # JupyterLab typesets maths in any output, but never across the edge of an element.
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(text)))
+
+
+def _show(markup: str, plain: str) -> None:
+    display(
+        {"text/html": f'<div class="stylelib mathjax_ignore">{markup}</div>', "text/plain": plain}, raw=True
+    )
+
+
+def say(text: str, *, lead: str = "") -> None:
+    """A paragraph of computed prose, after `lead` in bold."""
+    bold = f"<strong>{_escape(lead)}</strong> " if lead else ""
+    _show(f"<p>{bold}{_escape(text)}</p>", f"{lead} {text}".strip())
+
+
+def listed(items: Iterable[object]) -> str:
+    """ "a, b and c", or "none"."""
+    *most, last = [str(item) for item in items] or ["none"]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _cell(value: Any, spec: str) -> str:
+    if isinstance(value, Estimate):
+        return format(value, spec)
+    if pd.isna(value):
+        return "–"
+    if not isinstance(value, float):
+        return str(value)
+    if spec == "p":
+        return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return format(value, spec or ".3f").replace("-", "−") if math.isfinite(value) else "undefined"
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """The table in full precision. Text that a spreadsheet would take for a formula gets a leading quote."""
+
+    def inert(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+
+    columns: dict[Any, tuple[Any, ...]] = {}
+    for name, values in table.items():
+        if any(isinstance(value, Estimate) for value in values):
+            parts = [value if isinstance(value, Estimate) else (None,) * 3 for value in values]
+            columns |= dict(zip([name, f"{name} low", f"{name} high"], zip(*parts, strict=True), strict=True))
+        else:
+            columns[name] = tuple(map(inert, values))
+    return pd.DataFrame(columns).rename(columns=inert).to_csv(index=False, lineterminator="\r\n")
+
+
+def show_table(
+    table: pd.DataFrame, caption: str, formats: Mapping[str, str] | str = "", *, folded: bool = False
+) -> None:
+    """A captioned table with a link to its CSV. `formats` are format specs by column, or "p" for p values.
+
+    A named index is shown as columns. A dash marks a missing value. A `folded` table opens on a click.
+    """
+    table = table.reset_index(drop=not any(table.index.names))
+    specs = [formats if isinstance(formats, str) else formats.get(name, "") for name in table]
+    numeric = [
+        any(isinstance(value, int | float | Estimate) and value == value for value in table[name].tolist())
+        for name in table
+    ]
+    kinds = [' class="number"' if number else "" for number in numeric]
+    cells = [[_cell(*pair) for pair in zip(row, specs, strict=True)] for row in table.itertuples(index=False)]
+    head = "".join(
+        f'<th scope="col"{kind}>{_escape(name)}</th>' for name, kind in zip(table, kinds, strict=True)
+    )
+    body = "".join(
+        "<tr>"
+        + "".join(f"<td{kind}>{_escape(text)}</td>" for text, kind in zip(row, kinds, strict=True))
+        + "</tr>"
+        for row in cells
+    )
+    # The byte-order mark tells Excel that the file is UTF-8.
+    data = base64.b64encode(to_csv(table).encode("utf-8-sig")).decode()
+    name = "-".join(re.findall("[a-z0-9]+", caption.lower())[:5]) or "table"
+    link = f'<a download="{name}.csv" href="data:text/csv;base64,{data}">CSV</a>'
+    grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    grid = f'<div class="scrolls" tabindex="0">{grid}</div>'
+    if folded:
+        grid = f"<details><summary>Show {len(table)} rows</summary>{grid}</details>"
+    _show(
+        f'<figure class="table-figure"><figcaption>{_escape(caption)} {link}</figcaption>{grid}</figure>',
+        f"{caption}\n{pd.DataFrame(cells, columns=table.columns).to_string(index=False)}",
+    )
+
+
+def show_figure(figure: "Figure", caption: str, *, alt: str) -> None:
+    """A captioned figure. `alt` says what it draws, for a reader who cannot see it."""
+    from stylelib.report._style import style
+
+    image = io.BytesIO()
+    with style():
+        figure.savefig(image, format="png", dpi=_DPI)
+    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+    width = round(100 * figure.get_figwidth())
+    _show(
+        f'<figure class="plot-figure"><img src="{source}" width="{width}" alt="{html.escape(alt)}">'
+        f"<figcaption>{_escape(caption)}</figcaption></figure>",
+        f"[Figure] {caption}",
+    )

@@ -1,0 +1,160 @@
+"""The book's kinds of figure. Each takes a tidy table and the names of its columns, as seaborn does."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator, StrMethodFormatter
+
+from stylelib.report._style import GREY, add_legend, looks, panels, style
+
+
+def _by(table: pd.DataFrame, column: str) -> list[tuple[Any, pd.DataFrame]]:
+    return list(table.groupby(column, sort=False))
+
+
+def _log_axis(axis: Any, which: str) -> None:
+    axis.set(**{f"{which}scale": "log"})
+    # The default labels are maths, which the style turns off.
+    getattr(axis, f"{which}axis").set(
+        major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator()
+    )
+
+
+@style()
+def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, columns: int = 2) -> Figure:
+    """A row for each `y`, with a dot and its interval for each `hue`. `x` is a column of estimates."""
+    rows, series = list(table[y].unique()), looks(table[hue])
+    groups = _by(table, panel)
+    height = 0.75 + len(rows) * (0.14 + 0.08 * len(series))
+    figure, axes = panels((title for title, _ in groups), columns=columns, height=height, sharey=True)
+    for axis, (_, group) in zip(axes, groups, strict=True):
+        shown = list(group[hue].unique())
+        for name, label, (value, low, high) in zip(group[hue], group[y], group[x], strict=True):
+            place = rows.index(label) + 0.7 * ((shown.index(name) + 0.5) / len(shown) - 0.5)
+            axis.plot([low, high], [place, place], color=series[name]["color"], linewidth=1.3)
+            axis.plot(value, place, markersize=4.5, **series[name])
+        axis.set_yticks(range(len(rows)), map(str, rows))
+        axis.set(xlabel=x, ylim=(len(rows) - 0.5, -0.5))
+        axis.set_xlim(left=min(0, axis.get_xlim()[0]))
+        axis.grid(axis="x")
+    add_legend(figure, {name: Line2D([], [], **look) for name, look in series.items()})
+    return figure
+
+
+@style()
+def band_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, log: bool = False) -> Figure:
+    """A line for each `hue`. If `y` is a column of estimates, it has markers and a band for the interval."""
+    series, groups = looks(table[hue]), _by(table, panel)
+    figure, axes = panels((title for title, _ in groups), columns=2, height=2.9, sharey=True)
+    handles = {}
+    for axis, (_, group) in zip(axes, groups, strict=True):
+        for name, line in _by(group, hue):
+            values, look = np.array(line[y].tolist()), series[name]
+            if values.ndim == 2:
+                axis.fill_between(
+                    line[x], values[:, 1], values[:, 2], color=look["color"], alpha=0.15, linewidth=0
+                )
+                [handles[name]] = axis.plot(line[x], values[:, 0], markersize=4, **look)
+            else:
+                [handles[name]] = axis.plot(line[x], values, markersize=4, markevery=0.2, **look)
+        if log:
+            _log_axis(axis, "x")
+            axis.set_xticks(group[x].unique())
+        axis.set(xlabel=x, ylabel=y if axis.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
+        axis.grid(axis="y")
+    add_legend(figure, handles)
+    return figure
+
+
+@style()
+def scatter_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, ranks: bool = False) -> Figure:
+    """Points, with a line where `y` is 0; or, for `ranks`, log axes and the line where `y` equals `x`."""
+    series, groups = looks(table[hue]), _by(table, panel)
+    figure, axes = panels((title for title, _ in groups), columns=2, height=2.8, sharex=True, sharey=ranks)
+    handles = {}
+    for axis, (_, group) in zip(axes, groups, strict=True):
+        for name, points in _by(group, hue):
+            handles[name] = axis.scatter(points[x], points[y], s=18, alpha=0.6, linewidths=0, **series[name])
+        if ranks:
+            _log_axis(axis, "x")
+            _log_axis(axis, "y")
+            ends = [1, table[[x, y]].max(axis=None)]
+            axis.plot(ends, ends, color=GREY, linewidth=0.8)
+        else:
+            axis.axhline(0, color=GREY, linewidth=0.8)
+        axis.set(xlabel=x, ylabel=y)
+    add_legend(figure, handles)
+    return figure
+
+
+@style()
+def density_plot(table: pd.DataFrame, *, values: list[str], hue: str) -> Figure:
+    """A panel for each column of `values`, with an outline histogram for each `hue`."""
+    series = looks(table[hue])
+    figure, axes = panels([""] * len(values), columns=2, height=2.6)
+    lines = {
+        name: {"color": look["color"], "linestyle": ["-", "--", "-.", ":"][row % 4]}
+        for row, (name, look) in enumerate(series.items())
+    }
+    for axis, column in zip(axes, values, strict=True):
+        bins = np.histogram_bin_edges(table[column], 24)
+        for name, group in _by(table, hue):
+            seaborn.histplot(
+                x=group[column].to_numpy(),
+                bins=bins,
+                stat="density",
+                element="step",
+                fill=False,
+                ax=axis,
+                **lines[name],
+            )
+        axis.set(xlabel=column, ylabel="density")
+    add_legend(figure, {name: Line2D([], [], **line) for name, line in lines.items()})
+    return figure
+
+
+@style()
+def radar_plot(table: pd.DataFrame, *, value: str, spoke: str, hue: str, panel: str) -> Figure:
+    """A closed line for each `hue`, with 0 at the centre."""
+    series, groups, spokes = looks(table[hue]), _by(table, panel), list(table[spoke].unique())
+    titles = (title for title, _ in groups)
+    figure, axes = panels(titles, columns=2, height=3.6, subplot_kw={"projection": "polar"})
+    angles = np.linspace(0, 2 * np.pi, len(spokes) + 1)
+    handles = {}
+    axis: Any
+    for axis, (_, group) in zip(axes, groups, strict=True):
+        for name, line in _by(group, hue):
+            radii = line.set_index(spoke)[value].reindex([*spokes, spokes[0]])
+            [handles[name]] = axis.plot(angles, radii, markersize=3.5, **series[name])
+        axis.set(theta_offset=np.pi / 2, theta_direction=-1, rlabel_position=180 / len(spokes))
+        axis.set_xticks(angles[:-1], [str(name).replace("_", "\n") for name in spokes])
+        axis.set(yticks=[0.25, 0.5, 0.75, 1], ylim=(0, max(1.1, 1.03 * table[value].max())))
+        axis.tick_params(axis="y", labelsize=7, labelcolor=GREY)
+        axis.tick_params(axis="x", pad=9)
+        axis.spines["polar"].set_visible(False)
+        axis.grid(True)
+    add_legend(figure, handles)
+    return figure
+
+
+@style()
+def gradient_plot(table: pd.DataFrame, *, x: str, y: str, values: list[str], row: str) -> Figure:
+    """A map for each `row`, once for each column of `values` and coloured by its percentile."""
+    groups = _by(table, row)
+    titles = [name if not place else "" for place in range(len(groups)) for name in values]
+    figure, axes = panels(titles, columns=len(values), height=1.55)
+    for place, axis in enumerate(axes):
+        (name, points), column = groups[place // len(values)], place % len(values)
+        # Percentiles, because one outlier would wash out a scale of raw frequencies.
+        shades = 100 * points[values[column]].rank(pct=True)
+        dots = axis.scatter(
+            points[x], points[y], c=shades, s=9, linewidths=0, cmap="viridis", vmin=0, vmax=100
+        )
+        axis.set(xticks=[], yticks=[], ylabel="" if column else str(name))
+        seaborn.despine(ax=axis, left=True, bottom=True)
+    figure.colorbar(dots, ax=axes, location="bottom", shrink=0.4, aspect=30, label="percentile among authors")
+    return figure

@@ -1,0 +1,10 @@
+from ._measurements import load_measurements as load_measurements
+from ._run import start_run as start_run
+from ._types import Corpora as Corpora
+from ._types import Count as Count
+from ._types import Domains as Domains
+from ._types import Natural as Natural
+from ._types import PertLE as PertLE
+from ._types import Recipe as Recipe
+from ._types import Share as Share
+from ._types import TertLE as TertLE

@@ -1,0 +1,82 @@
+"""Rendering the executed notebooks and the prose pages with Jupyter Book."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+import yaml
+
+from stylelib import cache
+from stylelib._errors import RunFailed
+from stylelib._paths import home
+from stylelib.runs import _parameters
+from stylelib.runs._execution import executed_path, run_notebooks
+
+_JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+
+
+def build_book(profile: str) -> Path:
+    """Render the profile's latest runs, after running any chapter that has none or was edited since."""
+    name = _parameters.load_profile(profile)["profile"]
+    _parameters.check_profile_name(name)
+    listed = set(_files(yaml.safe_load((home() / "_toc.yml").read_bytes())))
+    chapters = {stem: path for stem, path in _parameters.notebooks().items() if f"notebooks/{stem}" in listed}
+    if stale := [
+        stem for stem, path in chapters.items() if _sources(path) != _sources(executed_path(name, stem))
+    ]:
+        run_notebooks(stale, profile)
+
+    site = home() / "_build" / "html"
+    site.parent.mkdir(exist_ok=True)
+    # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.
+    with tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder:
+        source = Path(folder)
+        shutil.copytree(home() / "book", source / "book")
+        for file in ("_config.yml", "_toc.yml"):
+            shutil.copy(home() / file, source)
+        (source / "notebooks").mkdir()
+        for stem in chapters:
+            _write_page(executed_path(name, stem), source / "notebooks" / f"{stem}.ipynb")
+        command = [*_JUPYTER_BOOK, "build", folder, "--warningiserror", "--keep-going", "--quiet"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
+            raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
+        with cache.atomic(site) as scratch:
+            (source / "_build" / "html").rename(scratch)
+    return site / "index.html"
+
+
+def _files(entry: object) -> list[str]:
+    """Every page that the table of contents names, at any depth."""
+    if isinstance(entry, dict):
+        own = [entry["file"].removesuffix(".ipynb")] if "file" in entry else []
+        return own + _files(list(entry.values()))
+    return [file for item in entry for file in _files(item)] if isinstance(entry, list) else []
+
+
+def _sources(path: Path) -> list[str] | None:
+    if not path.exists():
+        return None
+    cells = nbformat.read(path, as_version=4).cells
+    return [cell.source for cell in cells if "injected-parameters" not in cell.metadata.get("tags", [])]
+
+
+def _write_page(executed: Path, page: Path) -> None:
+    """Fold every cell's code, including cells that a reader added and the one that papermill did."""
+    notebook = nbformat.read(executed, as_version=4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            tags = cell.metadata.setdefault("tags", [])
+            tags += [] if "hide-input" in tags else ["hide-input"]
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            if {"parameters", "injected-parameters"} & set(tags):
+                what = "default parameters" if "parameters" in tags else "this run's parameters"
+                cell.metadata["mystnb"] = {
+                    "code_prompt_show": f"Show {what}",
+                    "code_prompt_hide": f"Hide {what}",
+                }
+    nbformat.write(notebook, page)

@@ -1,0 +1,44 @@
+"""The software and hardware that a run's record names."""
+
+import os
+import platform
+import re
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from stylelib._paths import ROOT
+
+_LIBRARIES = """stylelib torch transformers sentence-transformers spacy nltk gensim numpy pandas scipy
+    scikit-learn statsmodels"""
+
+
+def libraries() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES.split()}
+
+
+def commit() -> str | None:
+    """The checkout's commit, marked if it has been edited. None outside a checkout."""
+    if not (ROOT / ".git").exists():
+        return None
+    command = ["git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=12"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    except FileNotFoundError:
+        return None
+
+
+def hardware() -> dict[str, Any]:
+    import torch
+
+    from stylelib._transformers import device, precision
+
+    details = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
+    return {
+        "processor": named[1] if named else platform.processor() or platform.machine(),
+        "cores": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
+        "device": torch.cuda.get_device_name() if device().type == "cuda" else device().type,
+        "precision": str(precision()).removeprefix("torch."),
+    }

@@ -1,0 +1,52 @@
+"""The stored form of a run: a Parquet file for each table, beside a JSON record."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from filelock import FileLock
+
+from stylelib import cache
+from stylelib._errors import StylelibError
+
+FORMAT_VERSION = 1
+
+
+class Measurements(NamedTuple):
+    record: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+
+
+def store(folder: Path, record: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
+    """Replace `folder` in one step, so that tables never stand beside another run's record."""
+    lock = FileLock(cache.folder() / ".measurements.lock")
+    with lock, cache.atomic(folder) as scratch:
+        scratch.mkdir()
+        for name, table in tables.items():
+            table.to_parquet(scratch / f"{name}.parquet", index=False, compression="zstd")
+        whole = {"format_version": FORMAT_VERSION, **record, "tables": list(tables)}
+        text = json.dumps(whole, indent=1, ensure_ascii=False, default=str)
+        (scratch / "record.json").write_text(text + "\n", encoding="utf-8")
+
+
+def load_measurements(folder: str | os.PathLike[str]) -> Measurements:
+    """The record and tables of one notebook's run, as in `data/results/starter/masking`."""
+    folder = Path(folder)
+    try:
+        record = json.loads((folder / "record.json").read_bytes())
+        if record["format_version"] > FORMAT_VERSION:
+            raise StylelibError(
+                f"The measurements in {folder} have format {record['format_version']}, and this stylelib "
+                f"reads up to {FORMAT_VERSION}: upgrade stylelib."
+            )
+        return Measurements(
+            record, {name: pd.read_parquet(folder / f"{name}.parquet") for name in record["tables"]}
+        )
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StylelibError(
+            f"{folder} holds no whole set of measurements ({type(error).__name__}): give a folder such as "
+            "data/results/starter/masking, or run that notebook again."
+        ) from error

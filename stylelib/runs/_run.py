@@ -1,0 +1,109 @@
+"""A notebook's side of a run: check the parameters at the start, and store the measurements at the end."""
+
+import re
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+
+from stylelib import _provenance, cache
+from stylelib._errors import StylelibError, unknown
+from stylelib._paths import home
+from stylelib.report._display import say, show_table
+from stylelib.runs import _machine, _parameters
+from stylelib.runs._measurements import store
+
+
+class Run:
+    def __init__(self, notebook: str, parameters: dict[str, Any]) -> None:
+        self._notebook, self._parameters = notebook, parameters
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._started = time.monotonic()
+
+    def keep(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        """Mark `table` as a measurement, to be stored without its index when the run finishes."""
+        if not re.fullmatch(r"\w[\w-]*", name):
+            raise StylelibError(f"{name!r} cannot name a table's file: use letters, digits and hyphens.")
+        self._tables[name] = table.reset_index(drop=True)
+        return self._tables[name].copy()
+
+    def finish(self) -> None:
+        """Store the measurements with their record, and show what made them."""
+        profile, changed = self._parameters["profile"], self._changed()
+        # Other parameters get a folder of their own, so a batch of runs overwrites nothing.
+        name = f"{profile}-{cache.digest(self._parameters)[:8]}" if changed else profile
+        folder = home() / "data" / "results" / name / self._notebook
+        machine = _machine.hardware()
+        record = {
+            "notebook": self._notebook,
+            "parameters": self._parameters,
+            "corpora": _provenance.corpora,
+            "models": _provenance.models,
+            "libraries": _machine.libraries(),
+            "commit": _machine.commit(),
+            "hardware": machine,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": round(time.monotonic() - self._started, 1),
+        }
+        store(folder, record, self._tables)
+        say(
+            f"This page was computed under the profile {profile}"
+            + (f", with its own {', '.join(changed)}" if changed else "")
+            + f", on {machine['cores']} cores of {machine['processor']} (device {machine['device']}, "
+            f"transformers in {machine['precision']}). Its measurements are in "
+            f"{folder.relative_to(home()).as_posix()}."
+        )
+        used = [("corpus", *item) for item in _provenance.corpora.items()]
+        used += [("model", model, revision.split()[0][:12]) for model, revision in _provenance.models.items()]
+        show_table(
+            pd.DataFrame(used, columns=["kind", "name", "version"]),
+            "Corpus fingerprints and model revisions.",
+        )
+
+    def _changed(self) -> list[str]:
+        """The parameters that differ from what the notebook's file and the named profile give."""
+        path, profile = _parameters.notebooks().get(self._notebook), self._parameters["profile"]
+        usual = {name: found.default for name, found in _parameters.declared(path).items()} if path else {}
+        usual |= (
+            _parameters.load_profile(profile) if profile in _parameters.profiles() else {"profile": profile}
+        )
+        return [name for name, value in self._parameters.items() if usual.get(name) != value]
+
+
+def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
+    """Check the notebook's parameters. Call it with `globals()`, in the cell after the parameters cell."""
+    declared, injected = _parameter_cells(namespace.get("In", []))
+    # A profile's file brings every notebook's parameters. Without one, another notebook's is a slip.
+    allowed = declared.keys() | (_parameters.all_names() if "profile" in injected else set())
+    if stray := injected - allowed:
+        raise unknown("parameter", min(stray), declared)
+    for name, parameter in declared.items():
+        _parameters.check(name, namespace[name], parameter.annotation)
+
+    profile = namespace["profile"]
+    _parameters.check_profile_name(profile)
+    named = "profile" in injected and profile in _parameters.profiles()
+    if named and (_parameters.load_profile(profile).keys() & declared.keys()) - injected:
+        raise StylelibError(
+            "The parameter `profile` only names the results and loads nothing: use papermill's "
+            f"-f notebooks/profiles/{profile}.yml, or `stylelib run --profile {profile}`."
+        )
+    _provenance.corpora.clear()
+    _provenance.models.clear()
+    return Run(notebook, {name: namespace[name] for name in declared})
+
+
+def _parameter_cells(history: list[str]) -> tuple[dict[str, _parameters.Parameter], set[str]]:
+    """What the parameters cell declares, and the names that papermill injected after it.
+
+    The kernel's history has both, wherever the notebook's file is and whether or not it has been saved.
+    """
+    injected: set[str] = set()
+    for source in reversed(history):
+        names = _parameters.assignments(source)
+        if "profile" in names and names["profile"].annotation is str:
+            return names, injected
+        if source.startswith("# Parameters\n"):
+            injected |= names.keys()
+    raise StylelibError("No cell that sets `profile: str` has been run: run the parameters cell first.")

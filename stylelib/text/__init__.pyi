@@ -1,0 +1,7 @@
+from ._features import style_features as style_features
+from ._masking import mask as mask
+from ._masking import masked_share as masked_share
+from ._masking import token_shares as token_shares
+from ._paraphrasing import paraphrase as paraphrase
+from ._window import Window as Window
+from ._window import each_document as each_document

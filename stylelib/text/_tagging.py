@@ -1,0 +1,62 @@
+"""Universal part-of-speech tags, by character offset."""
+
+from functools import cache as memoised
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stylelib import _provenance, cache
+from stylelib.text._spacy import load_pipeline, pipeline_version
+
+UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+_CODES = {name: code for code, name in enumerate(UPOS)}
+# spaCy's parser takes gigabytes on a whole book, so a longer text is tagged in pieces.
+_PIECE = 20_000
+
+Token = tuple[int, int, str]
+
+
+def tag(texts: list[str], tagger: str) -> list[list[Token]]:
+    """Start, end and tag of each token of each text. White space is no token."""
+    version = _provenance.models[tagger] = pipeline_version(tagger)
+    stored = cache.per_text(
+        "tagging", [version, Path(__file__)], texts, lambda new: _tag(new, tagger), chunk=4000
+    )
+    rows = (np.frombuffer(data, np.int32).reshape(-1, 3).tolist() for data in stored)
+    return [[(start, end, UPOS[code]) for start, end, code in tokens] for tokens in rows]
+
+
+@memoised
+def _pipeline(tagger: str) -> Any:
+    nlp = load_pipeline(tagger, entities=False)
+    # spaCy splits "gonna" but not "wanna". The paper's tagger splits both.
+    for stem in ("wan", "Wan", "WAN"):
+        ending = "NA" if stem.isupper() else "na"
+        nlp.tokenizer.add_special_case(
+            stem + ending, [{"ORTH": stem, "NORM": "want"}, {"ORTH": ending, "NORM": "to"}]
+        )
+    return nlp
+
+
+def _tag(texts: list[str], tagger: str) -> list[bytes]:
+    pieces = [(piece, (row, offset)) for row, text in enumerate(texts) for offset, piece in _pieces(text)]
+    tokens: list[list[tuple[int, int, int]]] = [[] for _ in texts]
+    batch = max(1, min(256, 40_000 // max(1, *(len(piece) for piece, _ in pieces))))
+    for doc, (row, offset) in _pipeline(tagger).pipe(pieces, as_tuples=True, batch_size=batch):
+        tokens[row] += [
+            (offset + token.idx, offset + token.idx + len(token), _CODES.get(token.pos_, _CODES["X"]))
+            for token in doc
+            if not token.is_space
+        ]
+    return [np.array(found, np.int32).tobytes() for found in tokens]
+
+
+def _pieces(text: str) -> list[tuple[int, str]]:
+    pieces, start = [], 0
+    while len(text) - start > _PIECE:
+        breaks = (text.rfind(mark, start + 1, start + _PIECE) for mark in (". ", " "))
+        end = next((found + 1 for found in breaks if found > 0), start + _PIECE)
+        pieces.append((start, text[start:end]))
+        start = end
+    return [*pieces, (start, text[start:])]

@@ -1,0 +1,96 @@
+"""Equal text: the part of a document that UAR reads, so that every encoder can be given just that."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from stylelib import cache
+from stylelib._checkpoints import locate
+from stylelib._errors import StylelibError, as_texts
+from stylelib.corpora import _sentences
+
+# A "sentence" may run on for pages. This many characters past the window give a tagger its context.
+_OVERHANG = 300
+
+
+def each_document(
+    episodes: Iterable[Sequence[str]], edit: Callable[[list[str]], list[str]]
+) -> list[list[str]]:
+    """Apply `edit` to all the documents in one call, and deal them back into their episodes."""
+    episodes = list(episodes)
+    edited = iter(edit([text for episode in episodes for text in episode]))
+    return [list(islice(edited, len(episode))) for episode in episodes]
+
+
+class Window:
+    """A document's first `tokens` tokens under a backbone's tokenizer, start and end tokens included."""
+
+    def __init__(self, backbone: str, tokens: int = 32) -> None:
+        if tokens < 3:
+            raise StylelibError(f"{tokens} tokens hold only the start and end marks: ask for at least 3.")
+        self._checkpoint = locate(backbone)
+        self._tokens = tokens
+        self._known: dict[str, list[int]] = {}
+
+    @property
+    def mask_token(self) -> str:
+        """The backbone's own mask token."""
+        from stylelib._transformers import load_tokenizer
+
+        if not (token := load_tokenizer(self._checkpoint).mask_token):
+            raise StylelibError(
+                f"The model {self._checkpoint.name!r} has no mask token: name a BERT-like backbone."
+            )
+        return token
+
+    def cut(self, texts: Iterable[str]) -> list[str]:
+        """Each text up to the end of the window."""
+        texts = as_texts(texts)
+        return [text[:end] for text, (end, _) in zip(texts, self._ends(texts), strict=True)]
+
+    def reach(self, texts: Iterable[str]) -> list[str]:
+        """Each text up to the end of the last sentence that reaches into the window."""
+        texts = as_texts(texts)
+        return [text[:end] for text, (_, end) in zip(texts, self._ends(texts), strict=True)]
+
+    def pieces(self, texts: Iterable[str]) -> list[list[str]]:
+        """Each text as consecutive windows, for when all of it is to be read."""
+        rest = dict(enumerate(as_texts(texts)))
+        pieces: list[list[str]] = [[] for _ in rest]
+        while rest:
+            for (position, text), piece in zip(list(rest.items()), self.cut(rest.values()), strict=True):
+                pieces[position].append(piece)
+                rest[position] = text[max(1, len(piece)) :].lstrip()
+            rest = {position: text for position, text in rest.items() if text}
+        return pieces
+
+    def _ends(self, texts: list[str]) -> list[list[int]]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            key = [self._checkpoint.revision, self._tokens, Path(__file__), Path(str(_sentences.__file__))]
+            self._known.update(
+                zip(new, cache.per_text("windows", key, new, self._find, chunk=20_000), strict=True)
+            )
+        return [self._known[text] for text in texts]
+
+    def _find(self, texts: list[str]) -> list[list[int]]:
+        from stylelib._transformers import load_tokenizer, opening
+
+        tokenizer = load_tokenizer(self._checkpoint)
+        room = self._tokens - tokenizer.num_special_tokens_to_add()
+        encoded = tokenizer(
+            [opening(text, self._tokens) for text in texts],
+            add_special_tokens=False,
+            truncation=True,
+            max_length=room + 1,
+            return_offsets_mapping=True,
+        )
+        ends = []
+        for text, offsets in zip(texts, encoded["offset_mapping"], strict=True):
+            if len(offsets) <= room:
+                ends.append([len(opening(text, self._tokens))] * 2)
+                continue
+            # An emoji is several byte tokens with one offset. If the window ends among them, leave it out.
+            end = min(offsets[room - 1][1], offsets[room][0])
+            spans = _sentences.sentence_spans(text[: end + _OVERHANG])
+            ends.append([end, max([end, *(stop for start, stop in spans if start < end)])])
+        return ends
