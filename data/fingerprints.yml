@@ -1,18 +1,18 @@
 # Each corpus's fingerprint, and the authors and rows that each filter leaves.
 # Written by `python -m stylelib.corpora._study DIR`.
 reddit:
-  fingerprint: 9d6d831b655dda67
+  fingerprint: c97fcb1c4346d2a5
   counts:
     comments: {authors: 107225, rows: 576669}
     outside over-18 threads: {authors: 106911, rows: 574635}
     not deleted or removed: {authors: 106910, rows: 537573}
     by authors with 16 or more: {authors: 6120, rows: 270182}
     not by bots or templated accounts: {authors: 6087, rows: 268276}
-    without quotations and signatures: {authors: 6087, rows: 268121}
-    without repeated texts: {authors: 6087, rows: 265124}
+    without quotations and signatures: {authors: 6087, rows: 268112}
+    without repeated texts: {authors: 6087, rows: 265122}
     by authors with 32 or more: {authors: 2427, rows: 186090}
 reviews:
-  fingerprint: c394b694ceb4717e
+  fingerprint: 853007efcffe40d2
   counts:
     reviews: {authors: 366543, rows: 811666}
     by authors with 16 or more: {authors: 4472, rows: 239003}
@@ -48,15 +48,15 @@ gutenberg:
     without repeated texts: {authors: 604, rows: 505705}
     by authors with 32 or more: {authors: 603, rows: 505691}
 blogs:
-  fingerprint: eb91934812318772
+  fingerprint: 7b705eba9dc8e9bc
   counts:
     posts by adults: {authors: 11080, rows: 445421}
     in files of 50 or more: {authors: 1889, rows: 329835}
     not empty: {authors: 1889, rows: 327027}
     without copies and team blogs: {authors: 1882, rows: 286162}
-    without signatures: {authors: 1882, rows: 286162}
-    without repeated texts: {authors: 1882, rows: 286159}
-    by authors with 50 or more: {authors: 1711, rows: 283079}
+    without signatures: {authors: 1882, rows: 286159}
+    without repeated texts: {authors: 1882, rows: 286156}
+    by authors with 50 or more: {authors: 1711, rows: 283076}
 lyrics:
   fingerprint: 83628ccfa0e1fb35
   counts:

@@ -121,12 +121,14 @@ def test_reviews(build):
 
 def test_stock_phrases_go_and_habits_stay():
     motto = "Greetings once more from the back row."
-    texts = [f"{motto} Film {n} is good.\n\nThe bad:\nLength {n}.\n\nCheers" for n in range(4)]
+    texts = [
+        f"{motto} Film {n} is good. Be the best!\n\nWhat is bad:\nLength {n}.\n\nCheers" for n in range(4)
+    ]
     rated = [f"Film {n}.\n7/10" for n in range(4)]
     authors = {"often": texts + rated, "seldom": texts[:3], "prolific": texts + filler("many", 37)}
     cleaned = signatures.without_stock_phrases({name: [*map(Document, authors[name])] for name in authors})
     kept = {name: [document.text for document in documents] for name, documents in cleaned.items()}
-    assert kept["often"] == [f"Film {n} is good.\n\nThe bad:\nLength {n}." for n in range(4)] + rated
+    assert kept["often"] == [f"Film {n} is good.\n\nWhat is bad:\nLength {n}." for n in range(4)] + rated
     assert (kept["seldom"], kept["prolific"]) == (authors["seldom"], authors["prolific"])
 
 
@@ -253,7 +255,7 @@ def test_gutenberg_merges_its_sets_and_skips_front_matter(build):
 def test_gutenberg_keeps_the_lines_of_verse_and_limits_each_author(build):
     stanza = "A line of verse,\n  And one more,\n'And a third."
     text = "\n\n".join([*long_paragraphs("{0}", 100), stanza + " {0}.", *long_paragraphs("more {0}", 300)])
-    files = {f"Some Poet___Book {n}.txt": text.format(n) for n in range(11)}
+    files = {f"Some Poet___Book {n}.txt": text.format(n) for n in "abcdefghijk"}
     table, _ = build(books.gutenberg, files | {"master996.csv": ""})
     assert table.groupby("work").size().tolist() == [300] * 10
     assert table["text"].str.startswith("A line of verse,\nAnd one more,\n'And a third.").sum() == 10

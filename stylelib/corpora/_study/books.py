@@ -49,8 +49,7 @@ def fiction(files: Files, counts: Counts) -> pd.DataFrame:
         story = json.loads(path.read_bytes())
         shelves["|".join(story["metadata"]["author"])].append(_Work(story["name"], path))
     count(counts, "stories", shelves)
-    shelves = _by_one_author(shelves)
-    count(counts, "by one named author", shelves)
+    shelves = _by_one_author(shelves, counts)
 
     editions: dict[str, list[str]] = defaultdict(list)
     authors: Authors = defaultdict(list)
@@ -71,8 +70,7 @@ def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
     for author, work in _catalogue(files):
         shelves[_SAME_PERSON.get(author, author)].append(work)
     count(counts, "books in the two sets", shelves)
-    shelves = _by_one_author(shelves)
-    count(counts, "by one named author", shelves)
+    shelves = _by_one_author(shelves, counts)
 
     editions: dict[str, list[str]] = defaultdict(list)
     authors: Authors = defaultdict(list)
@@ -114,10 +112,12 @@ def _book(work: _Work) -> list[str]:
     return prose.blocks(text.replace("<p>", "\n\n") if work.is_html else text)
 
 
-def _by_one_author(shelves: dict[str, list[_Work]]) -> dict[str, list[_Work]]:
-    return {
+def _by_one_author(shelves: dict[str, list[_Work]], counts: Counts) -> dict[str, list[_Work]]:
+    kept = {
         name: works for name, works in shelves.items() if name and "|" not in name and name not in _NOBODY
     }
+    count(counts, "by one named author", kept)
+    return kept
 
 
 def _first_editions(works: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:

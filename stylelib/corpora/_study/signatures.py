@@ -7,9 +7,10 @@ from stylelib.corpora._study.filters import Authors, rewritten
 
 # Sentences and lines alternate with the space between them, so that joining them gives the text back.
 _GAP = re.compile(r"([ \t\xa0]*\n\s*|(?<=[.!?]) +|  +)")
-_STOCK_SENTENCE = 30  # characters at least; shorter ones are headings and turns of phrase
+_LONG, _SHORT = 30, 10  # characters at least
 _SIGN_OFF = 200  # characters at most
-_RATING = re.compile(r"[0-9*]")
+# Ratings and headings recur too, but they are how their author writes a review.
+_HABIT = re.compile(r"[0-9] ?/ ?[0-9]|out of|\*\*|:$|^[^A-Za-z]*$", re.I)
 _ADDRESS = re.compile(r"https?://|www\.|\w\.(?:com|net|org|co\.uk)\b", re.I)
 
 
@@ -17,6 +18,7 @@ def without_stock_phrases(authors: Authors) -> Authors:
     """Texts without what their author pastes into at least four of them, and at least a tenth.
 
     That is a long sentence or line anywhere, such as a motto or a key to ratings, or any closing line.
+    A short sentence may be a turn of phrase, and goes only if half the texts have it.
     """
     stock = {author: _stock({doc.text for doc in documents}) for author, documents in authors.items()}
     return rewritten(authors, lambda author, text: _without(text, *stock[author]))
@@ -42,16 +44,17 @@ def _stock(texts: set[str]) -> tuple[set[str], set[str]]:
     sentences: Counter[str] = Counter()
     closings: Counter[str] = Counter()
     for text in texts:
-        sentences.update({part for part in _GAP.split(text)[::2] if len(part) >= _STOCK_SENTENCE})
+        sentences.update({part for part in _GAP.split(text)[::2] if len(part) >= _SHORT})
         body, _, closing = text.rpartition("\n")
-        # A closing "7/10" recurs too, but is written afresh each time.
-        if body and not _RATING.search(closing):
+        if body and not _HABIT.search(closing):
             closings[closing.strip()] += 1
-    often = max(4, len(texts) / 10)
-    return (
-        {sentence for sentence, times in sentences.items() if times >= often},
-        {closing for closing, times in closings.items() if times >= often},
-    )
+    often, mostly = max(4, len(texts) / 10), max(4, len(texts) / 2)
+    stock = {
+        sentence
+        for sentence, times in sentences.items()
+        if (times >= often and len(sentence) >= _LONG) or (times >= mostly and not _HABIT.search(sentence))
+    }
+    return stock, {closing for closing, times in closings.items() if times >= often}
 
 
 def _without(text: str, sentences: set[str], closings: set[str]) -> str:
