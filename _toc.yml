@@ -12,6 +12,7 @@ parts:
     chapters:
       - file: book/uar
       - file: book/departures
+      - file: notebooks/benchmarks
       - file: book/references
   - caption: Manual
     chapters:

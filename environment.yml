@@ -24,7 +24,7 @@ dependencies:
   - nltk>=3.9
   - jieba
   - rapidfuzz>=3.6
-  - textstat
+  - textstat>=0.7.13
   # Tables, statistics and figures
   - numpy>=2
   - pandas>=2.2
@@ -34,13 +34,16 @@ dependencies:
   - statsmodels>=0.14
   - matplotlib-base>=3.9
   - seaborn>=0.13
-  # Files
+  # Files and processes
   - filelock
+  - joblib>=1.5
   - lazy-loader
+  - psutil
   - pydantic>=2
   - python-dateutil
   - pyyaml
   - requests
+  - threadpoolctl
   - tqdm
   - zstandard
   - openpyxl
@@ -51,4 +54,3 @@ dependencies:
   - mypy
   - types-pyyaml
   - types-requests
-  - types-python-dateutil

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from stylelib._errors import RunFailed, StylelibError
 
@@ -47,13 +48,13 @@ def _parser() -> argparse.ArgumentParser:
         prog="stylelib", description="Test whether text embeddings capture writing style."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    pair = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
+    pair: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
 
     run = commands.add_parser("run", help="run notebooks through papermill")
     run.add_argument(
         "notebooks", nargs="*", metavar="NOTEBOOK", help="a name or file (default: the five experiments)"
     )
-    run.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)  # type: ignore[arg-type]
+    run.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)
     run.set_defaults(action=_run)
     book = commands.add_parser("book", help="render the book from the latest runs")
     book.set_defaults(action=_book)
@@ -74,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         "inspect", help="say how your own corpus is read, and what it is large enough for"
     )
     inspect.add_argument("path", type=Path, metavar="PATH")
-    inspect.add_argument("--hint", help="settle a doubt, as in --hint text body", **pair)  # type: ignore[arg-type]
+    inspect.add_argument("--hint", help="settle a doubt, as in --hint text body", **pair)
     inspect.add_argument("--json", action="store_true", help="print the report as JSON")
     inspect.set_defaults(action=_inspect)
     return parser

@@ -26,3 +26,34 @@ def _fresh_cache(tmp_path_factory):
 
         patch.setattr(nltk.data, "path", [homes[0], *nltk.data.path])
         yield
+
+
+@pytest.fixture
+def float32(monkeypatch):
+    monkeypatch.setenv("STYLELIB_PRECISION", "float32")
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A random two-layer RoBERTa with the real tokenizer."""
+    import torch
+    from transformers import AutoTokenizer, RobertaConfig, RobertaModel
+
+    from stylelib._checkpoints import locate
+
+    folder = tmp_path_factory.mktemp("tiny-roberta")
+    AutoTokenizer.from_pretrained(locate("FacebookAI/roberta-base").folder).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    RobertaModel(RobertaConfig(vocab_size=50265, max_position_embeddings=514, **sizes)).save_pretrained(
+        folder
+    )
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def brown():
+    from stylelib.corpora import load_domains
+
+    spec = {"corpus": "brown-imaginative", "train": 40, "test": 40}
+    return load_domains({"imaginative": spec}, training_documents=24)[0]

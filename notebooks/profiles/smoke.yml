@@ -22,3 +22,5 @@ attribution_authors: [5]
 topics: 3
 content_info_epochs: 2
 doc2vec_epochs: 1
+
+benchmark_scale: 0.01

@@ -13,6 +13,7 @@ from torch.nn import functional
 from stylelib import cache
 from stylelib._checkpoints import locate
 from stylelib._errors import StylelibError, unknown
+from stylelib._products import dot_products
 from stylelib._progress import progress
 from stylelib._transformers import device, load_model
 from stylelib.encoders import _sampling, _whitening
@@ -111,7 +112,7 @@ def train_uar(
 def contrastive_loss(vectors: torch.Tensor, temperature: float) -> torch.Tensor:
     """Khosla et al.'s loss, where rows i and i + n of the 2n are one author's two episodes."""
     vectors = functional.normalize(vectors, dim=1)
-    scores = (vectors @ vectors.T / temperature).fill_diagonal_(-torch.inf)
+    scores = (dot_products(vectors, vectors) / temperature).fill_diagonal_(-torch.inf)
     partners = torch.arange(len(vectors), device=vectors.device).roll(len(vectors) // 2)
     return functional.cross_entropy(scores, partners)
 
@@ -162,7 +163,7 @@ def _optimise(documents: list[list[str]], frozen: Backbone, settings: _Settings)
         head = torch.nn.Linear(DIMENSIONS, DIMENSIONS, bias=False, device=device())
         torch.nn.init.eye_(head.weight)
         # Under a frozen backbone these runs are every episode that training can meet.
-        ready = functional.linear(torch.cat(runs).to(device()), weight, bias)
+        ready = dot_products(torch.cat(runs).to(device()), weight) + bias
         first_run = first - (RUN_LENGTH - 1) * np.arange(len(counts))
     else:
         width = live.model.config.hidden_size if live else vectors.shape[1]
@@ -181,7 +182,8 @@ def _optimise(documents: list[list[str]], frozen: Backbone, settings: _Settings)
     batches = recipe.batches(counts, settings.batch_authors, np.random.default_rng(settings.seed))
     losses = []
     for batch in progress(islice(batches, settings.steps), "UAR training", total=settings.steps):
-        loss = contrastive_loss(head(inputs(*batch)), recipe.temperature)
+        outputs = dot_products(inputs(*batch), head.weight)
+        loss = contrastive_loss(outputs if recipe.whiten else outputs + head.bias, recipe.temperature)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -3,6 +3,7 @@
 import torch
 
 from stylelib._errors import StylelibError
+from stylelib._products import dot_products
 
 _RIDGE = 0.2
 
@@ -17,7 +18,7 @@ def whitening(runs: list[torch.Tensor], dimensions: int) -> tuple[torch.Tensor, 
     counts = torch.tensor([len(run) for run in runs])
     centre = counts.double() @ means / counts.sum()
     residuals = torch.cat([run - mean.float() for run, mean in zip(runs, means, strict=True)])
-    within = (residuals.T @ residuals).double() / len(residuals)
+    within = dot_products(residuals.T, residuals.T).double() / len(residuals)
     if within.trace() <= 1e-10 * centre.square().sum():
         raise StylelibError(
             "Each training author's documents all look alike to the backbone: give more varied text."

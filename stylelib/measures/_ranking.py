@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import ArrayLike
 
 from stylelib._errors import StylelibError
+from stylelib._products import dot_products
 
 # Scores held at once: few enough to be counted while still in the processor's cache.
 _QUERIES, _TARGETS = 512, 2048
@@ -49,7 +51,7 @@ def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndar
     """For each query, the targets that score above `own`, plus half of those that tie with it."""
     # float32 can round equal scores apart, so float64 decides every score that comes this near.
     margin, tie = 1e-5, 1e-12
-    scores = queries @ targets.T
+    scores = dot_products(torch.from_numpy(queries), torch.from_numpy(targets)).numpy()
     above = scores > (own + margin).astype(np.float32)[:, None]
     near = (scores >= (own - margin).astype(np.float32)[:, None]) ^ above
     counts = above.view(np.uint8).sum(axis=1, dtype=np.uint16).astype(np.float64)

@@ -64,7 +64,7 @@ def band_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, log:
         if log:
             _log_axis(axis, "x")
             axis.set_xticks(group[x].unique())
-        axis.set(xlabel=x, ylabel=y if axis.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]
+        axis.set(xlabel=x, ylabel=y if axis in axes[::2] else "")
         axis.grid(axis="y")
     add_legend(figure, handles)
     return figure

@@ -1,5 +1,6 @@
 from ._measurements import load_measurements as load_measurements
 from ._run import start_run as start_run
+from ._timing import timed as timed
 from ._types import Corpora as Corpora
 from ._types import Count as Count
 from ._types import Domains as Domains

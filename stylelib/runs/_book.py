@@ -13,7 +13,7 @@ from stylelib import cache
 from stylelib._errors import RunFailed
 from stylelib._paths import home
 from stylelib.runs import _parameters
-from stylelib.runs._execution import executed_path, run_notebooks
+from stylelib.runs._execution import execute, executed_path, run_notebooks
 
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
@@ -24,10 +24,14 @@ def build_book(profile: str) -> Path:
     _parameters.check_profile_name(name)
     listed = set(_files(yaml.safe_load((home() / "_toc.yml").read_bytes())))
     chapters = {stem: path for stem, path in _parameters.notebooks().items() if f"notebooks/{stem}" in listed}
-    if stale := [
-        stem for stem, path in chapters.items() if _sources(path) != _sources(executed_path(name, stem))
-    ]:
-        run_notebooks(stale, profile)
+    stale = [stem for stem, path in chapters.items() if _sources(path) != _sources(executed_path(name, stem))]
+    # A chapter with published tables is run only by name, and otherwise shows those.
+    shown = [stem for stem in stale if "published" in _parameters.declared(chapters[stem])]
+    if needed := [stem for stem in stale if stem not in shown]:
+        run_notebooks(needed, profile)
+    copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
+    for stem in shown:
+        execute(chapters[stem], copies[stem], {"published": True})
 
     site = home() / "_build" / "html"
     site.parent.mkdir(exist_ok=True)
@@ -38,8 +42,8 @@ def build_book(profile: str) -> Path:
         for file in ("_config.yml", "_toc.yml"):
             shutil.copy(home() / file, source)
         (source / "notebooks").mkdir()
-        for stem in chapters:
-            _write_page(executed_path(name, stem), source / "notebooks" / f"{stem}.ipynb")
+        for stem, copy in copies.items():
+            _write_page(copy, source / "notebooks" / f"{stem}.ipynb")
         command = [*_JUPYTER_BOOK, "build", folder, "--warningiserror", "--keep-going", "--quiet"]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:

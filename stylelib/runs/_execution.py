@@ -43,7 +43,7 @@ def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequen
         print(f"Running {path.stem} under the profile {values['profile']}", file=sys.stderr)
         started = time.monotonic()
         output = executed_path(values["profile"], path.stem)
-        _execute(path, output, {name: value for name, value in values.items() if name in found})
+        execute(path, output, {name: value for name, value in values.items() if name in found})
         print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
 
 
@@ -56,7 +56,7 @@ def _find(name: str) -> Path:
     return known[name.removesuffix(".ipynb")]
 
 
-def _execute(source: Path, output: Path, parameters: dict[str, Any]) -> None:
+def execute(source: Path, output: Path, parameters: dict[str, Any]) -> None:
     """Replace `output` only if the notebook runs to its end. A failed copy is kept beside it."""
     failed = output.with_suffix(".failed.ipynb")
     # Otherwise a `python3` kernel registered in the user's home folder would hide this environment's.

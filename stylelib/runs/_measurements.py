@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from stylelib import cache
 from stylelib._errors import StylelibError
+from stylelib._paths import DATA
 
 FORMAT_VERSION = 1
 
@@ -18,6 +19,10 @@ FORMAT_VERSION = 1
 class Measurements(NamedTuple):
     record: dict[str, Any]
     tables: dict[str, pd.DataFrame]
+
+
+def published_folder(notebook: str) -> Path:
+    return DATA / "results" / "study" / notebook
 
 
 def store(folder: Path, record: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:

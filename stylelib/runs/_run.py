@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,12 +14,12 @@ from stylelib._errors import StylelibError, unknown
 from stylelib._paths import home
 from stylelib.report._display import say, show_table
 from stylelib.runs import _machine, _parameters
-from stylelib.runs._measurements import store
+from stylelib.runs._measurements import Measurements, load_measurements, published_folder, store
 
 
 class Run:
-    def __init__(self, notebook: str, parameters: dict[str, Any]) -> None:
-        self._notebook, self._parameters = notebook, parameters
+    def __init__(self, notebook: str, parameters: dict[str, Any], published: Measurements | None) -> None:
+        self._notebook, self._parameters, self._published = notebook, parameters, published
         self._tables: dict[str, pd.DataFrame] = {}
         self._started = time.monotonic()
 
@@ -28,38 +30,37 @@ class Run:
         self._tables[name] = table.reset_index(drop=True)
         return self._tables[name].copy()
 
+    def measure(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """`keep` what `compute` returns; or, under the parameter `published`, read that table instead."""
+        if self._published is None:
+            return self.keep(name, compute())
+        if name not in self._published.tables:
+            raise unknown("published table", name, self._published.tables)
+        return self._published.tables[name].copy()
+
     def finish(self) -> None:
         """Store the measurements with their record, and show what made them."""
+        if self._published:
+            _describe(self._published.record, published_folder(self._notebook))
+            return
         profile, changed = self._parameters["profile"], self._changed()
         # Other parameters get a folder of their own, so a batch of runs overwrites nothing.
         name = f"{profile}-{cache.digest(self._parameters)[:8]}" if changed else profile
         folder = home() / "data" / "results" / name / self._notebook
-        machine = _machine.hardware()
         record = {
             "notebook": self._notebook,
             "parameters": self._parameters,
+            "changed": changed,
             "corpora": _provenance.corpora,
             "models": _provenance.models,
             "libraries": _machine.libraries(),
             "commit": _machine.commit(),
-            "hardware": machine,
+            "hardware": _machine.hardware(),
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - self._started, 1),
         }
         store(folder, record, self._tables)
-        say(
-            f"This page was computed under the profile {profile}"
-            + (f", with its own {', '.join(changed)}" if changed else "")
-            + f", on {machine['cores']} cores of {machine['processor']} (device {machine['device']}, "
-            f"transformers in {machine['precision']}). Its measurements are in "
-            f"{folder.relative_to(home()).as_posix()}."
-        )
-        used = [("corpus", *item) for item in _provenance.corpora.items()]
-        used += [("model", model, revision.split()[0][:12]) for model, revision in _provenance.models.items()]
-        show_table(
-            pd.DataFrame(used, columns=["kind", "name", "version"]),
-            "Corpus fingerprints and model revisions.",
-        )
+        _describe(record, folder)
 
     def _changed(self) -> list[str]:
         """The parameters that differ from what the notebook's file and the named profile give."""
@@ -69,6 +70,40 @@ class Run:
             _parameters.load_profile(profile) if profile in _parameters.profiles() else {"profile": profile}
         )
         return [name for name, value in self._parameters.items() if usual.get(name) != value]
+
+
+def _describe(record: dict[str, Any], folder: Path) -> None:
+    machine, changed = record["hardware"], record["changed"]
+    say(
+        f"These results were computed on {record['finished'][:10]} under the profile "
+        f"{record['parameters']['profile']}"
+        + (f", with its own {', '.join(changed)}" if changed else "")
+        + f", on {machine['cores']} cores of {machine['processor']} (device {machine['device']}, "
+        f"transformers in {machine['precision']}). The measurements are in {'/'.join(folder.parts[-4:])}."
+    )
+    used = [("corpus", *item) for item in record["corpora"].items()]
+    used += [("model", model, revision.split()[0][:12]) for model, revision in record["models"].items()]
+    used += [("library", *item) for item in record["libraries"].items()]
+    table = pd.DataFrame(used, columns=["kind", "name", "version"])
+    show_table(table, "Corpus fingerprints, model revisions and library versions.", folded=True)
+
+
+def _published(notebook: str, namespace: dict[str, Any], injected: set[str]) -> Measurements:
+    """The published run, whose parameters then replace the notebook's: its tables go with no others."""
+    published = load_measurements(published_folder(notebook))
+    theirs = published.record["parameters"] | {"published": True}
+    if other := sorted(name for name in injected & theirs.keys() if namespace[name] != theirs[name]):
+        raise StylelibError(
+            f"The published tables were made with {other[0]} = {theirs[other[0]]!r}: leave that parameter "
+            "alone, or leave `published` off to measure afresh."
+        )
+    namespace.update(theirs)
+    say(
+        f"Nothing on this page was measured in this build. Run “stylelib run {notebook}” to put your own "
+        "machine's figures here.",
+        lead="Published results.",
+    )
+    return published
 
 
 def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
@@ -91,7 +126,12 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
         )
     _provenance.corpora.clear()
     _provenance.models.clear()
-    return Run(notebook, {name: namespace[name] for name in declared})
+    published = (
+        _published(notebook, namespace, injected)
+        if "published" in declared and namespace["published"]
+        else None
+    )
+    return Run(notebook, {name: namespace[name] for name in declared}, published)
 
 
 def _parameter_cells(history: list[str]) -> tuple[dict[str, _parameters.Parameter], set[str]]:

@@ -49,8 +49,6 @@ def tag_counts(
 
 @cache
 def _pipeline(tagger: str) -> Any:
-    from thinc.api import NumpyOps
-
     nlp = load_pipeline(tagger, entities=True)
     labels = {label for name in ("tagger", "ner") for label in nlp.pipe_labels.get(name, [])}
     if nlp.lang != "en" or not labels.issuperset(["NN", "VBZ", *ENTITIES]):
@@ -58,12 +56,6 @@ def _pipeline(tagger: str) -> Any:
             f"The spaCy pipeline {tagger!r} lacks English Penn Treebank tags or OntoNotes entities: "
             f"use one like {DEFAULT_TAGGER!r}."
         )
-    # Most of the time goes to matrix products, and NumPy's BLAS is quicker than the BLIS that spaCy bundles.
-    ops = NumpyOps(use_blis=False)
-    for _, component in nlp.pipeline:
-        if hasattr(component, "model"):
-            for layer in component.model.walk():
-                layer.ops = ops
     return nlp
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from stylelib import _conda, cache
+from stylelib import _conda, _provenance, cache
 from stylelib._errors import StylelibError
 
 DEFAULT_TAGGER = "en_core_web_sm"
@@ -22,17 +22,26 @@ DEFAULT_TAGGER = "en_core_web_sm"
 def load_pipeline(name: str, *, entities: bool) -> Any:
     """The pipeline for Penn tags and entities, or for universal tags. Neither loads more than it needs."""
     import spacy
+    from thinc.api import NumpyOps
 
     # Only the parser can tell the auxiliary "have" from the main verb, which PertLE Grande masks.
     unused = ["senter", "lemmatizer", "parser" if entities else "ner"]
-    return spacy.load(_locate(name), exclude=unused)
+    nlp = spacy.load(_locate(name), exclude=unused)
+    # Most of the time goes to matrix products, and NumPy's BLAS is quicker than the BLIS that spaCy bundles.
+    ops = NumpyOps(use_blis=False)
+    for _, component in nlp.pipeline:
+        if hasattr(component, "model"):
+            for layer in component.model.walk():
+                layer.ops = ops
+    return nlp
 
 
 def pipeline_version(name: str) -> str:
     """What identifies a pipeline in a cache key or a record. It does not import spaCy, which is slow."""
     folder = _locate(name)
     content = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
-    return f"{content[:12]} (spaCy {version('spacy')})"
+    _provenance.models[name] = f"{content[:12]} (spaCy {version('spacy')})"
+    return _provenance.models[name]
 
 
 @memoised

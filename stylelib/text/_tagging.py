@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from stylelib import _provenance, cache
+from stylelib import cache
 from stylelib.text._spacy import load_pipeline, pipeline_version
 
-UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+UPOS = _TAGS.split()
 _CODES = {name: code for code, name in enumerate(UPOS)}
 # spaCy's parser takes gigabytes on a whole book, so a longer text is tagged in pieces.
 _PIECE = 20_000
@@ -19,10 +20,8 @@ Token = tuple[int, int, str]
 
 def tag(texts: list[str], tagger: str) -> list[list[Token]]:
     """Start, end and tag of each token of each text. White space is no token."""
-    version = _provenance.models[tagger] = pipeline_version(tagger)
-    stored = cache.per_text(
-        "tagging", [version, Path(__file__)], texts, lambda new: _tag(new, tagger), chunk=4000
-    )
+    key = [pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_spacy.py")]
+    stored = cache.per_text("tagging", key, texts, lambda new: _tag(new, tagger), chunk=4000)
     rows = (np.frombuffer(data, np.int32).reshape(-1, 3).tolist() for data in stored)
     return [[(start, end, UPOS[code]) for start, end, code in tokens] for tokens in rows]
 
@@ -42,7 +41,7 @@ def _pipeline(tagger: str) -> Any:
 def _tag(texts: list[str], tagger: str) -> list[bytes]:
     pieces = [(piece, (row, offset)) for row, text in enumerate(texts) for offset, piece in _pieces(text)]
     tokens: list[list[tuple[int, int, int]]] = [[] for _ in texts]
-    batch = max(1, min(256, 40_000 // max(1, *(len(piece) for piece, _ in pieces))))
+    batch = max(1, min(256, 8_000 // max(1, *(len(piece) for piece, _ in pieces))))
     for doc, (row, offset) in _pipeline(tagger).pipe(pieces, as_tuples=True, batch_size=batch):
         tokens[row] += [
             (offset + token.idx, offset + token.idx + len(token), _CODES.get(token.pos_, _CODES["X"]))

@@ -1,0 +1,109 @@
+import pandas as pd
+import pytest
+
+from stylelib import StylelibError
+from stylelib.corpora import author_texts, labelled_documents, load_domains, split_sentences
+
+
+def write(tmp_path, rows):
+    pd.DataFrame(rows).to_csv(tmp_path / "posts.csv", index=False)
+    return str(tmp_path / "posts.csv")
+
+
+def posts(authors=24, documents=40, **columns):
+    """Newest first, so that a split which ignores time fails."""
+    return [
+        {"author": f"a{author}", "text": f"a{author} {day}", "time": 1_600_000_000 + 86_400 * day}
+        | {name: value(author, day) for name, value in columns.items()}
+        for day in reversed(range(documents))
+        for author in range(authors)
+    ]
+
+
+def who(episodes):
+    return [episode[0].split()[0] for episode in episodes]
+
+
+def days(episode):
+    return [int(text.split()[1]) for text in episode]
+
+
+def test_queries_precede_targets_and_training_authors_are_others(tmp_path):
+    [domain] = load_domains({}, corpus=write(tmp_path, posts()))
+    assert (domain.name, len(domain.queries), domain.training_authors) == ("posts", 7, 17)
+    assert who(domain.queries) == who(domain.targets)
+    assert not set(who(domain.training)) & set(who(domain.queries))
+    assert days(domain.queries[0]) == list(range(16))
+    assert days(domain.targets[0]) == list(range(24, 40))
+
+
+def test_the_split_ignores_the_order_of_rows(tmp_path):
+    assert load_domains({}, corpus=write(tmp_path, posts())) == load_domains(
+        {}, corpus=write(tmp_path, posts()[::-1])
+    )
+
+
+def test_a_repeated_text_is_not_in_both_query_and_target(tmp_path):
+    rows = [row | {"text": f"{row['author']} 0 "} if row["text"].endswith(" 39") else row for row in posts()]
+    [domain] = load_domains({}, corpus=write(tmp_path, rows))
+    assert days(domain.targets[0]) == list(range(23, 39))
+
+
+def test_authors_with_a_second_work_are_tested_on_it(tmp_path):
+    path = write(tmp_path, posts(work=lambda author, day: f"{author}-{author < 5 and 16 <= day < 33}"))
+    [domain] = load_domains({"d": {"corpus": path, "train": 10, "test": 5}})
+    assert sorted(who(domain.queries)) == [f"a{author}" for author in range(5)]
+    assert (days(domain.targets[0]), domain.same_work) == (list(range(17, 33)), 0)
+    assert load_domains({"d": {"corpus": path, "train": 10, "test": 10}})[0].same_work == 0.5
+
+
+def test_a_split_by_time_trains_on_the_same_authors_past(tmp_path):
+    [domain] = load_domains({"d": {"corpus": write(tmp_path, posts()), "split": "time"}})
+    assert set(who(domain.training)) == set(who(domain.queries))
+    parts = [days(part[0]) for part in (domain.training, domain.queries, domain.targets)]
+    assert parts == [list(range(20)), list(range(20, 30)), list(range(30, 40))]
+
+
+def test_validation_authors_are_in_neither_part(tmp_path):
+    [domain] = load_domains({"d": {"corpus": write(tmp_path, posts()), "test": 5, "validation": 4}})
+    assert len(set(who(domain.training)) | set(who(domain.queries))) == 20
+
+
+def test_seeds_vary_the_sample_and_smaller_samples_are_nested(brown):
+    assert brown.sample(0) != brown.sample(1)
+    assert set(brown.sample(0, 10)) < set(brown.sample(0, 20))
+    with pytest.raises(StylelibError, match="has 40 training authors"):
+        brown.sample(0, 41)
+
+
+@pytest.mark.parametrize(("sizes", "has"), [({"authors": 19}, 19), ({"documents": 31}, 0)])
+def test_too_few_authors_or_documents(tmp_path, sizes, has):
+    with pytest.raises(StylelibError, match=f"needs 20 authors with at least 32 distinct .* has {has}:"):
+        load_domains({}, corpus=write(tmp_path, posts(**sizes)))
+
+
+def test_a_misspelt_corpus_names_the_nearest():
+    with pytest.raises(StylelibError, match="did you mean 'nps-chat'"):
+        load_domains({}, corpus="nps_chat")
+
+
+def test_labels_are_capped_and_rare_ones_left_out(tmp_path):
+    path = write(tmp_path, posts(authors=3, topic=lambda author, day: "rare" if day < 2 else f"t{author}"))
+    assert labelled_documents(path, most=10, least=8)["label"].value_counts().to_dict() == {
+        "t0": 10,
+        "t1": 10,
+        "t2": 10,
+    }
+
+
+def test_the_regression_takes_200_sentences_a_work_from_other_authors(tmp_path):
+    rows = [
+        {"author": author, "work": work, "text": f"Part {part} is long. " * 30}
+        for author, works in {"one": "a", "two": "ab", "seen": "a"}.items()
+        for work in works
+        for part in range(ord(work) * 10, ord(work) * 10 + 8)
+    ]
+    specs = {"c": {"corpus": write(tmp_path, rows), "authors": 2}}
+    texts = author_texts(specs, exclude=["seen"])["c"]
+    assert list(texts["author"]) == ["one"] * 4 + ["two"] * 2
+    assert [len(split_sentences(text)) for text in texts["text"]] == [60, 60, 60, 20, 200, 200]

@@ -1,0 +1,93 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from safetensors.numpy import load_file
+from scipy.special import softmax
+from transformers import AutoModel, AutoTokenizer
+
+from stylelib import StylelibError, load_encoder
+from stylelib.encoders import train_uar
+
+DOCUMENTS = [
+    "",
+    "Hi",
+    "🙂🙂",
+    "A short one.",
+    "Another short one!",
+    "word " * 3000,
+    "We <mask> it, didn't we?",
+]
+
+
+@pytest.fixture(scope="module")
+def uar(brown, tiny_backbone):
+    return train_uar(brown.training, backbone=tiny_backbone, layers=2, steps=3)
+
+
+def test_the_forward_pass_is_luars(uar, tiny_backbone, tmp_path, float32):
+    uar.save(tmp_path / "uar")
+    weights = load_file(tmp_path / "uar" / "model.safetensors")
+    model, tokenizer = AutoModel.from_pretrained(tiny_backbone), AutoTokenizer.from_pretrained(tiny_backbone)
+    inputs = tokenizer(DOCUMENTS, padding="max_length", truncation=True, max_length=32, return_tensors="pt")
+    with torch.no_grad():
+        states = model(**inputs).last_hidden_state.numpy()
+    seen = inputs["attention_mask"].numpy()[..., None]
+    x = (states * seen).sum(1) / seen.sum(1)
+    vector = (
+        weights["linear.weight"] @ (softmax(x @ x.T / np.sqrt(32), axis=1) @ x).max(0)
+        + weights["linear.bias"]
+    )
+    np.testing.assert_allclose(uar.encode([DOCUMENTS])[0], vector / np.linalg.norm(vector), atol=1e-4)
+
+
+episodes = st.lists(st.sampled_from(DOCUMENTS), min_size=1, max_size=16)
+
+
+@given(episodes, st.lists(episodes, max_size=3), st.randoms(use_true_random=False))
+def test_a_vector_depends_on_neither_its_batch_nor_the_order(uar, episode, others, random):
+    vectors = uar.encode([*others, random.sample(episode, len(episode))])
+    assert vectors.shape == (len(others) + 1, 512)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(vectors[-1], uar.encode([episode])[0], atol=1e-4)
+
+
+def test_documents_do_not_depend_on_their_batch_even_without_the_cache(uar, brown, float32):
+    texts = brown.queries[0]
+    with torch.no_grad():
+        alone = torch.cat([uar._backbone.forward([text]) for text in texts])
+        np.testing.assert_allclose(uar._backbone.forward(texts), alone, atol=1e-5)
+
+
+@pytest.mark.parametrize("trained_layers", [0, 1])
+def test_a_saved_model_gives_the_same_vectors(brown, tiny_backbone, tmp_path, trained_layers):
+    uar = train_uar(
+        brown.training[:6], backbone=tiny_backbone, trained_layers=trained_layers, tokens=12, steps=2
+    )
+    uar.save(tmp_path)
+    loaded = load_encoder(tmp_path)
+    np.testing.assert_allclose(loaded.encode(brown.queries[:3]), uar.encode(brown.queries[:3]), atol=1e-6)
+    assert loaded.training == uar.training
+
+
+def test_saving_overwrites_nothing_and_loading_checks_what_it_finds(uar, tmp_path):
+    uar.save(tmp_path)
+    with pytest.raises(StylelibError, match="already holds something"):
+        uar.save(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes((tmp_path / "model.safetensors").read_bytes()[:-9])
+    with pytest.raises(StylelibError, match="Cannot load the model"):
+        load_encoder(tmp_path)
+    (tmp_path / "uar.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(StylelibError, match="upgrade stylelib"):
+        load_encoder(tmp_path)
+
+
+def test_bad_episodes(uar):
+    assert uar.encode([]).shape == (0, 512)
+    with pytest.raises(StylelibError, match="not a string"):
+        uar.encode(["one text"])
+    with pytest.raises(StylelibError, match="Episode 1 has no documents"):
+        uar.encode([["a"], []])

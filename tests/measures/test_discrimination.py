@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from stylelib import StylelibError
+from stylelib.measures import discrimination
+from stylelib.measures._discrimination import _groups, _independent_pairs, _pairs, delong, equal_error_rates
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"), [([4, 3, 2, 1], 0), ([4, 2, 3, 1], 0.5), ([1, 2, 3, 4], 1), ([1, 1, 1, 1], 0.5)]
+)
+def test_eer_by_hand(scores, expected):
+    assert equal_error_rates(np.array(scores), np.array([True, True, False, False]), np.ones((1, 4))) == [
+        expected
+    ]
+
+
+def test_weighted_eer_is_where_scikit_learns_curve_crosses():
+    rng = np.random.default_rng(0)
+    same = rng.random(300) < 0.3
+    scores, weights = (rng.normal(size=300) + same).round(1), rng.integers(0, 4, (3, 300))
+    for row, ours in zip(weights, equal_error_rates(scores, same, weights), strict=True):
+        curve = roc_curve(same, scores, sample_weight=row)[:2]
+        assert ours == pytest.approx(
+            optimize.brentq(lambda x, curve=curve: 1 - x - np.interp(x, *curve), 0, 1)
+        )
+
+
+def test_delong_against_its_definition():
+    rng = np.random.default_rng(0)
+    matching, other = rng.normal(1, size=30).round(1), rng.normal(size=45).round(1)
+    wins = (matching[:, None] > other) + 0.5 * (matching[:, None] == other)
+    auc = roc_auc_score([1] * 30 + [0] * 45, np.r_[matching, other])
+    half = (
+        1.959964 * np.sqrt(wins.mean(1).var(ddof=1) / 30 + wins.mean(0).var(ddof=1) / 45) / (auc * (1 - auc))
+    )
+    assert delong(matching, other)[0] == pytest.approx(
+        (auc, *special.expit(special.logit(auc) + np.r_[-half, half]))
+    )
+    assert "too few" in delong(matching[:5], other)[1]
+    assert "no variance" in delong(matching + 100, other)[1]
+
+
+def test_no_pair_shares_a_document_and_delongs_pairs_share_none_with_each_other():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=200)
+    groups = _groups(labels, 4, rng)
+    kinds = labels[groups[:, 0]]
+    assert (labels[groups] == kinds[:, None]).all()
+    assert all(len(set(pair.ravel())) == 8 for pair in groups[_pairs(kinds, rng)])
+    used = groups[_independent_pairs(kinds, rng)]
+    assert len(np.unique(used)) == used.size > 180
+
+
+def test_gaussian_labels_give_the_error_rate_of_theory():
+    # Two orthogonal unit means under noise σ: a dot product is 1 or 0, with variance 2σ²/k + dσ⁴/k².
+    rng = np.random.default_rng(0)
+    labels = np.repeat([0, 1], 2000)
+    noise = 0.4 * rng.normal(size=(4000, 50))
+    result = discrimination({"signal": np.eye(50)[labels] + noise, "noise": noise}, labels, [1, 4])
+    observed = result.eer.query("replicate == 0").set_index(["encoder", "size"])["eer"]
+    for size in (1, 4):
+        spread = np.sqrt(2 * 0.16 / size + 50 * 0.16**2 / size**2)
+        assert observed["signal", size] == pytest.approx(stats.norm.cdf(-0.5 / spread), abs=0.02)
+        assert observed["noise", size] == pytest.approx(0.5, abs=0.02)
+        auc = result.auc.set_index(["encoder", "size"]).loc["signal", size]
+        assert auc["low"] < stats.norm.cdf(1 / spread / np.sqrt(2)) < auc["high"]
+
+
+def test_the_band_is_as_wide_as_the_variation_between_corpora():
+    rng = np.random.default_rng(0)
+    labels = np.repeat([0, 1, 2], 30)
+    runs = [
+        discrimination({"e": np.eye(3)[labels] + 0.6 * rng.normal(size=(90, 3))}, labels, [1]).eer["eer"]
+        for _ in range(40)
+    ]
+    assert np.mean([run[1:].std() for run in runs]) == pytest.approx(
+        np.std([run[0] for run in runs]), rel=0.3
+    )
+
+
+def test_groups_too_large_for_the_labels():
+    with pytest.raises(StylelibError, match="Groups of 3 need two labels with 6"):
+        discrimination({"e": np.eye(10)}, [0] * 5 + [1] * 5, [3])

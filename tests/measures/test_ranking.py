@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+
+from stylelib import StylelibError, ranks
+from stylelib.measures import chance_mrr, retrieval
+
+
+def test_ranks_by_hand():
+    targets = [[1, 0], [0, 5], [0, 1], [-1, 0]]
+    # The second ties with the third for first place; the third is behind one and ties with one.
+    assert ranks([[3, 1], [0, 1], [1, 0]], targets).tolist() == [1, 1.5, 2.5]
+
+
+@given(st.integers(0, 10_000), st.integers(1, 30))
+def test_ranks_are_scipys_when_targets_repeat(seed, count):
+    rng = np.random.default_rng(seed)
+    queries, targets = rng.normal(size=(count, 7)), rng.normal(size=(10, 7))[rng.integers(10, size=40)]
+    assert (
+        ranks(queries, targets).tolist()
+        == np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
+    )
+
+
+def test_ranks_across_blocks_are_those_of_sorting():
+    rng = np.random.default_rng(0)
+    targets = rng.normal(size=(5000, 64)).astype(np.float32)
+    queries = targets[:1100] + 3 * rng.normal(size=(1100, 64)).astype(np.float32)
+    assert (
+        ranks(queries, targets).tolist()
+        == np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
+    )
+
+
+@pytest.mark.parametrize("row", [np.zeros(512), np.random.default_rng(0).normal(size=512)])
+def test_a_constant_encoder_scores_near_chance(row):
+    found = ranks(np.tile(row, (301, 1)), np.tile(row, (301, 1)))
+    assert set(found) == {151}
+    assert (1 / found).mean() == pytest.approx(chance_mrr(301), abs=0.02)
+
+
+def test_mrr_and_recall_by_hand():
+    table = pd.DataFrame({"encoder": "a", "rank": [1, 2, 8, 9]})
+    assert retrieval(table, ["encoder"], [1, 8]).loc["a"].tolist() == pytest.approx(
+        [(1 + 1 / 2 + 1 / 8 + 1 / 9) / 4, 0.25, 0.75]
+    )
+    assert chance_mrr(3) == pytest.approx(11 / 18)
+
+
+@pytest.mark.parametrize(
+    ("queries", "message"),
+    [
+        ([[np.nan, 1]], "NaN"),
+        ([1, 2], "shape"),
+        ([[1, 2, 3]], "do not fit"),
+        ([[1, 2]] * 3, "do not fit"),
+        ([["a", "b"]], "numbers"),
+    ],
+)
+def test_mistakes(queries, message):
+    with pytest.raises(StylelibError, match=message):
+        ranks(queries, np.eye(2))

@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.stats.multicomp import pairwise_tukeyhsd
+
+from stylelib.measures import Estimate, anova, bootstrap_mrr, holm_table, interval, kendall, paired_t, tukey
+from stylelib.measures._significance import Outcome
+
+GROUPS = {"a": [1, 2, 3], "b": [2, 3, 4], "c": [6, 7, 8]}
+
+
+def test_anova_by_hand():
+    # Sums of squares: 42 between, on 2 degrees of freedom, and 6 within, on 6.
+    f, p, eta, _ = anova(GROUPS)
+    assert (f, p, eta.value) == pytest.approx((21, stats.f.sf(21, 2, 6), 42 / 48))
+    tails = [stats.ncf.cdf(21, 2, 6, 9 * limit / (1 - limit)) for limit in (eta.low, eta.high)]
+    assert tails == pytest.approx([0.975, 0.025])
+
+
+def test_tukey_is_statsmodels():
+    theirs = pairwise_tukeyhsd(np.ravel(list(GROUPS.values())), np.repeat(list(GROUPS), 3))
+    ours = tukey(GROUPS)
+    assert list(ours) == [("a", "b"), ("a", "c"), ("b", "c")]
+    np.testing.assert_allclose([outcome.p for outcome in ours.values()], theirs.pvalues, atol=1e-4)
+    np.testing.assert_allclose(
+        [outcome.effect for outcome in ours.values()], np.c_[theirs.meandiffs, theirs.confint], atol=1e-3
+    )
+
+
+def test_paired_t_is_scipys():
+    first, second = [3, 5, 4, 9], [1, 4, 4, 2]
+    theirs = stats.ttest_rel(first, second)
+    t, p, effect, _ = paired_t(first, second)
+    assert (t, p, *effect) == pytest.approx(
+        (theirs.statistic, theirs.pvalue, 2.5, *theirs.confidence_interval())
+    )
+
+
+def test_kendall_by_hand_and_its_interval_covers():
+    assert kendall([1, 2, 3, 4, 5], [2, 1, 3, 5, 4]).statistic == pytest.approx((8 - 2) / 10)
+    rng = np.random.default_rng(0)
+    # Normal variables with correlation 0.5 have τ = (2/π) asin(0.5) = 1/3.
+    samples = rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], size=(400, 40))
+    assert 0.92 < np.mean([kendall(*sample.T).effect.side(1 / 3) == "unclear" for sample in samples]) < 0.99
+
+
+@pytest.mark.parametrize(
+    ("outcome", "reason"),
+    [
+        (anova({"a": [1], "b": [2]}), "needs two seeds"),
+        (anova({"a": [1, 1], "b": [2, 2]}), "no variation between seeds"),
+        (anova({"a": [1, 2]}), "only one condition"),
+        (tukey({"a": [1], "b": [2]})["a", "b"], "needs two seeds"),
+        (paired_t([1, 2], [1, 2]), "the differences do not vary"),
+        (kendall([1] * 5, range(5)), "one of the two is constant"),
+    ],
+)
+def test_an_undefined_statistic_says_why(outcome, reason):
+    assert outcome.undefined == reason
+    assert f"{outcome.effect}" == "undefined"
+
+
+def test_holm_by_hand_leaves_out_undefined_tests():
+    outcomes = {(str(p),): Outcome(0, p, Estimate(0, 0, 0)) for p in (0.04, 0.01, np.nan, 0.03)}
+    np.testing.assert_allclose(holm_table(outcomes, ["test"])["Holm p"], [0.06, 0.03, np.nan, 0.06])
+
+
+def table(ranks_by_seed, name):
+    rows = [(name, seed, *row) for seed, found in enumerate(ranks_by_seed) for row in enumerate(found)]
+    return pd.DataFrame(rows, columns=["encoder", "seed", "query", "rank"])
+
+
+def test_the_bootstrap_is_scipys_and_is_paired():
+    found = np.random.default_rng(0).integers(1, 9, 200)
+    draws = bootstrap_mrr(pd.concat([table([found] * 3, "a"), table([2 * found], "b")]), "encoder")
+    theirs = stats.bootstrap([1 / found], np.mean, method="percentile", random_state=0).confidence_interval
+    assert interval(draws["a"]) == pytest.approx(((1 / found).mean(), *theirs), abs=0.004)
+    assert interval(draws["b"] / draws["a"]) == pytest.approx((0.5, 0.5, 0.5))
+
+
+def test_the_bootstrap_counts_variation_between_seeds():
+    assert interval(bootstrap_mrr(table([[1] * 9, [2] * 9], "a"), "encoder")["a"]) == pytest.approx(
+        (0.75, 0.5, 1)
+    )
+
+
+def test_an_estimate_formats_and_takes_sides():
+    estimate = Estimate(0.1, -0.05, 0.25)
+    assert f"{estimate:.0%}" == "10% [−5%, 25%]"
+    assert [estimate.side(of) for of in (-0.1, 0, 0.3)] == ["above", "unclear", "below"]

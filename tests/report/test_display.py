@@ -1,0 +1,70 @@
+import base64
+import csv
+import io
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from stylelib.measures import Estimate
+from stylelib.report import _display, dot_plot, listed, reported, say, show_figure, show_table
+from stylelib.report._style import looks
+
+HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    pages = []
+    monkeypatch.setattr(
+        _display,
+        "display",
+        lambda bundle, raw: pages.append(BeautifulSoup(bundle["text/html"], "html.parser")),
+    )
+    return pages
+
+
+def test_text_stays_text_in_prose_tables_and_figures(shown):
+    say(HOSTILE, lead=HOSTILE)
+    show_table(pd.DataFrame({HOSTILE: [HOSTILE]}), HOSTILE)
+    # As maths, this label would stop matplotlib.
+    table = pd.DataFrame({"x": [Estimate(1, 0, 2)], "y": "$\\nonsense{$", "hue": "h", "panel": HOSTILE})
+    show_figure(dot_plot(table, x="x", y="y", hue="hue", panel="panel"), HOSTILE, alt=HOSTILE)
+    for page in shown:
+        assert HOSTILE in page.text
+        assert not page.find("script")
+        assert all(text == "$" for text in page.strings if "$" in text)
+    assert shown[2].img["alt"] == HOSTILE
+
+
+def test_a_download_has_full_precision_and_no_formula(shown):
+    table = pd.DataFrame(
+        {
+            "=name": ["=1+1", "-x", "@a", "a\r=b"],
+            "n": -1.23456,
+            "MRR": [Estimate(0.5, 0.25, 0.75)] * 3 + [None],
+        }
+    )
+    show_table(table, "Caption", ".1f")
+    assert [cell.text for cell in shown[0].tbody.tr] == ["=1+1", "−1.2", "0.5 [0.2, 0.8]"]
+    data = base64.b64decode(shown[0].a["href"].partition(",")[2]).decode("utf-8-sig")
+    header, *rows = csv.reader(io.StringIO(data, newline=""))
+    assert header == ["'=name", "n", "MRR", "MRR low", "MRR high"]
+    assert rows[0] == ["'=1+1", "-1.23456", "0.5", "0.25", "0.75"]
+    assert [row[0] for row in rows[1:]] == ["'-x", "'@a", "a\r=b"]
+
+
+def test_an_encoder_keeps_its_colour_and_none_is_shared():
+    several = looks(["other", "UAR 10", "UAR 20", "SBERT"])
+    assert several["SBERT"]["color"] == looks(["SBERT"])["SBERT"]["color"]
+    assert len({look["color"] for look in several.values()}) == 4
+
+
+def test_lists_read_as_english():
+    assert [listed(items) for items in ("", "a", "ab", "abc")] == ["none", "a", "a and b", "a, b and c"]
+
+
+@pytest.mark.parametrize("name", ["wang-table-1", "wang-table-2"])
+def test_the_papers_drops_were_copied_consistently(name):
+    table = reported(name)
+    assert list(table["Orig"] - table["Para"]) == pytest.approx(list(table["Δ"]))

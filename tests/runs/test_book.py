@@ -1,0 +1,158 @@
+"""The whole product on `smoke`: every notebook through papermill, then a strict build."""
+
+import random
+import re
+import subprocess
+import sys
+
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from stylelib.cli import main
+from stylelib.corpora import load_corpus
+from stylelib.runs import load_measurements
+from stylelib.runs._parameters import EXPERIMENTS
+
+HOSTILE = "<i id=x>$a$ {ref}`b`"
+
+
+@pytest.fixture(scope="module")
+def site(home):
+    profile = home / "notebooks" / "profiles" / "smoke.yml"
+    profile.write_text(profile.read_text().replace("  imaginative:", f'  "{HOSTILE}":'))
+    assert main(["run", "--profile", "smoke"]) == 0
+    assert main(["book", "--profile", "smoke"]) == 0
+    return home / "_build" / "html"
+
+
+def measured(home, notebook, folder="smoke"):
+    return load_measurements(home / "data" / "results" / folder / notebook)
+
+
+def page(path):
+    return BeautifulSoup(path.read_text(), "html.parser")
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_a_chapter_has_captioned_results_folded_code_and_no_warnings(site, home, name):
+    article = page(site / "notebooks" / f"{name}.html").article
+    assert article.select(".plot-figure img[alt]") and article.select(".table-figure a[download]")
+    assert all(code.find_parent("details") for code in article.select(".cell_input"))
+    assert not any(re.search(r"\bnan\b", output.text) for output in article.select(".stylelib"))
+    cells = nbformat.read(home / "_build" / "notebooks" / "smoke" / f"{name}.ipynb", as_version=4).cells
+    assert "Warning" not in "".join(
+        output.get("text", "") for cell in cells for output in cell.get("outputs", [])
+    )
+
+
+def test_a_users_text_stays_text_on_the_page(site):
+    article = page(site / "notebooks" / "masking.html").article
+    assert f"Within {HOSTILE}." in article.text
+    assert not article.select("#x")
+
+
+def test_every_link_inside_the_book_leads_somewhere(site):
+    assert (site / "index.html").exists()
+    for path in [*site.glob("notebooks/*.html"), *site.glob("book/**/*.html")]:
+        targets = {link["href"].partition("#")[0] for link in page(path).article.select("a[href]")}
+        assert [
+            target for target in targets if ":" not in target and not (path.parent / target).exists()
+        ] == []
+
+
+def test_the_grid_is_whole_and_the_record_says_what_made_it(site, home):
+    record, tables = measured(home, "masking")
+    assert len(tables["ranks"]) == 2 * 3 * 2 * (8 + 6 + 6)  # Training domains, schemas, seeds, queries.
+    assert set(record["corpora"]) == {"brown-informative", "brown-imaginative", "nps-chat"}
+    assert {"FacebookAI/roberta-base", "en_core_web_sm"} <= set(record["models"])
+
+
+def test_the_best_half_of_each_query_is_kept(site, home):
+    for _, documents in measured(home, "paraphrase").tables["quality"].groupby(["domain", "query"]):
+        kept, dropped = (documents.loc[documents["kept"] == side, "BERTScore"] for side in (True, False))
+        assert (len(kept), len(dropped)) == (8, 8)
+        assert kept.min() >= dropped.max()
+
+
+def test_measurements_hold_no_text_or_names(site, home):
+    brown = load_corpus("brown")
+    private = set(brown["author"]) | {text for text in brown["text"] if len(text) > 20}
+    for name in EXPERIMENTS:
+        for table in measured(home, name).tables.values():
+            assert not set(table.to_numpy().ravel()) & private
+
+
+def test_plain_papermill_elsewhere_gives_the_same_tables_from_an_empty_cache(
+    site, home, tmp_path, monkeypatch
+):
+    before = measured(home, "tertle")
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
+    notebooks = home / "notebooks"
+    command = [notebooks / "tertle.ipynb", "out.ipynb", "-f", notebooks / "profiles" / "smoke.yml"]
+    subprocess.run([sys.executable, "-m", "papermill", *command], cwd=tmp_path, check=True)
+    after = measured(home, "tertle")
+    assert after.record["finished"] > before.record["finished"]
+    for name, table in before.tables.items():
+        pd.testing.assert_frame_equal(after.tables[name], table)
+
+
+def test_tertle_runs_on_chinese(home, tmp_path):
+    # Made-up authors, each with favourite words.
+    words = "我们 今天 喜欢 学习 音乐 北京 天气 朋友 电影 工作 时间 城市 咖啡 周末 火车 已经 可能 非常"
+    rng = random.Random(0)
+    tastes = {f"u{author}": [rng.random() ** 4 for _ in range(18)] for author in range(24)}
+    rows = [
+        (name, "".join(rng.choices(words.split(), taste, k=12)) + "。")
+        for name, taste in tastes.items()
+        for _ in range(34)
+    ]
+    pd.DataFrame(rows, columns=["author", "text"]).to_csv(tmp_path / "posts.csv", index=False)
+    (tmp_path / "chinese.yml").write_text(
+        "domains:\n"
+        "  english: {corpus: brown-informative, train: 12, test: 8}\n"
+        f"  chinese: {{corpus: {tmp_path / 'posts.csv'}, train: 12, test: 12}}\n"
+        "seeds: 1\ntraining_steps: 5\ntraining_documents: 20\ntertle_schemas: [tertle-lite]\n"
+    )
+    assert main(["run", "tertle", "--profile", str(tmp_path / "chinese.yml")]) == 0
+    record, tables = measured(home, "tertle", "chinese")
+    assert "google-bert/bert-base-multilingual-cased" in record["models"]
+    assert list(tables["shares"]["masked"]) == pytest.approx([tables["shares"]["aim"][0]] * 2, abs=0.01)
+    assert (tables["ranks"]["train"] == tables["ranks"]["test"]).all()
+    assert (1 / tables["ranks"].query("test == 'chinese'")["rank"]).mean() > 0.7
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "message"),
+    [
+        ("1 / 0", 1, "ZeroDivisionError"),
+        ("from stylelib import ranks; ranks([1], [1])", 2, "give a matrix"),
+        ("import os; os._exit(9)", 1, "kernel died"),
+    ],
+)
+def test_a_failed_notebook_names_its_cell_and_leaves_the_book(site, home, capsys, code, status, message):
+    source, chapter = home / "notebooks" / "masking.ipynb", site / "notebooks" / "masking.html"
+    original, rendered = source.read_bytes(), chapter.read_bytes()
+    notebook = nbformat.read(source, as_version=4)
+    notebook.cells.insert(1, nbformat.v4.new_code_cell(code, id="broken"))
+    nbformat.write(notebook, source)
+    try:
+        assert main(["book", "--profile", "smoke"]) == status
+    finally:
+        source.write_bytes(original)
+    line = capsys.readouterr().err.splitlines()[-1]
+    assert "masking stopped in cell 'broken'" in line and message in line
+    assert chapter.read_bytes() == rendered
+
+
+def test_a_warning_fails_the_build_and_leaves_the_book(site, home, capsys):
+    source = home / "book" / "uar.md"
+    original = source.read_text()
+    source.write_text(original + "\n[Lost](nowhere.md)\n")
+    try:
+        assert main(["book", "--profile", "smoke"]) == 1
+    finally:
+        source.write_text(original)
+    assert "nowhere.md" in capsys.readouterr().err
+    assert "Lost" not in (site / "book" / "uar.html").read_text()

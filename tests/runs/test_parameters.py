@@ -1,0 +1,110 @@
+import json
+
+import nbformat
+import pandas as pd
+import papermill
+import pytest
+
+from stylelib import StylelibError
+from stylelib._paths import ROOT
+from stylelib.cli import main
+from stylelib.runs import _parameters, load_measurements, start_run
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["masking", "-p", "seed", "2"], "did you mean 'seeds'"),
+        (["masking", "-p", "paraphraser", "x"], "Unknown parameter 'paraphraser'"),
+        (["-p", "seeds", "two"], "seeds cannot be 'two': give an integer"),
+        (["-p", "seeds", "true"], "seeds cannot be True"),
+        (["-p", "seeds", "0"], "greater than or equal to 1"),
+        (["-p", "recipe", "papr"], "did you mean 'paper'"),
+        (["-p", "schemas", "[pertle-light]"], "did you mean 'pertle-lite'"),
+        (["-p", "schemas", "[pertle-lite, pertle-lite]"], "twice"),
+        (["-p", "domains", "{a: {corpos: brown}}"], "did you mean 'corpus'"),
+        (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "did you mean 'authors'"),
+        (["-p", "profile", "../up"], "cannot name a folder"),
+        (["maskng"], "did you mean 'masking'"),
+        (["--profile", "smok"], "did you mean 'smoke'"),
+    ],
+)
+def test_a_mistake_stops_the_command_before_any_work(home, capsys, arguments, message):
+    assert main(["run", *arguments]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (home / "_build").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("seedz: 2", "did you mean 'seeds'"), ("a: [", "not YAML"), ("- a", "name: value")]
+)
+def test_a_mistake_in_a_profile(home, capsys, tmp_path, text, message):
+    (tmp_path / "mine.yml").write_text(text)
+    assert main(["run", "--profile", str(tmp_path / "mine.yml")]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_plain_papermill_stops_at_a_misspelt_parameter(home, tmp_path):
+    with pytest.raises(papermill.PapermillExecutionError, match="did you mean 'seeds'"):
+        papermill.execute_notebook(home / "notebooks" / "masking.ipynb", tmp_path / "out.ipynb", {"seed": 2})
+
+
+def kernel(*cells):
+    """The namespace that running `cells` leaves, history included."""
+    namespace = {"In": list(cells)}
+    exec("from stylelib.runs import Count\n" + "\n".join(cells), namespace)
+    return namespace
+
+
+CELL = 'profile: str = "starter"\nseeds: Count = 3'
+
+
+@pytest.mark.parametrize(
+    ("injected", "message"),
+    [
+        ("seeds = 2.5", "give an integer"),
+        ("folds = 3", "Unknown parameter 'folds'"),
+        ("profile = 'smoke'", "loads nothing"),
+    ],
+)
+def test_the_notebook_checks_what_papermill_injected(home, injected, message):
+    with pytest.raises(StylelibError, match=message):
+        start_run("masking", kernel(CELL, f"# Parameters\n{injected}"))
+
+
+def test_other_parameters_get_their_own_folder_and_tables_come_back_whole(home):
+    table = pd.DataFrame({"name": ["NA", "=1", "007"], "value": [0.1, None, 3]})
+    for seeds in (3, 4):
+        run = start_run("masking", kernel(CELL, f"# Parameters\nseeds = {seeds}"))
+        run.keep("small", table)
+        run.finish()
+    usual, other = sorted((home / "data" / "results").iterdir())
+    assert (usual.name, other.name[:8]) == ("starter", "starter-")
+    record, tables = load_measurements(other / "masking")
+    assert (record["format_version"], record["parameters"]["seeds"]) == (1, 4)
+    pd.testing.assert_frame_equal(tables["small"], table)
+
+    (usual / "masking" / "record.json").write_text(json.dumps(record | {"format_version": 2}))
+    with pytest.raises(StylelibError, match="upgrade stylelib"):
+        load_measurements(usual / "masking")
+
+
+def test_a_parameter_means_the_same_in_every_notebook():
+    seen = {}
+    for path in NOTEBOOKS:
+        for name, parameter in _parameters.declared(path).items():
+            _parameters.check(name, parameter.default, parameter.annotation)
+            assert seen.setdefault(name, parameter) == parameter, name
+    manual = (ROOT / "book" / "manual" / "parameters.md").read_text()
+    assert [name for name in seen if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_are_committed_clean_and_papermill_sees_their_parameters(path):
+    notebook = nbformat.read(path, as_version=4)
+    assert notebook.metadata.kernelspec.name == "python3"
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    assert set(papermill.inspect_notebook(path)) == set(_parameters.declared(path))
