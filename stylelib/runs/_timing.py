@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import psutil
 from joblib import wrap_non_picklable_objects
+from joblib.externals.loky import get_reusable_executor
 
 from stylelib import cache
 
@@ -52,9 +53,8 @@ def _time_each(step: Callable[[Any], Any], make: Callable[[int], Any], sizes: li
                 seconds = time.perf_counter() - started
         os.environ["STYLELIB_CACHE"] = str(usual)
         timings.append(Timing(result, seconds, max(samples) / 1e9))
-        # A worker that this size started would give the next a head start. Idle ones soon leave.
-        for worker in multiprocessing.active_children():
-            worker.join()
+        # A worker that this size started would give the next a head start.
+        get_reusable_executor(reuse=True).shutdown()
     return timings
 
 
