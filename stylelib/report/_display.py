@@ -36,7 +36,9 @@ def _show(markup: str, plain: str) -> None:
 def say(text: str, *, lead: str = "") -> None:
     """A paragraph of computed prose, after `lead` in bold."""
     bold = f"<strong>{_escape(lead)}</strong> " if lead else ""
-    _show(f"<p>{bold}{_escape(text)}</p>", f"{lead} {text}".strip())
+    # An interval stays on one line with its value.
+    unbroken = re.sub(r" \[[−+\d.%]+, [−+\d.%]+\]", lambda found: found[0].replace(" ", "\u00a0"), text)
+    _show(f"<p>{bold}{_escape(unbroken)}</p>", f"{lead} {text}".strip())
 
 
 def listed(items: Iterable[object]) -> str:
@@ -50,6 +52,8 @@ def _cell(value: Any, spec: str) -> str:
         return format(value, spec)
     if pd.isna(value):
         return "–"
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}"
     if not isinstance(value, float):
         return str(value)
     if spec == "p":
@@ -57,7 +61,14 @@ def _cell(value: Any, spec: str) -> str:
     return format(value, spec or ".3f").replace("-", "−") if math.isfinite(value) else "undefined"
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def _kind(values: list[Any]) -> str:
+    """A column's class in the style sheet: only long text may wrap."""
+    if any(isinstance(value, int | float | Estimate) and value == value for value in values):
+        return "number"
+    return "prose" if any(len(str(value)) > 32 for value in values) else "label-text"
+
+
+def _to_csv(table: pd.DataFrame) -> str:
     """The table in full precision. Text that a spreadsheet would take for a formula gets a leading quote."""
 
     def inert(value: Any) -> Any:
@@ -82,11 +93,7 @@ def show_table(
     """
     table = table.reset_index(drop=not any(table.index.names))
     specs = [formats if isinstance(formats, str) else formats.get(name, "") for name in table]
-    numeric = [
-        any(isinstance(value, int | float | Estimate) and value == value for value in table[name].tolist())
-        for name in table
-    ]
-    kinds = [' class="number"' if number else "" for number in numeric]
+    kinds = [f' class="{_kind(table[name].tolist())}"' for name in table]
     cells = [[_cell(*pair) for pair in zip(row, specs, strict=True)] for row in table.itertuples(index=False)]
     head = "".join(
         f'<th scope="col"{kind}>{_escape(name)}</th>' for name, kind in zip(table, kinds, strict=True)
@@ -98,7 +105,7 @@ def show_table(
         for row in cells
     )
     # The byte-order mark tells Excel that the file is UTF-8.
-    data = base64.b64encode(to_csv(table).encode("utf-8-sig")).decode()
+    data = base64.b64encode(_to_csv(table).encode("utf-8-sig")).decode()
     name = "-".join(re.findall("[a-z0-9]+", caption.lower())[:5]) or "table"
     link = f'<a download="{name}.csv" href="data:text/csv;base64,{data}">CSV</a>'
     grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"

@@ -29,7 +29,7 @@ def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, colum
     """A row for each `y`, with a dot and its interval for each `hue`. `x` is a column of estimates."""
     rows, series = list(table[y].unique()), looks(table[hue])
     groups = _by(table, panel)
-    height = 0.75 + len(rows) * (0.14 + 0.08 * len(series))
+    height = 0.85 + len(rows) * (0.14 + 0.08 * len(series))
     figure, axes = panels((title for title, _ in groups), columns=columns, height=height, sharey=True)
     for axis, (_, group) in zip(axes, groups, strict=True):
         shown = list(group[hue].unique())
@@ -122,7 +122,7 @@ def radar_plot(table: pd.DataFrame, *, value: str, spoke: str, hue: str, panel: 
     """A closed line for each `hue`, with 0 at the centre."""
     series, groups, spokes = looks(table[hue]), _by(table, panel), list(table[spoke].unique())
     titles = (title for title, _ in groups)
-    figure, axes = panels(titles, columns=2, height=3.6, subplot_kw={"projection": "polar"})
+    figure, axes = panels(titles, columns=2, height=3.1, subplot_kw={"projection": "polar"})
     angles = np.linspace(0, 2 * np.pi, len(spokes) + 1)
     handles = {}
     axis: Any
@@ -130,11 +130,16 @@ def radar_plot(table: pd.DataFrame, *, value: str, spoke: str, hue: str, panel: 
         for name, line in _by(group, hue):
             radii = line.set_index(spoke)[value].reindex([*spokes, spokes[0]])
             [handles[name]] = axis.plot(angles, radii, markersize=3.5, **series[name])
-        axis.set(theta_offset=np.pi / 2, theta_direction=-1, rlabel_position=180 / len(spokes))
-        axis.set_xticks(angles[:-1], [str(name).replace("_", "\n") for name in spokes])
+        # Half a step round from upright keeps every label clear of the title and the next panel.
+        axis.set(
+            theta_offset=np.pi / 2 - angles[1] / 2, theta_direction=-1, rlabel_position=-180 / len(spokes)
+        )
+        axis.set_xticks(angles[:-1], [str(name).replace("_", " ") for name in spokes])
         axis.set(yticks=[0.25, 0.5, 0.75, 1], ylim=(0, max(1.1, 1.03 * table[value].max())))
         axis.tick_params(axis="y", labelsize=7, labelcolor=GREY)
-        axis.tick_params(axis="x", pad=9)
+        axis.tick_params(axis="x", pad=-1)
+        for angle, label in zip(angles, axis.get_xticklabels(), strict=False):
+            label.set(horizontalalignment="left" if angle + angles[1] / 2 < np.pi else "right", fontsize=8)
         axis.spines["polar"].set_visible(False)
         axis.grid(True)
     add_legend(figure, handles)

@@ -14,7 +14,9 @@ _P = {"p": "p", "Holm p": "p"}
 
 def schema_name(schema: str) -> str:
     """A schema as the paper writes it."""
-    words = schema.replace("pertle-", "PertLE ").replace("tertle-", "TertLE ").replace("-pseudo", ", pseudo")
+    words = (
+        schema.replace("pertle-", "PertLE ").replace("tertle-", "TertLE ").replace("-pseudo", " with pseudo")
+    )
     return words.replace("grande", "Grande").replace("xtra", "Xtra").replace("lite", "Lite")
 
 
@@ -29,13 +31,29 @@ def _estimates(ranks: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _kept(theirs: pd.DataFrame) -> pd.DataFrame:
+    """From the paper's grid, each schema's share of the unmasked MRR within each domain."""
+    within = theirs[theirs["train"] == theirs["test"]].set_index("train").drop(columns="test")
+    return within.div(within["unmasked"], axis=0).drop(columns="unmasked")
+
+
 def show_grid(ranks: pd.DataFrame, baselines: pd.DataFrame, ks: list[int]) -> None:
-    """The grid's figure and tables. `baselines` are untrained encoders' ranks by `encoder` and `test`."""
-    grid = _estimates(ranks)
+    """The grid's figure and table. `baselines` are untrained encoders' ranks by `encoder` and `test`."""
+    keys = ["test", "train", "schema"]
+    untrained = baselines.rename(columns={"encoder": "schema"}).assign(train="")
+    plain = [
+        {"test": test, "train": "", "schema": name, "MRR": interval(draws)}
+        for test, rows in untrained.groupby("test", sort=False)
+        for name, draws in bootstrap_mrr(rows, "schema").items()
+    ]
+    recall = retrieval(pd.concat([ranks, untrained]), keys, ks).drop(columns="MRR")
+    grid = pd.concat([_estimates(ranks), pd.DataFrame(plain)]).join(recall, on=keys)
+    grid = pd.concat(rows for _, rows in grid.groupby("test", sort=False))
     grid["schema"] = grid["schema"].map(schema_name)
+    series = [f"UAR trained on {domain}" if domain else "untrained" for domain in grid["train"]]
     show_figure(
         dot_plot(
-            grid.assign(test="Tested on " + grid["test"], train="trained on " + grid["train"]),
+            grid.assign(test="Tested on " + grid["test"], train=series),
             x="MRR",
             y="schema",
             hue="train",
@@ -46,28 +64,13 @@ def show_grid(ranks: pd.DataFrame, baselines: pd.DataFrame, ks: list[int]) -> No
         "than the bars suggest. Each panel has its own scale.",
         alt="A panel for each test domain, with a dot and an interval for each schema and training domain.",
     )
-    for test, table in grid.groupby("test", sort=False):
-        ours, theirs = ranks[ranks["test"] == test], baselines[baselines["test"] == test]
-        plain = [
-            ("–", name, interval(draws), None) for name, draws in bootstrap_mrr(theirs, "encoder").items()
-        ]
-        table = pd.concat(
-            [table.drop(columns="test"), pd.DataFrame(plain, columns=["train", "schema", "MRR", "kept"])]
-        )
-        recall = pd.concat(
-            [
-                retrieval(ours, ["train", "schema"], ks),
-                retrieval(theirs.assign(train=""), ["train", "encoder"], ks),
-            ]
-        )
-        table[[f"R@{k}" for k in ks]] = recall.drop(columns="MRR").to_numpy()
-        show_table(
-            table.rename(columns={"train": "trained on"}),
-            f"Tested on {test}: {ours['query'].nunique()} queries. “Kept” is the share of the unmasked "
-            "UAR's MRR, and R@k the share of queries whose target is among the first k.",
-            {"kept": ".0%"} | {f"R@{k}": ".2f" for k in ks},
-            folded=True,
-        )
+    show_table(
+        grid.set_index(keys).rename_axis(["tested on", "trained on", "schema"]),
+        "The whole grid. “Kept” is the share of the unmasked UAR's MRR, and R@k the share of queries whose "
+        "target is among the first k.",
+        {"kept": ".0%", "MRR": ".2f"} | {f"R@{k}": ".2f" for k in ks},
+        folded=True,
+    )
 
 
 def show_grid_tests(ranks: pd.DataFrame) -> None:
@@ -114,8 +117,7 @@ def show_kept(ranks: pd.DataFrame, theirs: pd.DataFrame, source: str) -> None:
         {"source": "this run", "domain": domain, **dict(zip(cell["schema"], cell["kept"], strict=True))}
         for domain, cell in ours.groupby("train", sort=False)
     ]
-    within = theirs[theirs["train"] == theirs["test"]].set_index("train").drop(columns="test")
-    shares = within.div(within["unmasked"], axis=0).reset_index(names="domain").assign(source="Wang et al.")
+    shares = _kept(theirs).reset_index(names="domain").assign(source="Wang et al.")
     table = pd.concat([pd.DataFrame(rows), shares])[list(rows[0])].drop(columns="unmasked")
     show_table(
         table.rename(columns=schema_name),
@@ -129,29 +131,39 @@ def show_kept(ranks: pd.DataFrame, theirs: pd.DataFrame, source: str) -> None:
     )
 
 
-def say_grid(ranks: pd.DataFrame, baselines: pd.DataFrame) -> None:
-    """What the grid shows, in sentences that follow its intervals."""
+def say_grid(ranks: pd.DataFrame, baselines: pd.DataFrame, theirs: pd.DataFrame) -> None:
+    """What the grid shows, in sentences that follow its intervals, and how that sits with the paper's."""
     grid = _estimates(ranks)
-    words = ("a loss", "no clear change", "a gain")
-    for domain, cell in grid[grid["train"] == grid["test"]].groupby("train", sort=False):
-        plain = cell.loc[cell["schema"] == "unmasked", "MRR"].item()
-        untrained = baselines[baselines["test"] == domain]
-        scale = [f"{mrr:.2f} for {name}" for name, mrr in retrieval(untrained, ["encoder"])["MRR"].items()]
-        scale.append(f"{chance_mrr(untrained['query'].nunique()):.2f} by chance")
-        effects = [
-            f"With {schema_name(schema)} it keeps {kept:.0%} of that: {kept.side(1, words)}."
-            for schema, kept in cell.dropna()[["schema", "kept"]].to_numpy()
-        ]
+    within, across = grid[grid["train"] == grid["test"]], grid[grid["train"] != grid["test"]].dropna()
+    chance = {test: chance_mrr(count) for test, count in ranks.groupby("test")["query"].nunique().items()}
+    if len(masked := within.dropna()):
+        above = sum(mrr.low > chance[test] for test, mrr in zip(masked["test"], masked["MRR"], strict=True))
+        ours, paper = [kept.value for kept in masked["kept"]], _kept(theirs)
         say(
-            f"Trained unmasked, UAR has an MRR of {plain:.2f}, against {listed(scale)}. {' '.join(effects)}",
-            lead=f"Within {domain}.",
+            f"Trained on masked text, UAR recognises its own domain's authors better than chance in {above} "
+            f"of {len(masked)} cases. It keeps from {min(ours):.0%} to {max(ours):.0%} of its unmasked "
+            f"score, where the paper's models keep from {paper.min(axis=None):.0%} to "
+            f"{paper.max(axis=None):.0%}.",
+            lead="In short.",
         )
-    across = grid[grid["train"] != grid["test"]].dropna()
+    words = ("lowers the score", "makes no clear difference", "raises the score")
+    for domain, cell in within.groupby("train", sort=False):
+        plain = cell.loc[cell["schema"] == "unmasked", "MRR"].item()
+        untrained = retrieval(baselines[baselines["test"] == domain], ["encoder"])["MRR"]
+        scale = [
+            *(f"{mrr:.2f} for {name}" for name, mrr in untrained.items()),
+            f"{chance[domain]:.2f} by chance",
+        ]
+        sides: dict[str, list[str]] = {}
+        for schema, kept in cell.dropna()[["schema", "kept"]].to_numpy():
+            sides.setdefault(kept.side(1, words), []).append(f"{schema_name(schema)} ({kept.value:.0%} kept)")
+        effects = " ".join(f"Masking {side} under {listed(schemas)}." for side, schemas in sides.items())
+        say(f"Unmasked, UAR scores {plain:.2f}, against {listed(scale)}. {effects}", lead=f"Within {domain}.")
     if len(across):
-        sides = pd.Series([kept.side(1, words) for kept in across["kept"]]).value_counts()
+        found = [kept.side(1, words) for kept in across["kept"]]
         say(
             f"Of {len(across)} combinations of training domain, schema and another test domain, masking "
-            f"brings {listed(f'{word} in {sides.get(word, 0)}' for word in words)}. These intervals are not "
+            f"{listed(f'{word} in {found.count(word)}' for word in words)}. These intervals are not "
             "corrected for their number, so about one in twenty would show a change where there is none.",
             lead="Across domains.",
         )

@@ -1,6 +1,7 @@
 """One look for every figure. An encoder keeps its colour from chapter to chapter."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -20,7 +21,9 @@ _FIXED = {
     "SBERT": "#D55E00",
     "Content-Info": "#009E73",
     "Ngram Doc2Vec": "#CC79A7",
+    "USE": "#000000",
     "Random": GREY,
+    "untrained": GREY,
     "MRPC+": "#000000",
     "MRPC-": GREY,
 }
@@ -36,6 +39,8 @@ def style() -> Iterator[None]:
         "axes.spines.right": False,
         "axes.linewidth": 0.7,
         "grid.color": "#e6e6e6",
+        "figure.constrained_layout.h_pad": 0.07,
+        "figure.constrained_layout.w_pad": 0.07,
         "legend.frameon": False,
         # Labels can come from a user's corpus, where `$` is a dollar.
         "text.parse_math": False,
@@ -47,7 +52,7 @@ def style() -> Iterator[None]:
 def looks(names: Iterable[Any]) -> dict[Any, dict[str, Any]]:
     """A colour and a marker for each name. UARs of growing size get darkening shades of UAR's blue."""
     names = list(dict.fromkeys(names))
-    family = [name for name in names if str(name).startswith("UAR ")]
+    family = [name for name in names if re.fullmatch(r"UAR \d+", str(name))]
     blues = seaborn.blend_palette(["#56B4E9", "#0072B2", "#002A4A"], len(family) or 1)
     colours: dict[Any, Any] = _FIXED | dict(zip(family, blues, strict=False))
     spare = cycle([colour for colour in _PALETTE if colour not in [colours.get(name) for name in names]])
@@ -77,5 +82,9 @@ def panels(
 
 def add_legend(figure: Figure, handles: dict[Any, Any]) -> None:
     if len(handles) > 1:
-        columns = min(len(handles), 5 if figure.get_figwidth() == WIDTH else 3)
-        figure.legend(handles.values(), map(str, handles), loc="outside upper center", ncols=columns)
+        # About 14 characters fit in an inch, and a label's marker takes the room of 6.
+        room = 14 * figure.get_figwidth() / (6 + sum(len(str(name)) for name in handles) / len(handles))
+        columns = math.ceil(len(handles) / math.ceil(len(handles) / max(1, int(room))))
+        figure.legend(
+            handles.values(), map(str, handles), loc="outside upper center", ncols=columns, columnspacing=1.2
+        )

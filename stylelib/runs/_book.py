@@ -70,17 +70,23 @@ def _sources(path: Path) -> list[str] | None:
 
 
 def _write_page(executed: Path, page: Path) -> None:
-    """Fold every cell's code, including cells that a reader added and the one that papermill did."""
+    """Fold all code, a reader's and papermill's too. Cells that show nothing share the next one's fold."""
     notebook = nbformat.read(executed, as_version=4)
+    cells: list[nbformat.NotebookNode] = []
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            tags = cell.metadata.setdefault("tags", [])
-            tags += [] if "hide-input" in tags else ["hide-input"]
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-            if {"parameters", "injected-parameters"} & set(tags):
-                what = "default parameters" if "parameters" in tags else "this run's parameters"
-                cell.metadata["mystnb"] = {
-                    "code_prompt_show": f"Show {what}",
-                    "code_prompt_hide": f"Hide {what}",
+            tags = {"hide-input", *cell.metadata.get("tags", [])}
+            if cells and cells[-1].cell_type == "code" and not cells[-1].outputs:
+                silent = cells.pop()
+                cell.source = f"{silent.source}\n\n\n{cell.source}"
+                tags |= {"parameters"} & set(silent.metadata.tags)
+            cell.metadata.tags = sorted(tags)
+            if "parameters" in tags:
+                cell.metadata.mystnb = {
+                    f"code_prompt_{verb}": f"{verb.title()} set-up and parameters"
+                    for verb in ("show", "hide")
                 }
+        cells.append(cell)
+    notebook.cells = cells
     nbformat.write(notebook, page)

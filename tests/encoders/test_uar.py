@@ -1,11 +1,12 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 from scipy.special import softmax
 from transformers import AutoModel, AutoTokenizer
 
@@ -71,6 +72,22 @@ def test_a_saved_model_gives_the_same_vectors(brown, tiny_backbone, tmp_path, tr
     loaded = load_encoder(tmp_path)
     np.testing.assert_allclose(loaded.encode(brown.queries[:3]), uar.encode(brown.queries[:3]), atol=1e-6)
     assert loaded.training == uar.training
+
+
+def test_format_1_opens(tiny_backbone, tmp_path, float32):
+    # Written without `save`, so that this stays format 1 when `save` moves on.
+    folder = shutil.copytree(tiny_backbone, tmp_path / "uar")
+    stored = load_file(folder / "model.safetensors")
+    weights = {f"transformer.{name}": value for name, value in stored.items() if "pooler" not in name}
+    weights |= {"linear.weight": np.eye(512, 32, dtype="f4"), "linear.bias": np.zeros(512, "f4")}
+    save_file(weights, folder / "model.safetensors")
+    (folder / "uar.json").write_text('{"format_version": 1, "tokens": 32, "training": {"seed": 7}}')
+    loaded = load_encoder(folder)
+    assert loaded.training == {"seed": 7}
+    # With one document and an identity layer, UAR is the backbone's mean vector.
+    np.testing.assert_allclose(
+        loaded.encode([["Hi there"]])[:, :32], load_encoder(tiny_backbone).encode([["Hi there"]]), atol=1e-5
+    )
 
 
 def test_saving_overwrites_nothing_and_loading_checks_what_it_finds(uar, tmp_path):

@@ -98,6 +98,31 @@ def test_plain_papermill_elsewhere_gives_the_same_tables_from_an_empty_cache(
         pd.testing.assert_frame_equal(after.tables[name], table)
 
 
+def test_benchmarks_show_their_published_tables_until_they_are_run(site):
+    assert "Published results." in page(site / "notebooks" / "benchmarks.html").article.text
+
+
+def test_published_tables_go_only_with_their_parameters(home, capsys):
+    assert main(["run", "benchmarks", "--profile", "smoke", "-p", "published", "true"]) == 2
+    assert "The published tables were made with" in capsys.readouterr().err
+
+
+def test_every_benchmark_runs_and_agrees_with_its_baseline(site, home):
+    assert main(["run", "benchmarks", "--profile", "smoke"]) == 0
+    gaps = pd.concat(measured(home, "benchmarks").tables.values()).set_index("step")["gap"]
+    allowed = {
+        "probe": 0.002,
+        "ranks": 1e-6,
+        "encoding in float32": 1e-9,
+        "style_features": 0,
+        "bertscore": 0.005,
+    }
+    assert [step for step, most in allowed.items() if not gaps[step] <= most] == []
+    # On so few texts, one rounding in bfloat16 can move these means far.
+    assert gaps[["encoding", "paraphrasing"]].notna().all()
+    (home / "_build" / "notebooks" / "smoke" / "benchmarks.ipynb").unlink()
+
+
 def test_tertle_runs_on_chinese(home, tmp_path):
     # Made-up authors, each with favourite words.
     words = "我们 今天 喜欢 学习 音乐 北京 天气 朋友 电影 工作 时间 城市 咖啡 周末 火车 已经 可能 非常"
