@@ -55,9 +55,12 @@ def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndar
     above = scores > (own + margin).astype(np.float32)[:, None]
     near = (scores >= (own - margin).astype(np.float32)[:, None]) ^ above
     counts = above.view(np.uint8).sum(axis=1, dtype=np.uint16).astype(np.float64)
-    for row in np.flatnonzero(near.any(axis=1)):
-        gaps = targets[near[row]] @ queries[row].astype(np.float64) - own[row]
-        counts[row] += (gaps > tie).sum() + 0.5 * (np.abs(gaps) <= tie).sum()
+    pairs = np.flatnonzero(near)
+    # In pieces, because under a constant encoder every score is near.
+    for start in range(0, len(pairs), _QUERIES):
+        rows, columns = np.divmod(pairs[start : start + _QUERIES], len(targets))
+        gaps = np.einsum("ij,ij->i", queries[rows], targets[columns], dtype=np.float64) - own[rows]
+        counts += np.bincount(rows, (gaps > tie) + 0.5 * (np.abs(gaps) <= tie), len(queries))
     return counts
 
 
