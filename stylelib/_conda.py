@@ -4,12 +4,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from stylelib import cache
 from stylelib._errors import StylelibError
+from stylelib._progress import progress
 
 
 @contextmanager
@@ -22,10 +24,15 @@ def unpacked(package: str, failure: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=cache.folder(), prefix=".conda-") as scratch:
         prefix = Path(scratch) / "prefix"
         command = [tool, "create", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]
-        # The tool's progress bars go to the process's stderr, where they cannot mix with results.
-        done = subprocess.run(
-            [*command, "--prefix", str(prefix), package], stdout=2, stderr=subprocess.DEVNULL
-        )
-        if done.returncode:
+        command += ["--prefix", str(prefix), package]
+        # The tool draws its own bars only on a terminal, which a notebook is not.
+        with (
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process,
+            progress(None, f"Downloading and unpacking {package}", bar_format="{desc}: {elapsed}") as bar,
+        ):
+            while process.poll() is None:
+                time.sleep(0.2)
+                bar.update()
+        if process.returncode:
             raise StylelibError(failure)
         yield prefix

@@ -73,4 +73,6 @@ def _download(name: str, package: Path, failure: str) -> None:
             shutil.rmtree(target)
         else:
             with _conda.unpacked(f"spacy-model-{name}", failure) as prefix:
-                shutil.copytree(next(prefix.rglob(f"site-packages/{name}")), scratch, dirs_exist_ok=True)
+                # Where a package lands in a prefix without Python depends on the tool.
+                config = next(prefix.rglob(f"{name}/*/config.cfg"))
+                shutil.copytree(config.parents[1], scratch, dirs_exist_ok=True)
