@@ -3,8 +3,9 @@
 import hashlib
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NotRequired
 
@@ -13,32 +14,42 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, with_config
 from typing_extensions import TypedDict
 
+from stylelib import _provenance
 from stylelib._errors import StylelibError
 from stylelib.corpora._catalogue import load_corpus
-from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_AUTHORS, MIN_DOCUMENTS
+from stylelib.corpora._luar_splits import LuarFolder
+from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_AUTHORS, MIN_DOCUMENTS, both_ends
+from stylelib.corpora._stored import StoredAuthors, StoredTexts
 
-Episodes = list[list[str]]
+Episodes = Sequence[list[str]]
 
 HAN = re.compile(r"[\u3400-\u9fff]")
 # Seeds draw their training authors from a pool this much larger than one sample.
 _POOL = 1.1
+_SAMPLED_TEXTS = 100_000
 
 
 @with_config({"extra": "forbid", "strict": True})
 class DomainSpec(TypedDict):
-    """How a profile describes a domain. Without `train` and `test`, 30% of the authors are for testing."""
+    """How a profile describes a domain. Without `train` and `test`, 30% of the authors are for testing.
+
+    `split: files` keeps the split of a folder of LUAR's JSON Lines, and takes all of each part by default.
+    """
 
     corpus: str
     train: NotRequired[NonNegativeInt]
     test: NotRequired[PositiveInt]
     validation: NotRequired[NonNegativeInt]
-    split: NotRequired[Literal["author", "time"]]
+    split: NotRequired[Literal["author", "time", "files"]]
     hints: NotRequired[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class Domain:
-    """Query `i` and target `i` are by one author. `training` is the pool that `sample` draws from."""
+    """Query `i` and target `i` are by one author, and more targets may follow.
+
+    `training` is the pool that `sample` and `draw` choose from. It is read from the cache as it is needed.
+    """
 
     name: str
     corpus: str
@@ -46,9 +57,18 @@ class Domain:
     training_authors: int
     same_work: float  # The share of queries that come from their target's work.
     training: Episodes = field(repr=False)
-    training_names: list[str] = field(repr=False)
+    training_names: Sequence[str] = field(repr=False)
     queries: Episodes = field(repr=False)
     targets: Episodes = field(repr=False)
+    validation: tuple[Episodes, Episodes] | None = field(default=None, repr=False)  # Queries and targets.
+
+    @cached_property
+    def training_texts(self) -> Sequence[str]:
+        """The pool's documents, for shares and word weights: all, or 100,000 of them drawn with seed 0."""
+        pool = (
+            self.training if isinstance(self.training, StoredAuthors) else StoredAuthors.write(self.training)
+        )
+        return StoredTexts(pool).sample(_SAMPLED_TEXTS, seed=0)
 
     def sample(self, seed: int, authors: int | None = None) -> list[int]:
         """Positions in `training` of one seed's authors. Its smaller samples lie inside its larger ones."""
@@ -60,6 +80,16 @@ class Domain:
             )
         return sorted(np.random.default_rng(seed).permutation(len(self.training))[:authors].tolist())
 
+    def draw(self, authors: Episodes, seed: int, size: int | None = None) -> Episodes:
+        """One seed's authors out of `authors`, which is `training` or an edited copy of it."""
+        if len(authors) != len(self.training):
+            raise StylelibError(
+                f"The domain {self.name!r} draws from its pool of {len(self.training)} authors, not from "
+                f"{len(authors)}: give its `training`, or what `each_document` makes of that."
+            )
+        rows = self.sample(seed, size)
+        return authors.take(rows) if isinstance(authors, StoredAuthors) else [authors[row] for row in rows]
+
 
 def load_domains(
     specs: Mapping[str, DomainSpec],
@@ -70,14 +100,18 @@ def load_domains(
     random_state: int = 0,
     chinese: bool = False,
 ) -> list[Domain]:
-    """The domains that `specs` describe, or `corpus` alone if one is given. Chinese ones only on request."""
-    if training_documents < EPISODE_LENGTH:
+    """The domains that `specs` describe, or `corpus` alone if one is given. Chinese ones only on request.
+
+    A training author keeps at most `training_documents` documents, or all if that is 0.
+    """
+    if training_documents and training_documents < EPISODE_LENGTH:
         raise StylelibError(
-            f"Training needs two episodes an author: set training_documents to {EPISODE_LENGTH} or more."
+            f"Training needs two episodes an author: set training_documents to {EPISODE_LENGTH} or more, or "
+            "to 0 for all."
         )
     domains = [
-        _split(
-            name, spec, load_corpus(spec["corpus"], **spec.get("hints", {})), training_documents, random_state
+        (_keep_split if spec.get("split") == "files" else _split)(
+            name, spec, training_documents, random_state
         )
         for name, spec in chosen(specs, corpus, hints).items()
     ]
@@ -147,10 +181,7 @@ class _Author:
 
 def _author(name: str, texts: list[str], works: list[Any], limit: int, by_time: bool) -> _Author:
     start = len(texts) // 2 if by_time else 0
-    training = texts[:start] if by_time else texts
-    if len(training) > limit:
-        # Both ends, so that training too sees an author at two times or in two works.
-        training = training[: limit // 2] + training[limit // 2 - limit :]
+    training = both_ends(texts[:start] if by_time else texts, limit)
     length = min(EPISODE_LENGTH, (len(texts) - start) // 2)
     seen = {work for work in works[start : start + length] if isinstance(work, str)}
     later = range(start + length, len(texts))
@@ -160,9 +191,9 @@ def _author(name: str, texts: list[str], works: list[Any], limit: int, by_time: 
     return _Author(name, training, texts[start : start + length], target, same_work)
 
 
-def _split(name: str, spec: DomainSpec, table: pd.DataFrame, limit: int, random_state: int) -> Domain:
+def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
     by_time = spec.get("split") == "time"
-    table = distinct_documents(table)
+    table = distinct_documents(load_corpus(spec["corpus"], **spec.get("hints", {})))
     rows = {
         author: found
         for author, found in table.groupby("author").indices.items()
@@ -177,20 +208,62 @@ def _split(name: str, spec: DomainSpec, table: pd.DataFrame, limit: int, random_
 
     # Authors with a second work are tested first, since one work holds one topic.
     authors.sort(key=lambda author: author.same_work)
-    tested = authors[:test]
+    tested, held = authors[:test], authors[test : test + validation]
     rest = {author.name: author for author in (authors if by_time else authors[test + validation :])}
-    pool = [rest[author] for author in shuffled(rest, random_state)[: math.ceil(round(train * _POOL, 6))]]
+    pool = [rest[author] for author in shuffled(rest, random_state)[: _pool_size(train)]]
     return Domain(
         name=name,
         corpus=spec["corpus"],
         language=language(text for author in tested for text in author.query),
         training_authors=train,
         same_work=sum(author.same_work for author in tested) / test,
-        training=[author.training for author in pool],
+        training=StoredAuthors.write(author.training for author in pool),
         training_names=[author.name for author in pool],
         queries=[author.query for author in tested],
         targets=[author.target for author in tested],
+        validation=(
+            StoredAuthors.write(author.query for author in held),
+            StoredAuthors.write(author.target for author in held),
+        )
+        if held
+        else None,
     )
+
+
+def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
+    folder = LuarFolder(spec["corpus"], spec.get("hints", {}), random_state)
+    queries, targets = folder.test(spec.get("test"))
+    authors = names = StoredAuthors.write([])
+    validation = None
+    if spec.get("train") != 0:
+        validation = folder.validation(spec.get("validation"))
+        authors, names = folder.training(limit)
+    train = spec.get("train", len(authors))
+    if train > len(authors) or train == 1:
+        raise StylelibError(
+            f"The domain {name!r} has {len(authors)} authors in its training file: ask for at least 2 and no "
+            "more than it has."
+        )
+    if _pool_size(train) < len(authors):
+        pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[: _pool_size(train)])
+        authors, names = authors.take(pool), names.take(pool)
+    _provenance.corpora[spec["corpus"]] = folder.fingerprint()
+    return Domain(
+        name=name,
+        corpus=spec["corpus"],
+        language=language(StoredTexts(queries[:1000])),
+        training_authors=train,
+        same_work=0.0,  # The files do not name works.
+        training=authors,
+        training_names=StoredTexts(names),
+        queries=queries,
+        targets=targets,
+        validation=validation,
+    )
+
+
+def _pool_size(train: int) -> int:
+    return math.ceil(round(train * _POOL, 6))
 
 
 def _sizes(name: str, spec: DomainSpec, available: int) -> tuple[int, int, int]:

@@ -24,11 +24,15 @@ _PASSAGES = 4
 
 @with_config({"extra": "forbid", "strict": True})
 class AuthorsSpec(TypedDict):
-    """How a profile describes a corpus for the regression: at most so many authors, and texts of each."""
+    """How a profile describes a corpus for the regression: at most so many authors, and texts of each.
+
+    With `exact`, only authors who have that many texts are taken, and their texts are drawn at random.
+    """
 
     corpus: str
     authors: NotRequired[PositiveInt]
     texts: NotRequired[PositiveInt]
+    exact: NotRequired[bool]
     hints: NotRequired[dict[str, Any]]
 
 
@@ -65,8 +69,10 @@ def author_texts(
 
 def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int) -> pd.DataFrame:
     table = distinct_documents(load_corpus(spec["corpus"], **spec.get("hints", {})))
-    rows = table.groupby("author").indices
     wanted, limit = spec.get("authors"), spec.get("texts", 50)
+    if spec.get("exact"):
+        table = _exactly(table, limit, random_state)
+    rows = table.groupby("author").indices
     names = shuffled(set(rows) - set(exclude), random_state)
     # Those with all the texts asked for come first, as the paper's bloggers have 50 posts each.
     names.sort(key=lambda name: len(rows[name]) < limit)
@@ -88,6 +94,16 @@ def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int
             f"The 301 features are English, and {spec['corpus']!r} is Chinese: name another corpus."
         )
     return texts
+
+
+def _exactly(table: pd.DataFrame, texts: int, random_state: int) -> pd.DataFrame:
+    """The documents of `texts` random texts (works, or else posts) by each author who has as many."""
+    units = table.groupby(["author", "work"], sort=False, dropna=False).ngroup().to_numpy()
+    units = np.where(table["work"].isna(), -1 - np.arange(len(table)), units)
+    found = table[["author"]].assign(unit=units).drop_duplicates()
+    found = found[found.groupby("author")["unit"].transform("size") >= texts]
+    drawn = found.sample(frac=1, random_state=random_state).groupby("author").head(texts)
+    return table[np.isin(units, drawn["unit"])]
 
 
 def _texts(documents: pd.DataFrame, limit: int) -> list[tuple[str | None, str]]:

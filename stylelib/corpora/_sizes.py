@@ -1,6 +1,13 @@
-"""The least that Wang's experiments need of a corpus."""
+"""How much of a corpus Wang's experiments need, and how much they take."""
 
 EPISODE_LENGTH = 16
 # One episode for the query and one for the target.
 MIN_DOCUMENTS = 2 * EPISODE_LENGTH
 MIN_AUTHORS = 20
+
+
+def both_ends(documents: list[str], limit: int) -> list[str]:
+    """At most `limit` documents, or all if that is 0, so taken that an author is still seen at two times."""
+    if not limit or len(documents) <= limit:
+        return documents
+    return documents[: limit // 2] + documents[limit // 2 - limit :]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from stylelib._transformers import (
 from stylelib.encoders._episodes import as_matrix
 
 _REMEMBERED = 16
+_EPISODES = 8192
 
 
 def pool(documents: torch.Tensor) -> torch.Tensor:
@@ -32,6 +34,15 @@ def pool(documents: torch.Tensor) -> torch.Tensor:
     """
     weights = torch.softmax(documents @ documents.mT / math.sqrt(documents.shape[-1]), dim=-1)
     return (weights @ documents).amax(dim=1)
+
+
+def pool_uneven(documents: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+    """`pool` for episodes of any lengths, whose documents follow one another."""
+    episodes = documents.split(lengths)
+    pooled = documents.new_empty(len(episodes), documents.shape[1])
+    for batch in equal_length_batches(lengths):
+        pooled[batch] = pool(torch.stack([episodes[row] for row in batch]))
+    return pooled
 
 
 class Backbone:
@@ -52,15 +63,18 @@ class Backbone:
     def key(self) -> list[Any]:
         return [self.identity, self.tokens, arithmetic(), Path(__file__)]
 
-    def forward(self, texts: list[str]) -> torch.Tensor:
-        """Each document's mean hidden state, start and end tokens included. Gradients pass through."""
+    def token_ids(self, texts: list[str]) -> list[list[int]]:
         if self.tokens > self.tokenizer.model_max_length:
             raise StylelibError(
                 f"The model {self.checkpoint.name!r} reads {self.tokenizer.model_max_length} tokens at most: "
                 f"ask for no more than that, not {self.tokens}."
             )
         openings = [opening(text, self.tokens) for text in texts]
-        ids = self.tokenizer(openings, truncation=True, max_length=self.tokens)["input_ids"]
+        return self.tokenizer(openings, truncation=True, max_length=self.tokens)["input_ids"]
+
+    def forward(self, texts: list[str]) -> torch.Tensor:
+        """Each document's mean hidden state, start and end tokens included."""
+        ids = self.token_ids(texts)
         order, means = [], []
         for batch in equal_length_batches([len(row) for row in ids]):
             with autocast():
@@ -84,11 +98,11 @@ class Backbone:
         """Each episode's pooled vector. The latest are remembered, as many heads meet the same queries."""
         key = cache.digest(self.key(), episodes)
         if key not in self._pooled:
-            lengths = [len(episode) for episode in episodes]
-            documents = self.documents([text for episode in episodes for text in episode]).split(lengths)
-            pooled = torch.empty(len(episodes), documents[0].shape[1])
-            for batch in equal_length_batches(lengths):
-                pooled[batch] = pool(torch.stack([documents[row] for row in batch]))
+            # A test set's document vectors can take ten gigabytes, so they are pooled as they come.
+            blocks = (episodes[start : start + _EPISODES] for start in range(0, len(episodes), _EPISODES))
+            pooled = torch.cat(
+                [pool_uneven(self.documents(list(chain(*block))), list(map(len, block))) for block in blocks]
+            )
             self._pooled = dict([*self._pooled.items(), (key, pooled)][-_REMEMBERED:])
         return self._pooled[key]
 

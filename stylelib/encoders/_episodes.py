@@ -1,6 +1,6 @@
 """What every encoder takes and gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -14,16 +14,18 @@ class Encoder(Protocol):
 
 
 def as_episodes(episodes: Iterable[Sequence[str]]) -> list[list[str]]:
-    checked = []
+    return list(checked_episodes(episodes))
+
+
+def checked_episodes(episodes: Iterable[Sequence[str]]) -> Iterator[list[str]]:
     for position, episode in enumerate(episodes):
         if isinstance(episode, str):
             raise StylelibError(
                 "An episode is a list of documents, not a string: write [[text], ...] for single texts."
             )
-        checked.append(as_texts(episode, f"episodes[{position}]"))
-        if not checked[-1]:
+        if not (texts := as_texts(episode, f"episodes[{position}]")):
             raise StylelibError(f"Episode {position} has no documents: drop it, or give it at least one.")
-    return checked
+        yield texts
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

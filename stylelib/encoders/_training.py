@@ -1,98 +1,128 @@
-"""Training UAR with the supervised contrastive loss."""
+"""Training UAR: the settings, the cache, and the quick way for a frozen backbone."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from itertools import islice
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from stylelib import cache
 from stylelib._checkpoints import locate
 from stylelib._errors import StylelibError, unknown
-from stylelib._products import dot_products
 from stylelib._progress import progress
 from stylelib._transformers import device, load_model
-from stylelib.encoders import _sampling, _whitening
+from stylelib.corpora._stored import StoredAuthors, StoredTexts
 from stylelib.encoders._backbone import Backbone, pool, pretrained
-from stylelib.encoders._episodes import as_episodes
-from stylelib.encoders._sampling import RUN_LENGTH, Batch
-from stylelib.encoders._uar import DIMENSIONS, UAR
+from stylelib.encoders._episodes import checked_episodes
+from stylelib.encoders._head import Head, RandomHead, WhitenedHead, as_arrays, pooled_runs
+from stylelib.encoders._recipes import RECIPES, Settings, contrastive_loss
+from stylelib.encoders._sampling import RUN_LENGTH
+from stylelib.encoders._uar import UAR
 
-_BACKBONE_RATE = 2e-5
+Authors = Iterable[Sequence[str]]
 
-
-@dataclass(frozen=True)
-class _Recipe:
-    whiten: bool
-    batches: Callable[[np.ndarray, int, np.random.Generator], Iterator[Batch]]
-    temperature: float
-    rate: float
-    least_documents: int
-
-
-_RECIPES = {
-    "whitened": _Recipe(True, _sampling.disjoint_batches, 0.05, 3e-4, 2 * RUN_LENGTH),
-    "paper": _Recipe(False, _sampling.paper_batches, 0.01, _BACKBONE_RATE, 1),
-}
-
-
-@dataclass(frozen=True)
-class _Settings:
-    layers: int | None
-    trained_layers: int
-    recipe: str
-    steps: int
-    batch_authors: int
-    seed: int
+_CODE = [
+    Path(__file__).with_name(f"_{name}.py")
+    for name in ("training", "recipes", "head", "sampling", "whitening")
+]
+_HISTORY = ("completed_directions", "losses", "validation", "kept_step")
 
 
 def train_uar(
-    authors: Iterable[Sequence[str]],
+    authors: Authors,
     *,
     backbone: str = "FacebookAI/roberta-base",
     layers: int | None = 1,
-    trained_layers: int = 0,
+    trained_layers: int | None = 0,
     tokens: int = 32,
     recipe: str = "whitened",
     steps: int | None = None,
     batch_authors: int = 128,
     seed: int = 0,
+    validation: tuple[Authors, Authors] | None = None,
+    chunk_documents: int | None = None,
+    processes: int = 1,
 ) -> UAR:
     """A UAR trained on `authors`, each a sequence of documents in the order they were written.
 
-    It keeps the backbone's first `layers` layers (None for all) and trains the last `trained_layers` of
-    those; if that is all of them, it trains the embeddings too. `steps` defaults to 300 for the `whitened`
-    recipe and to 20 epochs for `paper`.
+    It keeps the backbone's first `layers` layers and trains the last `trained_layers` of those (None for
+    all); if it trains all, it trains the embeddings too. `steps` defaults to 300 for the `whitened` recipe
+    and to 20 epochs for `paper`.
+
+    `validation` is queries and targets, scored every 5 epochs and at the end: the weights with the best
+    recall at 8 are kept. `chunk_documents` is the most documents that a device holds activations for, and
+    `processes` is how many GPUs or CPU processes share each batch. A killed run resumes from a checkpoint.
+    `whitened` on a frozen backbone takes seconds and always runs to its end, so it uses none of these.
     """
-    documents = as_episodes(authors)
-    if recipe not in _RECIPES:
-        raise unknown("recipe", recipe, _RECIPES)
-    least = _RECIPES[recipe].least_documents
-    if len(documents) < 2 or min(map(len, documents)) < least:
+    if recipe not in RECIPES:
+        raise unknown("recipe", recipe, RECIPES)
+    documents = _stored(authors)
+    least = RECIPES[recipe].least_documents
+    if len(documents) < 2 or documents.counts.min() < least:
         raise StylelibError(
             f"Training needs at least 2 authors, each with {least} or more documents: give more text."
         )
-    if batch_authors < 2 or tokens < 3 or min(trained_layers, steps or 0, seed) < 0:
+    if batch_authors < 2 or tokens < 3 or min(trained_layers or 0, steps or 0, seed) < 0:
         raise StylelibError("Give batch_authors of 2 or more, tokens of 3 or more, and no negative number.")
     batch_authors = min(batch_authors, len(documents))
     if steps is None:
         steps = 300 if recipe == "whitened" else 20 * (len(documents) // batch_authors)
-    settings = _Settings(layers, trained_layers, recipe, steps, batch_authors, seed)
-
+    chunks = _chunks(2 * batch_authors, RECIPES[recipe].longest_episode, chunk_documents, processes)
+    held_out = None if validation is None else _validation(*validation)
     frozen = pretrained(locate(backbone), layers, tokens)
-    code = [Path(str(file)) for file in (__file__, _sampling.__file__, _whitening.__file__)]
-    key = cache.digest(documents, frozen.key(), asdict(settings), code)
-    stored = cache.arrays("UAR training", key, lambda: _train(documents, frozen, settings))
+
+    quick = trained_layers == 0 and (held_out is None or recipe == "whitened")
+    settings = Settings(layers, trained_layers, recipe, steps, batch_authors, seed, 1 if quick else chunks)
+    key = [documents.key(), frozen.key(), asdict(settings), _CODE]
+    if quick:
+        stored = cache.arrays("UAR training", key, lambda: _train_head(documents, frozen, settings))
+    else:
+        from stylelib.encoders._fine_tuning import Job
+        from stylelib.encoders._launching import run
+
+        job = Job(documents, held_out, frozen.checkpoint, tokens, settings)
+        stored = run(job, key, lambda: _start(documents, frozen, settings), processes)
     record = {"backbone": backbone, "revision": frozen.checkpoint.revision, "authors": len(documents)}
-    record |= asdict(settings) | {
-        name: stored.pop(name).tolist() for name in ("completed_directions", "losses")
-    }
+    return _assemble(stored, frozen, layers, record | asdict(settings))
+
+
+def _stored(authors: Authors) -> StoredAuthors:
+    return authors if isinstance(authors, StoredAuthors) else StoredAuthors.write(checked_episodes(authors))
+
+
+def _validation(queries: Authors, targets: Authors) -> tuple[StoredAuthors, StoredAuthors]:
+    queries, targets = _stored(queries), _stored(targets)
+    if not 0 < len(queries) <= len(targets):
+        raise StylelibError(
+            f"`validation` has {len(queries)} queries and {len(targets)} targets: give at least one query, "
+            "and a target for each."
+        )
+    return queries, targets
+
+
+def _chunks(episodes: int, length: int, chunk_documents: int | None, processes: int) -> int:
+    if not 1 <= processes <= episodes:
+        raise StylelibError(
+            f"A batch of {episodes} episodes cannot be shared by {processes} processes: give 1 to {episodes}."
+        )
+    if chunk_documents is None:
+        return processes
+    if chunk_documents < 1:
+        raise StylelibError("Give chunk_documents of 1 or more, or None to pass each batch whole.")
+    return max(processes, math.ceil(episodes / max(1, chunk_documents // length)))
+
+
+def _assemble(
+    stored: dict[str, np.ndarray], frozen: Backbone, layers: int | None, record: dict[str, Any]
+) -> UAR:
+    record |= {name: stored.pop(name).tolist() for name in _HISTORY if name in stored}
     weights = {name: torch.from_numpy(value) for name, value in stored.items()}
     weight, bias = weights.pop("weight"), weights.pop("bias")
+    if not weights:
+        return UAR(frozen, weight, bias, record)
 
     def load_trained() -> Any:
         model = load_model(frozen.checkpoint, layers=layers)
@@ -101,99 +131,54 @@ def train_uar(
 
     # Training on a GPU is not bit-for-bit repeatable, so the weights themselves name the backbone.
     identity = [frozen.identity, cache.digest(stored)]
-    return UAR(
-        Backbone(frozen.checkpoint, identity, tokens, load_trained) if weights else frozen,
-        weight,
-        bias,
-        record,
-    )
+    return UAR(Backbone(frozen.checkpoint, identity, frozen.tokens, load_trained), weight, bias, record)
 
 
-def contrastive_loss(vectors: torch.Tensor, temperature: float) -> torch.Tensor:
-    """Khosla et al.'s loss, where rows i and i + n of the 2n are one author's two episodes."""
-    vectors = functional.normalize(vectors, dim=1)
-    scores = (dot_products(vectors, vectors) / temperature).fill_diagonal_(-torch.inf)
-    partners = torch.arange(len(vectors), device=vectors.device).roll(len(vectors) // 2)
-    return functional.cross_entropy(scores, partners)
-
-
-def _unfreeze(model: Any, trained_layers: int) -> None:
-    depth = model.config.num_hidden_layers
-    if trained_layers > depth:
-        raise StylelibError(
-            f"UAR keeps {depth} layers, so it cannot train {trained_layers}: keep more or train fewer."
+def _start(authors: StoredAuthors, frozen: Backbone, settings: Settings) -> Head:
+    """The linear layer before the first step."""
+    if RECIPES[settings.recipe].whiten:
+        return WhitenedHead(
+            pooled_runs(frozen.documents(list(StoredTexts(authors))), authors.counts.tolist())
         )
-    stack = next(part for part in model.modules() if isinstance(part, torch.nn.ModuleList))
-    model.requires_grad_(trained_layers == depth)
-    for layer in stack[-trained_layers:]:
-        layer.requires_grad_(True)
-    model.train()
+    return RandomHead(frozen.documents(authors[0][:1]).shape[1], settings.seed)
 
 
-def _train(documents: list[list[str]], frozen: Backbone, settings: _Settings) -> dict[str, np.ndarray]:
-    with torch.random.fork_rng():
-        torch.manual_seed(settings.seed)
-        result = _optimise(documents, frozen, settings)
-    return {name: torch.as_tensor(value).detach().cpu().numpy() for name, value in result.items()}
-
-
-def _optimise(documents: list[list[str]], frozen: Backbone, settings: _Settings) -> dict[str, Any]:
-    recipe = _RECIPES[settings.recipe]
-    texts = [text for author in documents for text in author]
-    counts = np.array([len(author) for author in documents])
-    first = np.cumsum(counts) - counts
-    live = None
-    trained: dict[str, torch.Tensor] = {}
-    if settings.trained_layers:
-        live = Backbone(
-            frozen.checkpoint,
-            None,
-            frozen.tokens,
-            lambda: load_model(frozen.checkpoint, layers=settings.layers),
-        )
-        _unfreeze(live.model, settings.trained_layers)
-        trained = {name: value for name, value in live.model.named_parameters() if value.requires_grad}
-    if recipe.whiten or not live:
-        vectors = frozen.documents(texts)
-
+def _train_head(authors: StoredAuthors, frozen: Backbone, settings: Settings) -> dict[str, np.ndarray]:
+    """Train the linear layer alone, on document vectors that are computed once and held in memory."""
+    recipe = RECIPES[settings.recipe]
+    vectors = frozen.documents(list(StoredTexts(authors)))
     if recipe.whiten:
-        runs = [pool(author.unfold(0, RUN_LENGTH, 1).mT) for author in vectors.split(counts.tolist())]
-        weight, bias, completed = _whitening.whitening(runs, DIMENSIONS)
-        weight, bias = weight.to(device()), bias.to(device())
-        head = torch.nn.Linear(DIMENSIONS, DIMENSIONS, bias=False, device=device())
-        torch.nn.init.eye_(head.weight)
-        # Under a frozen backbone these runs are every episode that training can meet.
-        ready = dot_products(torch.cat(runs).to(device()), weight) + bias
-        first_run = first - (RUN_LENGTH - 1) * np.arange(len(counts))
+        head, encode = _from_runs(vectors, authors.counts)
     else:
-        width = live.model.config.hidden_size if live else vectors.shape[1]
-        head, completed = torch.nn.Linear(width, DIMENSIONS).to(device()), 0
-
-    def inputs(authors: np.ndarray, starts: np.ndarray, length: int) -> torch.Tensor:
-        if recipe.whiten and not live:
-            return ready[(first_run[authors] + starts).ravel()]
-        rows = ((first[authors] + starts).reshape(-1, 1) + np.arange(length)).ravel()
-        found = live.forward([texts[row] for row in rows]) if live else vectors[rows].to(device())
-        pooled = pool(found.view(-1, length, found.shape[1]))
-        return functional.linear(pooled, weight, bias) if recipe.whiten else pooled
-
-    groups = [{"params": list(head.parameters()), "lr": recipe.rate}, {"params": list(trained.values())}]
-    optimiser = torch.optim.AdamW(groups, lr=_BACKBONE_RATE, fused=True)
-    batches = recipe.batches(counts, settings.batch_authors, np.random.default_rng(settings.seed))
+        head, encode = _from_documents(vectors, authors.counts, settings.seed)
+    optimiser = torch.optim.AdamW(head.parameters(), lr=recipe.rate, fused=True)
     losses = []
-    for batch in progress(islice(batches, settings.steps), "UAR training", total=settings.steps):
-        outputs = dot_products(inputs(*batch), head.weight)
-        loss = contrastive_loss(outputs if recipe.whiten else outputs + head.bias, recipe.temperature)
+    for batch in progress(settings.batches(authors.counts), "UAR training", total=settings.steps):
+        loss = contrastive_loss(encode(*batch), recipe.temperature)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         losses.append(loss.item())
+    return as_arrays(head.result() | {"losses": losses})
 
-    folded = (head.weight @ weight, head.weight @ bias) if recipe.whiten else (head.weight, head.bias)
-    return {
-        "weight": folded[0],
-        "bias": folded[1],
-        "completed_directions": completed,
-        "losses": losses,
-        **trained,
-    }
+
+def _from_runs(vectors: torch.Tensor, counts: np.ndarray) -> tuple[Head, Callable[..., torch.Tensor]]:
+    runs = pooled_runs(vectors, counts.tolist())
+    head = WhitenedHead(runs).to(device())
+    # These runs are every episode that training can meet, so each is pooled and whitened just once.
+    ready = head.whiten(torch.cat(runs).to(device()))
+    first = np.cumsum(counts) - counts - (RUN_LENGTH - 1) * np.arange(len(counts))
+    return head, lambda authors, starts, _: head.mix(ready[(first[authors] + starts).ravel()])
+
+
+def _from_documents(
+    vectors: torch.Tensor, counts: np.ndarray, seed: int
+) -> tuple[Head, Callable[..., torch.Tensor]]:
+    head = RandomHead(vectors.shape[1], seed).to(device())
+    first = np.cumsum(counts) - counts
+
+    def encode(authors: np.ndarray, starts: np.ndarray, length: int) -> torch.Tensor:
+        rows = (first[authors] + starts).reshape(-1, 1) + np.arange(length)
+        return head(pool(vectors[rows].to(device())))
+
+    return head, encode

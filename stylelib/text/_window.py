@@ -8,15 +8,26 @@ from stylelib import cache
 from stylelib._checkpoints import locate
 from stylelib._errors import StylelibError, as_texts
 from stylelib.corpora import _sentences
+from stylelib.corpora._stored import StoredAuthors
 
 # A "sentence" may run on for pages. This many characters past the window give a tagger its context.
 _OVERHANG = 300
+# The documents of stored authors that are in memory at once.
+_BLOCK = 100_000
+_CHUNK = 20_000
 
 
 def each_document(
     episodes: Iterable[Sequence[str]], edit: Callable[[list[str]], list[str]]
-) -> list[list[str]]:
-    """Apply `edit` to all the documents in one call, and deal them back into their episodes."""
+) -> Sequence[list[str]]:
+    """Apply `edit` to all the documents in one call, and deal them back into their episodes.
+
+    Authors on disk, such as a domain's `training`, are edited 100,000 documents at a time and stay on disk.
+    """
+    if isinstance(episodes, StoredAuthors):
+        return StoredAuthors.write(
+            author for block in episodes.blocks(_BLOCK) for author in each_document(block, edit)
+        )
     episodes = list(episodes)
     edited = iter(edit([text for episode in episodes for text in episode]))
     return [list(islice(edited, len(episode))) for episode in episodes]
@@ -65,10 +76,13 @@ class Window:
         return pieces
 
     def _ends(self, texts: list[str]) -> list[list[int]]:
+        key = [self._checkpoint.revision, self._tokens, Path(__file__), Path(str(_sentences.__file__))]
+        if len(texts) > _CHUNK:
+            # One block of many. It is not remembered, and is stored apart so that finding it stays quick.
+            return cache.per_text("windows", [key, cache.digest(texts)], texts, self._find, chunk=_CHUNK)
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            key = [self._checkpoint.revision, self._tokens, Path(__file__), Path(str(_sentences.__file__))]
             self._known.update(
-                zip(new, cache.per_text("windows", key, new, self._find, chunk=20_000), strict=True)
+                zip(new, cache.per_text("windows", key, new, self._find, chunk=_CHUNK), strict=True)
             )
         return [self._known[text] for text in texts]
 

@@ -35,6 +35,16 @@ def luar_rows(file: File, place: PurePosixPath, reading: Reading) -> Iterator[Ro
     # Without ids the line stands for the author, and it is the same author only in files that LUAR pairs.
     group = re.sub(r"_?(queries|query|targets?)", "", role).strip("_") or "test"
     group = "train" if role == "validation" else group
+    for index, name, texts, topics in luar_authors(file, reading):
+        author = folder + (name or f"{group}-{index}")
+        for position, text in enumerate(texts):
+            yield author, text, None, role, topics[position] if topics else None
+
+
+def luar_authors(
+    file: File, reading: Reading
+) -> Iterator[tuple[int, str | None, list[str | None], list[str | None] | None]]:
+    """Each line's index, `author_id`, texts and topics."""
     index = -1
     skipped = reading.dropped["malformed"]
     for number, record in json_records(file, reading):
@@ -46,13 +56,14 @@ def luar_rows(file: File, place: PurePosixPath, reading: Reading) -> Iterator[Ro
             topics = next(
                 (_strings(record, key) for key in ("topic", "action_type") if _fits(record, key)), None
             )
-            author = as_string(record.get("author_id"), "author_id") or f"{group}-{index}"
+            name = as_string(record.get("author_id"), "author_id")
         except ValueError as fault:
             reading.malformed(f"{file.label}, line {number}", str(fault) or NOT_TEXT)
             skipped += 1
             continue
-        for position, text in enumerate(texts):
-            yield folder + author, text, None, role, topics[position] if topics else None
+        yield index, name, texts, topics
+        # The caller may have skipped this line too.
+        skipped = reading.dropped["malformed"]
 
 
 def pan_rows(file: File, truth: File, seen: set[str], reading: Reading) -> Iterator[Row]:

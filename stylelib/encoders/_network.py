@@ -1,0 +1,67 @@
+"""The whole of UAR as a module that gradients pass through."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from stylelib._errors import StylelibError
+from stylelib.encoders._backbone import Backbone, pool_uneven
+from stylelib.encoders._head import Head
+from stylelib.encoders._recipes import RECIPES, Settings
+
+
+class Network(torch.nn.Module):
+    """Episodes to vectors. `autocast` sets the precision of the backbone; the rest stays in float32."""
+
+    def __init__(
+        self, backbone: Backbone, head: Head, settings: Settings, autocast: Callable[[], Any]
+    ) -> None:
+        super().__init__()
+        self._backbone, self._settings, self._autocast = backbone, settings, autocast
+        self.transformer, self.head = backbone.model, head
+        _unfreeze(self.transformer, settings.trained_layers)
+        self.train()
+
+    def train(self, mode: bool = True) -> "Network":
+        self.transformer.train(mode and self._settings.trained_layers != 0)
+        if not RECIPES[self._settings.recipe].attention_dropout:
+            for name, part in self.transformer.named_modules():
+                if name.endswith("attention.self"):
+                    part.eval()
+        return self
+
+    def trained(self) -> dict[str, torch.Tensor]:
+        return {name: value for name, value in self.named_parameters() if value.requires_grad}
+
+    def forward(self, episodes: list[list[str]]) -> torch.Tensor:
+        # Padded, unlike in `Backbone`: a pass for each length would leave a GPU idle.
+        rows = [torch.tensor(row) for row in self._backbone.token_ids(list(chain(*episodes)))]
+        padding = self._backbone.tokenizer.pad_token_id or 0
+        ids = pad_sequence(rows, batch_first=True, padding_value=padding).to(self.transformer.device)
+        lengths = torch.tensor([len(row) for row in rows], device=ids.device)[:, None]
+        seen = torch.arange(ids.shape[1], device=ids.device) < lengths
+        with self._autocast():
+            states = self.transformer(input_ids=ids, attention_mask=seen.long())[0]
+        documents = (states.float() * seen[..., None]).sum(dim=1) / lengths
+        return self.head(pool_uneven(documents, list(map(len, episodes))))
+
+    def result(self) -> dict[str, Any]:
+        """The linear layer, and the backbone's weights that were trained."""
+        parameters = self.transformer.named_parameters()
+        return self.head.result() | {name: value for name, value in parameters if value.requires_grad}
+
+
+def _unfreeze(model: Any, trained_layers: int | None) -> None:
+    depth = model.config.num_hidden_layers
+    trained_layers = depth if trained_layers is None else trained_layers
+    if trained_layers > depth:
+        raise StylelibError(
+            f"UAR keeps {depth} layers, so it cannot train {trained_layers}: keep more or train fewer."
+        )
+    stack = next(part for part in model.modules() if isinstance(part, torch.nn.ModuleList))
+    model.requires_grad_(trained_layers == depth)
+    for layer in stack[len(stack) - trained_layers :]:
+        layer.requires_grad_(True)

@@ -1,0 +1,72 @@
+import pickle
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stylelib import StylelibError
+from stylelib.corpora import _domains
+from stylelib.corpora._stored import StoredAuthors, StoredTexts
+from stylelib.text import Window, _window, each_document
+
+
+@given(st.lists(st.lists(st.text(), max_size=4), max_size=6), st.slices(6))
+def test_stored_authors_read_like_the_list(authors, part):
+    stored = StoredAuthors.write(iter(authors))
+    assert [stored[row] for row in range(-len(authors), len(authors))] == authors * 2
+    assert list(pickle.loads(pickle.dumps(stored[part][::-1]))) == authors[part][::-1]
+    texts = [text for author in authors for text in author]
+    assert (list(StoredTexts(stored)), StoredTexts(stored)[part]) == (texts, texts[part])
+    with pytest.raises(IndexError):
+        stored[len(authors)]
+
+
+def test_authors_are_edited_a_block_at_a_time(monkeypatch):
+    monkeypatch.setattr(_window, "_BLOCK", 10)
+    authors = [[f"a{author} d{row}" for row in range(1 + author % 4)] for author in range(30)]
+    sizes = []
+
+    def edit(texts):
+        sizes.append(len(texts))
+        return [text.upper() for text in texts]
+
+    edited = each_document(StoredAuthors.write(authors), edit)
+    assert list(edited) == [[text.upper() for text in author] for author in authors]
+    assert max(sizes) < 10 + 4
+
+
+def test_a_window_does_not_hold_on_to_blocks(brown, tiny_backbone, monkeypatch):
+    texts = list(brown.training_texts[:50])
+    expected = Window(tiny_backbone, 8).cut(texts)
+    monkeypatch.setattr(_window, "_CHUNK", 20)
+    window = Window(tiny_backbone, 8)
+    assert (window.cut(texts), window._known) == (expected, {})
+
+
+def test_a_draw_is_the_seeds_sample_and_pickles_without_its_text(brown):
+    drawn = brown.draw(each_document(brown.training, lambda texts: [text[:9] for text in texts]), 3, 10)
+    assert list(drawn) == [[text[:9] for text in brown.training[row]] for row in brown.sample(3, 10)]
+    assert list(brown.draw(list(brown.training), 3)) == list(brown.draw(brown.training, 3))
+    assert len(pickle.dumps([drawn, brown.training, brown.training_texts])) < 2000
+    with pytest.raises(StylelibError, match="pool of 44 authors"):
+        brown.draw(drawn, 0)
+
+
+def test_a_large_pool_gives_a_fixed_sample_of_its_texts(brown, monkeypatch):
+    texts = [text for author in brown.training for text in author]
+    assert list(brown.training_texts) == texts
+    monkeypatch.setattr(_domains, "_SAMPLED_TEXTS", 200)
+    first, second = (list(_domains.Domain.training_texts.func(brown)) for _ in range(2))
+    assert first == second
+    assert len(first) == 200 and Counter(first) <= Counter(texts)
+    assert sum(bool(set(author) & set(first)) for author in brown.training) > 35
+
+
+def test_an_emptied_cache_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    stored = StoredAuthors.write([["a"]])
+    next(tmp_path.glob("authors/*.jsonl")).unlink()
+    with pytest.raises(StylelibError, match="load the domains again"):
+        stored[0]
+    assert StoredAuthors.write([["a"]])[0] == ["a"]
