@@ -1,16 +1,17 @@
 """The cache of slow steps. It is safe to delete, and `STYLELIB_CACHE` moves it.
 
 A key covers a step's input, model, settings and code. Files appear whole or not at all, so a killed run
-resumes and several runs can share the folder. Nothing in it is a pickle.
+resumes and several runs can share the folder. No stored result is a pickle.
 """
 
+import errno
 import hashlib
 import json
 import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock
 
 from stylelib._errors import StylelibError
 from stylelib._paths import ROOT
@@ -71,9 +73,11 @@ def atomic(path: Path) -> Iterator[Path]:
     previous = scratch.with_suffix(".previous")
     try:
         yield scratch
-        if scratch.is_dir() and path.is_dir():
-            path.rename(previous)
-        scratch.replace(path)
+        # A folder cannot replace a full one, and another writer may put one back once this is moved aside.
+        while not _replaced(path, scratch):
+            shutil.rmtree(previous, ignore_errors=True)
+            with suppress(FileNotFoundError):
+                path.rename(previous)
     finally:
         if previous.exists() and not path.exists():
             previous.rename(path)
@@ -84,15 +88,45 @@ def atomic(path: Path) -> Iterator[Path]:
                 leftover.unlink(missing_ok=True)
 
 
+def _replaced(path: Path, scratch: Path) -> bool:
+    try:
+        scratch.replace(path)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            raise
+        return False
+    return True
+
+
 def arrays(step: str, key: Any, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """The named arrays that `compute` returns, computed once for each `key`."""
     path = folder() / step / f"{digest(key)}.npz"
     if not path.exists():
-        result: dict[str, Any] = compute()
-        with atomic(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, **result)
+        # A second process waits for the first's result: training is slow, and on a GPU not repeatable.
+        (locks := folder() / ".locks").mkdir(exist_ok=True)
+        with FileLock(locks / digest(step, path.name)):
+            if not path.exists():
+                result: dict[str, Any] = compute()
+                with atomic(path) as scratch, scratch.open("wb") as file:
+                    np.savez(file, **result)
     with np.load(path, allow_pickle=False) as stored:
         return dict(stored)
+
+
+def _prefixes(ids: list[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(id_[:8] for id_ in ids), np.uint64)
+
+
+@cache
+def _stored_prefixes(shard: Path) -> np.ndarray:
+    """Half of each id in a shard, which never changes. A large corpus asks piece by piece, shard by shard."""
+    with pq.ParquetFile(shard) as file:
+        return np.sort(_prefixes(file.read(["id"])["id"].to_pylist()))
+
+
+def _may_hold(shard: Path, asked: np.ndarray) -> bool:
+    few, many = sorted((_stored_prefixes(shard), asked), key=len)
+    return bool((many.take(many.searchsorted(few), mode="clip") == few).any())
 
 
 def per_text(
@@ -106,10 +140,13 @@ def per_text(
     shards = folder() / step / digest(key)
     ids = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts}
     wanted = set(ids.values())
+    asked = np.sort(_prefixes(list(wanted)))
     found: dict[bytes, T] = {}
     for shard in sorted(shards.glob("*.parquet")):
         if not wanted:
             break
+        if not _may_hold(shard, asked):
+            continue
         with pq.ParquetFile(shard) as file:
             stored = file.read(["id"])["id"].to_pylist()
             if rows := [row for row, id_ in enumerate(stored) if id_ in wanted]:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -60,3 +63,48 @@ def test_an_unusable_folder_names_the_variable(tmp_path, monkeypatch):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "file"))
     with pytest.raises(StylelibError, match="STYLELIB_CACHE"):
         cache.folder()
+
+
+WRITER = """
+import os, sys, time
+import numpy as np
+from stylelib import cache
+
+me, root = sys.argv[1], cache.folder()
+(root / f"ready-{me}").touch()
+while len(list(root.glob("ready-*"))) < 3:
+    time.sleep(0.01)
+
+def slow():
+    (root / f"computed-{me}").touch()
+    time.sleep(0.2)
+    return {"by": np.full(100_000, int(me))}
+
+print(*set(cache.arrays("slow", 0, slow)["by"]))
+for turn in range(40):
+    texts = [f"text {number}" for number in range(turn, 3 * turn + int(me))]
+    upper = cache.per_text("upper", 0, texts, lambda new: [text.upper() for text in new], chunk=2)
+    assert upper == [text.upper() for text in texts]
+for turn in range(300):
+    with cache.atomic(root / "shared" / "folder") as scratch:
+        scratch.mkdir()
+        for name in "ab":
+            (scratch / name).write_text(me)
+"""
+
+
+def test_concurrent_writers_agree_and_leave_only_whole_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    writers = [
+        subprocess.Popen([sys.executable, "-c", WRITER, name], stdout=subprocess.PIPE, text=True)
+        for name in "123"
+    ]
+    seen = {writer.communicate()[0].strip() for writer in writers}
+    assert [writer.returncode for writer in writers] == [0, 0, 0]
+    [computed] = tmp_path.glob("computed-*")
+    assert seen == {computed.name[-1]}
+    [folder] = (tmp_path / "shared").iterdir()
+    assert (folder / "a").read_text() == (folder / "b").read_text()
+    assert not list(tmp_path.rglob("*.partial"))
+    texts = [f"text {number}" for number in range(120)]
+    assert cache.per_text("upper", 0, texts, pytest.fail, chunk=1) == [text.upper() for text in texts]
