@@ -1,6 +1,7 @@
 """The classic baseline for attribution, which gives the neural encoders' scores a scale."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -17,14 +18,17 @@ def _four_grams(episode: list[str]) -> list[str]:
 class CharacterNgrams:
     """TF-IDF of the commonest character 4-grams of `episodes`, case and spacing kept.
 
-    An episode with none of them has a row of zeros, which ties with every target.
+    An episode with none of them has a row of zeros, which ties with every target. A dense row takes 200 kB,
+    so for many thousands of episodes ask for `sparse` ones, which `ranks` also takes.
     """
 
-    def __init__(self, episodes: Iterable[Sequence[str]]) -> None:
+    def __init__(self, episodes: Iterable[Sequence[str]], *, sparse: bool = False) -> None:
+        self._sparse = sparse
         self._tfidf = TfidfVectorizer(
             analyzer=_four_grams, sublinear_tf=True, max_features=_FEATURES, dtype=np.float32
         )
         self._tfidf.fit(as_episodes(episodes))
 
-    def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
-        return self._tfidf.transform(as_episodes(episodes)).toarray()
+    def encode(self, episodes: Iterable[Sequence[str]]) -> Any:
+        rows = self._tfidf.transform(as_episodes(episodes))
+        return rows if self._sparse else rows.toarray()

@@ -1,12 +1,14 @@
 """Estimates with 95% intervals from the bootstrap."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 REPLICATES = 2000
+_WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.
 
 
 class Estimate(NamedTuple):
@@ -34,9 +36,12 @@ def interval(draws: pd.Series) -> Estimate:
     return Estimate(float(values[0]), float(low), float(high))
 
 
-def _weights(size: int, rng: np.random.Generator) -> np.ndarray:
-    """Each item's weight in the observed mean (row 0) and in each replicate."""
-    return np.vstack([np.ones(size), rng.multinomial(size, np.full(size, 1 / size), REPLICATES)]) / size
+def _weights(size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Each item's weight in the observed mean (row 0) and in each replicate, some rows at a time."""
+    yield np.full((1, size), 1 / size)
+    rows = max(1, _WEIGHTS_AT_ONCE // size)
+    for done in range(0, REPLICATES, rows):
+        yield rng.multinomial(size, np.full(size, 1 / size), min(rows, REPLICATES - done)) / size
 
 
 def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over: str) -> pd.DataFrame:
@@ -48,11 +53,17 @@ def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over
     rng = np.random.default_rng(0)
     table = table if "seed" in table else table.assign(seed=0)
     items, seeds = table[over].unique(), table["seed"].unique()
-    item_weights, seed_weights = _weights(len(items), rng), _weights(len(seeds), rng)
+    grids = {
+        group: rows.pivot(index=over, columns="seed", values=value).reindex(items)
+        for group, rows in table.groupby(by, sort=False)
+    }
+    blocks = [
+        [weights @ grid.to_numpy(float) for grid in grids.values()] for weights in _weights(len(items), rng)
+    ]
+    seed_weights = np.vstack(list(_weights(len(seeds), rng)))
     draws = {}
-    for group, rows in table.groupby(by, sort=False):
-        grid = rows.pivot(index=over, columns="seed", values=value).reindex(items)
-        means = item_weights @ grid.to_numpy(float)
+    for (group, grid), parts in zip(grids.items(), zip(*blocks, strict=True), strict=True):
+        means = np.vstack(parts)
         # An untrained encoder has one seed, and so no variation between them.
         trained = len(grid.columns) > 1
         draws[group] = (

@@ -1,17 +1,21 @@
 """Where each query's own target stands among all targets (Wang et al., §A.2)."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from stylelib._errors import StylelibError
 from stylelib._products import dot_products
 
 # Scores held at once: few enough to be counted while still in the processor's cache.
 _QUERIES, _TARGETS = 512, 2048
+_SPARSE_QUERIES = 32
+_TIE = 1e-12
 
 
 def _unit_rows(vectors: ArrayLike, name: str) -> np.ndarray:
@@ -29,14 +33,25 @@ def _unit_rows(vectors: ArrayLike, name: str) -> np.ndarray:
     return np.divide(matrix, np.where(lengths > 0, lengths, 1)[:, None], out=rows, casting="same_kind")
 
 
+def _sparse_unit_rows(vectors: Any, name: str) -> Any:
+    matrix = sparse.csr_array(vectors if sparse.issparse(vectors) else _unit_rows(vectors, name), dtype=float)
+    if not np.isfinite(matrix.data).all():
+        raise StylelibError(f"`{name}` holds NaN or infinity: check the encoder that made it.")
+    lengths = np.sqrt((matrix * matrix).sum(axis=1))
+    return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix
+
+
 def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
     """The rank, from 1, of target `i` by cosine with query `i`. Tied targets share their mean rank."""
-    queries, targets = _unit_rows(queries, "queries"), _unit_rows(targets, "targets")
-    if queries.shape[1] != targets.shape[1] or len(queries) > len(targets):
+    unit_rows = _sparse_unit_rows if sparse.issparse(queries) or sparse.issparse(targets) else _unit_rows
+    queries, targets = unit_rows(queries, "queries"), unit_rows(targets, "targets")
+    if queries.shape[1] != targets.shape[1] or queries.shape[0] > targets.shape[0]:
         raise StylelibError(
             f"Queries of shape {queries.shape} do not fit targets of shape {targets.shape}: give vectors of "
             "one length, and a target for every query."
         )
+    if sparse.issparse(queries):
+        return _sparse_ranks(queries, targets)
     # A rank is a count of better targets, so nothing is sorted.
     own = np.einsum("ij,ij->i", queries, targets[: len(queries)], dtype=np.float64)
     result = np.full(len(queries), 0.5)
@@ -47,17 +62,27 @@ def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
     return result
 
 
+def _sparse_ranks(queries: Any, targets: Any) -> np.ndarray:
+    result = np.empty(queries.shape[0])
+    for top in range(0, len(result), _SPARSE_QUERIES):
+        rows = slice(top, top + _SPARSE_QUERIES)
+        gaps = targets @ queries[rows].T.toarray(order="C")
+        gaps -= gaps[rows].diagonal().copy()
+        result[rows] = 0.5 + (gaps > _TIE).sum(axis=0) + 0.5 * (np.abs(gaps) <= _TIE).sum(axis=0)
+    return result
+
+
 def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndarray:
     """For each query, the targets that score above `own`, plus half of those that tie with it."""
     # float32 can round equal scores apart, so float64 decides every score that comes this near.
-    margin, tie = 1e-5, 1e-12
+    margin = 1e-5
     scores = dot_products(torch.from_numpy(queries), torch.from_numpy(targets)).numpy()
     above = scores > (own + margin).astype(np.float32)[:, None]
     near = (scores >= (own - margin).astype(np.float32)[:, None]) ^ above
     counts = above.view(np.uint8).sum(axis=1, dtype=np.uint16).astype(np.float64)
     for row in np.flatnonzero(near.any(axis=1)):
         gaps = targets[near[row]] @ queries[row].astype(np.float64) - own[row]
-        counts[row] += (gaps > tie).sum() + 0.5 * (np.abs(gaps) <= tie).sum()
+        counts[row] += (gaps > _TIE).sum() + 0.5 * (np.abs(gaps) <= _TIE).sum()
     return counts
 
 

@@ -20,7 +20,7 @@ def _log_axis(axis: Any, which: str) -> None:
     axis.set(**{f"{which}scale": "log"})
     # The default labels are maths, which the style turns off.
     getattr(axis, f"{which}axis").set(
-        major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator()
+        major_formatter=StrMethodFormatter("{x:,g}"), minor_locator=NullLocator()
     )
 
 
@@ -75,10 +75,11 @@ def scatter_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, r
     """Points, with a line where `y` is 0; or, for `ranks`, log axes and the line where `y` equals `x`."""
     series, groups = looks(table[hue]), _by(table, panel)
     figure, axes = panels((title for title, _ in groups), columns=2, height=2.8, sharex=True, sharey=ranks)
-    handles = {}
     for axis, (_, group) in zip(axes, groups, strict=True):
         for name, points in _by(group, hue):
-            handles[name] = axis.scatter(points[x], points[y], s=18, alpha=0.6, linewidths=0, **series[name])
+            # Tens of thousands of points would make one blot, so beyond 500 they shrink and fade.
+            scale = min(1, (500 / len(points)) ** 0.4)
+            axis.scatter(points[x], points[y], s=18 * scale, alpha=0.6 * scale, linewidths=0, **series[name])
         if ranks:
             _log_axis(axis, "x")
             _log_axis(axis, "y")
@@ -87,7 +88,7 @@ def scatter_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, r
         else:
             axis.axhline(0, color=GREY, linewidth=0.8)
         axis.set(xlabel=x, ylabel=y)
-    add_legend(figure, handles)
+    add_legend(figure, {name: Line2D([], [], linestyle="", **look) for name, look in series.items()})
     return figure
 
 

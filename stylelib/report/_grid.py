@@ -3,6 +3,8 @@
 Each function takes a table of ranks with columns `train`, `schema`, `seed`, `test`, `query` and `rank`.
 """
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from stylelib.measures import anova, bootstrap_mrr, chance_mrr, holm_table, interval, retrieval, tukey
@@ -18,6 +20,11 @@ def schema_name(schema: str) -> str:
         schema.replace("pertle-", "PertLE ").replace("tertle-", "TertLE ").replace("-pseudo", " with pseudo")
     )
     return words.replace("grande", "Grande").replace("xtra", "Xtra").replace("lite", "Lite")
+
+
+def score_format(ranks: pd.DataFrame) -> str:
+    """The format of an MRR. With thousands of queries, two decimals would hide its whole interval."""
+    return ".3f" if ranks["query"].nunique() > 2000 else ".2f"
 
 
 def _estimates(ranks: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +75,7 @@ def show_grid(ranks: pd.DataFrame, baselines: pd.DataFrame, ks: list[int]) -> No
         grid.set_index(keys).rename_axis(["tested on", "trained on", "schema"]),
         "The whole grid. “Kept” is the share of the unmasked UAR's MRR, and R@k the share of queries whose "
         "target is among the first k.",
-        {"kept": ".0%", "MRR": ".2f"} | {f"R@{k}": ".2f" for k in ks},
+        {"kept": ".0%"} | dict.fromkeys(["MRR", *(f"R@{k}" for k in ks)], score_format(ranks)),
         folded=True,
     )
 
@@ -131,11 +138,20 @@ def show_kept(ranks: pd.DataFrame, theirs: pd.DataFrame, source: str) -> None:
     )
 
 
-def say_grid(ranks: pd.DataFrame, baselines: pd.DataFrame, theirs: pd.DataFrame) -> None:
-    """What the grid shows, in sentences that follow its intervals, and how that sits with the paper's."""
+def say_grid(
+    ranks: pd.DataFrame,
+    baselines: pd.DataFrame,
+    theirs: pd.DataFrame,
+    targets: Mapping[str, int] | None = None,
+) -> None:
+    """What the grid shows, in sentences that follow its intervals, and how that sits with the paper's.
+
+    `targets` is each test domain's number of targets, by default that of its queries.
+    """
     grid = _estimates(ranks)
     within, across = grid[grid["train"] == grid["test"]], grid[grid["train"] != grid["test"]].dropna()
-    chance = {test: chance_mrr(count) for test, count in ranks.groupby("test")["query"].nunique().items()}
+    counts = targets or ranks.groupby("test")["query"].nunique().to_dict()
+    chance = {test: chance_mrr(count) for test, count in counts.items()}
     if len(masked := within.dropna()):
         above = sum(mrr.low > chance[test] for test, mrr in zip(masked["test"], masked["MRR"], strict=True))
         ours, paper = [kept.value for kept in masked["kept"]], _kept(theirs)
@@ -147,18 +163,22 @@ def say_grid(ranks: pd.DataFrame, baselines: pd.DataFrame, theirs: pd.DataFrame)
             lead="In short.",
         )
     words = ("lowers the score", "makes no clear difference", "raises the score")
+    spec = score_format(ranks)
     for domain, cell in within.groupby("train", sort=False):
         plain = cell.loc[cell["schema"] == "unmasked", "MRR"].item()
         untrained = retrieval(baselines[baselines["test"] == domain], ["encoder"])["MRR"]
         scale = [
-            *(f"{mrr:.2f} for {name}" for name, mrr in untrained.items()),
-            f"{chance[domain]:.2f} by chance",
+            *(f"{mrr:{spec}} for {name}" for name, mrr in untrained.items()),
+            f"{chance[domain]:{spec}} by chance",
         ]
         sides: dict[str, list[str]] = {}
         for schema, kept in cell.dropna()[["schema", "kept"]].to_numpy():
             sides.setdefault(kept.side(1, words), []).append(f"{schema_name(schema)} ({kept.value:.0%} kept)")
         effects = " ".join(f"Masking {side} under {listed(schemas)}." for side, schemas in sides.items())
-        say(f"Unmasked, UAR scores {plain:.2f}, against {listed(scale)}. {effects}", lead=f"Within {domain}.")
+        say(
+            f"Unmasked, UAR scores {plain:{spec}}, against {listed(scale)}. {effects}",
+            lead=f"Within {domain}.",
+        )
     if len(across):
         found = [kept.side(1, words) for kept in across["kept"]]
         say(

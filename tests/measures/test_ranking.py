@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
@@ -34,6 +35,15 @@ def test_ranks_across_blocks_are_those_of_sorting():
         ranks(queries, targets).tolist()
         == np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
     )
+
+
+def test_sparse_rows_rank_as_their_dense_forms_do():
+    rng = np.random.default_rng(0)
+    queries, targets = (rng.random((size, 12)) * (rng.random((size, 12)) < 0.2) for size in (70, 90))
+    expected = ranks(queries, targets).tolist()
+    assert 45.5 in expected  # A row of zeros ties with every target.
+    assert ranks(sparse.csr_matrix(queries), sparse.csr_matrix(targets)).tolist() == expected
+    assert ranks(queries, sparse.coo_array(targets)).tolist() == expected
 
 
 @pytest.mark.parametrize("row", [np.zeros(512), np.random.default_rng(0).normal(size=512)])
