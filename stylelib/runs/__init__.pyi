@@ -1,9 +1,12 @@
+from ._cluster import spread as spread
+from ._growing import growing_sets as growing_sets
 from ._measurements import load_measurements as load_measurements
 from ._run import start_run as start_run
 from ._timing import timed as timed
 from ._types import Corpora as Corpora
 from ._types import Count as Count
 from ._types import Domains as Domains
+from ._types import MoreDomains as MoreDomains
 from ._types import Natural as Natural
 from ._types import PertLE as PertLE
 from ._types import Recipe as Recipe

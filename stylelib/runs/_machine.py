@@ -13,6 +13,8 @@ from stylelib._paths import ROOT
 _LIBRARIES = """stylelib torch transformers sentence-transformers spacy nltk gensim numpy pandas scipy
     scikit-learn statsmodels"""
 
+workers: list[dict[str, Any]] = []  # Each kind of hardware on which a cluster did some of this run.
+
 
 def libraries() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES.split()}

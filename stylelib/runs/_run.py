@@ -12,14 +12,18 @@ import pandas as pd
 from stylelib import _provenance, cache
 from stylelib._errors import StylelibError, unknown
 from stylelib._paths import home
-from stylelib.report._display import say, show_table
-from stylelib.runs import _machine, _parameters
+from stylelib.report._display import listed, say, show_table
+from stylelib.runs import _cluster, _machine, _parameters
 from stylelib.runs._measurements import Measurements, load_measurements, published_folder, store
+
+# These say how the work is shared out, and not what is measured.
+_HOW_TO_RUN = ("scheduler", "processes", "chunk_documents")
 
 
 class Run:
     def __init__(self, notebook: str, parameters: dict[str, Any], published: Measurements | None) -> None:
         self._notebook, self._parameters, self._published = notebook, parameters, published
+        self._design = {name: value for name, value in parameters.items() if name not in _HOW_TO_RUN}
         self._tables: dict[str, pd.DataFrame] = {}
         self._started = time.monotonic()
 
@@ -45,7 +49,7 @@ class Run:
             return
         profile, changed = self._parameters["profile"], self._changed()
         # Other parameters get a folder of their own, so a batch of runs overwrites nothing.
-        name = f"{profile}-{cache.digest(self._parameters)[:8]}" if changed else profile
+        name = f"{profile}-{cache.digest(self._design)[:8]}" if changed else profile
         folder = home() / "data" / "results" / name / self._notebook
         record = {
             "notebook": self._notebook,
@@ -56,6 +60,7 @@ class Run:
             "libraries": _machine.libraries(),
             "commit": _machine.commit(),
             "hardware": _machine.hardware(),
+            "workers": _machine.workers,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - self._started, 1),
         }
@@ -69,17 +74,25 @@ class Run:
         usual |= (
             _parameters.load_profile(profile) if profile in _parameters.profiles() else {"profile": profile}
         )
-        return [name for name, value in self._parameters.items() if usual.get(name) != value]
+        return [name for name, value in self._design.items() if usual.get(name) != value]
+
+
+def _hardware(machine: dict[str, Any]) -> str:
+    return (
+        f"{machine['cores']} cores of {machine['processor']} (device {machine['device']}, transformers in "
+        f"{machine['precision']})"
+    )
 
 
 def _describe(record: dict[str, Any], folder: Path) -> None:
-    machine, changed = record["hardware"], record["changed"]
+    changed, workers = record["changed"], record.get("workers")
     say(
         f"These results were computed on {record['finished'][:10]} under the profile "
         f"{record['parameters']['profile']}"
         + (f", with its own {', '.join(changed)}" if changed else "")
-        + f", on {machine['cores']} cores of {machine['processor']} (device {machine['device']}, "
-        f"transformers in {machine['precision']}). The measurements are in {'/'.join(folder.parts[-4:])}."
+        + f", on {_hardware(record['hardware'])}. "
+        + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")
+        + f"The measurements are in {'/'.join(folder.parts[-4:])}."
     )
     used = [("corpus", *item) for item in record["corpora"].items()]
     used += [("model", model, revision.split()[0][:12]) for model, revision in record["models"].items()]
@@ -126,6 +139,10 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
         )
     _provenance.corpora.clear()
     _provenance.models.clear()
+    _machine.workers.clear()
+    if "scheduler" in declared and namespace["scheduler"]:
+        # A wrong address should not wait for the hours of reading and tagging before the first training.
+        _cluster.connect(namespace["scheduler"]).close()
     published = (
         _published(notebook, namespace, injected)
         if "published" in declared and namespace["published"]

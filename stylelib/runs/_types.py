@@ -11,6 +11,7 @@ Count = Annotated[int, Field(ge=1)]
 Natural = Annotated[int, Field(ge=0, lt=2**32)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Domains = Annotated[dict[str, DomainSpec], Field(min_length=1)]
+MoreDomains = dict[str, DomainSpec]
 Corpora = Annotated[dict[str, AuthorsSpec], Field(min_length=1)]
 Recipe = Literal["whitened", "paper"]
 PertLE = Literal[

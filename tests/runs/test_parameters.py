@@ -92,6 +92,17 @@ def test_other_parameters_get_their_own_folder_and_tables_come_back_whole(home):
         load_measurements(usual / "masking")
 
 
+def test_how_a_run_is_shared_out_does_not_move_its_results(home):
+    cell = CELL + "\nprocesses: Count = 1\nchunk_documents: int = 0"
+    folders = []
+    for injected in ("seeds = 7", "seeds = 7\nprocesses = 2\nchunk_documents = 64"):
+        start_run("tertle", kernel(cell, f"# Parameters\n{injected}")).finish()
+        folders += (home / "data" / "results").glob("*/tertle")
+    assert len(set(folders)) == 1
+    record = load_measurements(folders[0]).record
+    assert (record["changed"], record["parameters"]["processes"]) == (["seeds"], 2)
+
+
 def test_a_parameter_means_the_same_in_every_notebook():
     seen = {}
     for path in NOTEBOOKS:
