@@ -15,6 +15,7 @@ dependencies:
   - pytorch>=2.6
   - transformers>=4.56
   - sentence-transformers>=5
+  - accelerate>=1
   - safetensors
   - gensim>=4.4
   # Text
@@ -48,6 +49,7 @@ dependencies:
   - zstandard
   - openpyxl
   # Checks
+  - distributed>=2024.8
   - pytest
   - hypothesis
   - ruff

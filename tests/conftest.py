@@ -1,4 +1,7 @@
 import os
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from hypothesis import settings
@@ -57,3 +60,13 @@ def brown():
 
     spec = {"corpus": "brown-imaginative", "train": 40, "test": 40}
     return load_domains({"imaginative": spec}, training_documents=24)[0]
+
+
+@pytest.fixture
+def served(tmp_path_factory):
+    """An empty folder, and the loopback address at which it is served."""
+    folder = tmp_path_factory.mktemp("served")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
