@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from stylelib._checkpoints import Checkpoint
+from stylelib._checkpoints import Checkpoint, explained, read_json, require_whole
 from stylelib._errors import StylelibError, unknown
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
@@ -46,8 +46,8 @@ def arithmetic() -> list[str]:
 
 
 @contextmanager
-def loading(checkpoint: Checkpoint) -> Iterator[None]:
-    """Turn a failed load into one sentence, and mute reports of the layers that we leave out on purpose."""
+def quiet() -> Iterator[None]:
+    """Mute transformers' reports, as of the layers that we leave out on purpose."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -55,32 +55,70 @@ def loading(checkpoint: Checkpoint) -> Iterator[None]:
     logging.disable_progress_bar()
     try:
         yield
-    except StylelibError:
-        raise
-    except Exception as error:  # safetensors, tokenizers and transformers share no base class.
-        cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
-        raise StylelibError(
-            f"Cannot load the model {checkpoint.name!r} ({cause}): check that it is whole and of the right "
-            "kind."
-        ) from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
 
 
+@contextmanager
+def loading(checkpoint: Checkpoint) -> Iterator[None]:
+    """Load quietly, and turn a failure into one sentence."""
+    with quiet(), explained(checkpoint.name):
+        yield
+
+
 @cache
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    from transformers import AutoTokenizer
+    from transformers import AutoTokenizer, RobertaConfig
 
     with loading(checkpoint):
-        return AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False)
+        config = read_json(checkpoint)
+        # LUAR's own configuration class is in its remote code.
+        options = {"config": RobertaConfig()} if config.get("model_type") == "LUAR" else {}
+        tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
+        require_fit(checkpoint, tokenizer, config.get("vocab_size"))
+        # Chinese BERT's tokenizer, for one, states no limit.
+        if positions := config.get("max_position_embeddings"):
+            tokenizer.model_max_length = min(tokenizer.model_max_length, positions)
+        return tokenizer
 
 
-def load_model(checkpoint: Checkpoint, kind: str = "AutoModel", *, layers: int | None = None) -> Any:
-    """The model in float32 on `device()`, with its first `layers` layers. No weight is left random."""
+def require_fit(checkpoint: Checkpoint, tokenizer: Any, embeddings: int | None) -> None:
+    """Stop at a tokenizer that is another model's, or empty because its files are missing."""
+    if not len(tokenizer.all_special_ids) < tokenizer.vocab_size <= (embeddings or tokenizer.vocab_size):
+        raise StylelibError(
+            f"The tokenizer of the model {checkpoint.name!r}, with {tokenizer.vocab_size} tokens, does not "
+            "fit its weights: download or save both again."
+        )
+
+
+def require_weights(name: str, missing: Iterable[str]) -> None:
+    """Stop at weights that a library would leave random. We never use a pooler's."""
+    if keys := sorted(key for key in missing if "pooler" not in key):
+        raise StylelibError(
+            f"The model {name!r} lacks {len(keys)} of its weights, {keys[0]} among them: download or save it "
+            "again."
+        )
+
+
+def load_model(
+    checkpoint: Checkpoint,
+    kind: str = "AutoModel",
+    *,
+    layers: int | None = None,
+    dtype: torch.dtype = torch.float32,
+) -> Any:
+    """The model on `device()`, with its first `layers` layers. No weight is left random."""
     import transformers
 
+    require_whole(checkpoint.name, checkpoint.folder)
+    # transformers imports this file from a local folder whatever `trust_remote_code` says.
+    if (checkpoint.folder / "custom_generate" / "generate.py").exists():
+        raise StylelibError(
+            f"The model {checkpoint.name!r} brings code of its own, which is not run: use a copy without its "
+            "folder custom_generate."
+        )
     with loading(checkpoint):
         config = transformers.AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
         if kind == "AutoModel" and config.is_encoder_decoder:
@@ -97,15 +135,12 @@ def load_model(checkpoint: Checkpoint, kind: str = "AutoModel", *, layers: int |
         model, report = getattr(transformers, kind).from_pretrained(
             checkpoint.folder,
             config=config,
-            dtype=torch.float32,
+            dtype=dtype,
+            weights_only=True,
             output_loading_info=True,
             trust_remote_code=False,
         )
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise StylelibError(
-            f"The model {checkpoint.name!r} lacks {len(missing)} of its weights, {missing[0]} among them: "
-            "download or save it again."
-        )
+    require_weights(checkpoint.name, report["missing_keys"])
     return without_pooler(model).to(device()).eval()
 
 

@@ -1,4 +1,4 @@
-"""Sentence encoders as author encoders: an episode is the mean of its documents' unit vectors."""
+"""Any sentence-transformers or transformers model as an encoder."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -9,32 +9,69 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._checkpoints import Checkpoint
+from stylelib._checkpoints import Checkpoint, explained, read_json, require_whole
 from stylelib._errors import StylelibError
-from stylelib._transformers import arithmetic, autocast, device, equal_length_batches, loading, opening
-from stylelib.encoders._episodes import as_episodes, as_matrix, unit
+from stylelib._transformers import (
+    arithmetic,
+    autocast,
+    device,
+    equal_length_batches,
+    loading,
+    opening,
+    require_fit,
+    require_weights,
+)
+from stylelib.encoders._averaging import as_rows, averaged
+
+# What a model's own settings may not turn off.
+_GUARDS = {"weights_only": True, "ignore_mismatched_sizes": False}
 
 
 class SBERT:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self._checkpoint = checkpoint
+    def __init__(self, checkpoint: Checkpoint, trust_remote_code: bool = False) -> None:
+        self._checkpoint, self._trusted = checkpoint, trust_remote_code
+        require_whole(checkpoint.name, checkpoint.folder)
+        if not trust_remote_code and (code := _foreign_code(checkpoint)):
+            raise StylelibError(
+                f"The model {checkpoint.name!r} would run code of its own ({code[0]}): read that code, and "
+                "if you trust it, pass trust_remote_code=True to load_encoder."
+            )
+        # Once for each revision, so that a rerun whose vectors are all cached loads no model.
+        cache.arrays("checked models", self._key(), self._check)
 
     def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
         """A row of unit length for each episode."""
-        if not (checked := as_episodes(episodes)):
-            return self.encode([[""]])[:0]
-        key = [self._checkpoint.revision, arithmetic(), version("sentence-transformers"), Path(__file__)]
-        texts = [text for episode in checked for text in episode]
-        vectors = as_matrix(cache.per_text("SBERT documents", key, texts, self._embed, chunk=4096))
-        return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, checked[:-1])])))
+        return averaged(episodes, "SBERT documents", [self._key(), arithmetic()], self._embed)
+
+    def _key(self) -> list[Any]:
+        code = [Path(__file__), Path(__file__).with_name("_averaging.py")]
+        return [self._checkpoint.revision, self._trusted, version("sentence-transformers"), code]
 
     @cached_property
     def _model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
         with loading(self._checkpoint):
-            folder = str(self._checkpoint.folder)
-            return SentenceTransformer(folder, device=str(device()), trust_remote_code=False).float()
+            return SentenceTransformer(
+                str(self._checkpoint.folder),
+                device=str(device()),
+                trust_remote_code=self._trusted,
+                model_kwargs=dict(_GUARDS),
+            ).float()
+
+    def _check(self) -> dict[str, np.ndarray]:
+        """sentence-transformers leaves missing weights random and keeps no report, so ask transformers."""
+        with loading(self._checkpoint):
+            places = {part["name"]: part["path"] for part in read_json(self._checkpoint, "modules.json")}
+            for name, module in self._model.named_modules():
+                if (model := getattr(module, "auto_model", None)) is not None:
+                    folder = self._checkpoint.folder / places[name] if name in places else model.name_or_path
+                    _, report = type(model).from_pretrained(
+                        folder, config=model.config, output_loading_info=True, **_GUARDS
+                    )
+                    require_weights(self._checkpoint.name, report["missing_keys"])
+                    require_fit(self._checkpoint, module.tokenizer, getattr(model.config, "vocab_size", None))
+        return {}
 
     def _embed(self, texts: list[str]) -> list[bytes]:
         limit = self._model.max_seq_length
@@ -46,8 +83,25 @@ class SBERT:
                 vectors = self._model.encode(
                     [texts[row] for row in batch], batch_size=len(batch), show_progress_bar=False
                 )
-            if not np.isfinite(vectors).all():
-                raise StylelibError(f"The model {self._checkpoint.name!r} gives NaN: check its weights.")
-            for row, vector in zip(batch, unit(vectors), strict=True):
-                rows[row] = vector.tobytes()
+            for row, vector in zip(batch, as_rows(vectors, self._checkpoint.name), strict=True):
+                rows[row] = vector
         return rows
+
+
+def _foreign_code(checkpoint: Checkpoint) -> list[str]:
+    """The classes that the model's files name outside its libraries.
+
+    sentence-transformers imports these from a local folder whatever `trust_remote_code` says, and
+    transformers may put a class of its own in their place without a word.
+    """
+    with explained(checkpoint.name):
+        named = [module["type"] for module in read_json(checkpoint, "modules.json")]
+        for path in checkpoint.folder.rglob("*config.json"):
+            config = read_json(checkpoint, str(path.relative_to(checkpoint.folder)))
+            if isinstance(automatic := config.get("auto_map"), dict):
+                named += [automatic[kind] for kind in ("AutoConfig", "AutoModel") if kind in automatic]
+            named += config.get("types", {}).values()  # A Router's parts.
+            # Dense and WordEmbeddings give a dotted path here, and transformers a plain name.
+            dotted = (config.get(key) or "" for key in ("activation_function", "tokenizer_class"))
+            named += [name for name in dotted if "." in name]
+        return [name for name in named if not name.startswith(("sentence_transformers.", "torch.nn."))]

@@ -13,7 +13,14 @@ from safetensors.torch import load_file, save_file
 from stylelib import cache
 from stylelib._checkpoints import Checkpoint
 from stylelib._errors import StylelibError
-from stylelib._transformers import device, loading, without_pooler
+from stylelib._transformers import (
+    device,
+    load_tokenizer,
+    loading,
+    require_fit,
+    require_weights,
+    without_pooler,
+)
 from stylelib.encoders._backbone import Backbone
 from stylelib.encoders._episodes import as_episodes, unit
 
@@ -64,7 +71,7 @@ class UAR:
 
 
 def load_uar(checkpoint: Checkpoint) -> UAR:
-    from transformers import AutoConfig, AutoModel
+    from transformers import AutoConfig
 
     with loading(checkpoint):
         record = json.loads((checkpoint.folder / RECORD).read_text())
@@ -73,12 +80,29 @@ def load_uar(checkpoint: Checkpoint) -> UAR:
                 f"The UAR in {checkpoint.name} has format {record['format_version']}, and this stylelib "
                 f"reads up to {FORMAT_VERSION}: upgrade stylelib."
             )
-        weights = load_file(checkpoint.folder / "model.safetensors")
-        weight, bias = weights.pop("linear.weight"), weights.pop("linear.bias")
         config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
-        model = without_pooler(AutoModel.from_config(config, trust_remote_code=False)).float()
-        model.load_state_dict({name.removeprefix("transformer."): value for name, value in weights.items()})
-        backbone = Backbone(
-            checkpoint, checkpoint.revision, record["tokens"], lambda: model.to(device()).eval()
-        )
-        return UAR(backbone, weight, bias, record["training"])
+        weights = load_file(checkpoint.folder / "model.safetensors")
+        return assemble(checkpoint, config, weights, record["tokens"], record["training"])
+
+
+def assemble(
+    checkpoint: Checkpoint,
+    config: Any,
+    weights: dict[str, torch.Tensor],
+    tokens: int,
+    training: dict[str, Any],
+) -> UAR:
+    """A UAR from weights under LUAR's names. Every one must be there, and fit."""
+    from transformers import AutoModel
+
+    network = torch.nn.Module()
+    network.transformer = without_pooler(AutoModel.from_config(config, trust_remote_code=False)).float()
+    network.linear = torch.nn.Linear(config.hidden_size, len(weights.get("linear.bias", [0])))
+    require_weights(checkpoint.name, network.state_dict().keys() - weights.keys())
+    network.load_state_dict(weights)
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise StylelibError(f"The model {checkpoint.name!r} has weights that are not numbers: get it again.")
+    require_fit(checkpoint, load_tokenizer(checkpoint), config.vocab_size)
+    model = network.transformer
+    backbone = Backbone(checkpoint, checkpoint.revision, tokens, lambda: model.to(device()).eval())
+    return UAR(backbone, network.linear.weight.detach(), network.linear.bias.detach(), training)

@@ -1,0 +1,97 @@
+"""The Universal Sentence Encoder (Cer et al., 2018), or another TensorFlow SavedModel that embeds texts."""
+
+import importlib.util
+import os
+import tarfile
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import requests
+
+from stylelib import _provenance, cache
+from stylelib._checkpoints import explained
+from stylelib._errors import StylelibError
+from stylelib.encoders._averaging import as_rows, averaged
+
+GRAPH = "saved_model.pb"
+_BATCH = 64
+
+
+def is_handle(name: str) -> bool:
+    return name.startswith(("https://", "http://"))
+
+
+def is_saved_model(name: str) -> bool:
+    return is_handle(name) or (Path(name).expanduser() / GRAPH).is_file()
+
+
+def folder_of(name: str) -> Path:
+    """Where the SavedModel is, or will be once downloaded."""
+    return cache.folder() / "tensorflow" / cache.digest(name) if is_handle(name) else Path(name).expanduser()
+
+
+class USE:
+    def __init__(self, name: str) -> None:
+        if importlib.util.find_spec("tensorflow") is None:
+            raise StylelibError(
+                f"The model {name!r} needs TensorFlow, which is an optional extra: run "
+                "`pip install -e '.[tensorflow]'` in the clone."
+            )
+        # Otherwise TensorFlow takes all of the GPU's memory from torch, and logs its start at length.
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+        import tensorflow as tf
+
+        folder = folder_of(name)
+        if not (folder / GRAPH).is_file():
+            _download(name, folder)
+        _provenance.models[name] = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
+        code = [Path(__file__), Path(__file__).with_name("_averaging.py")]
+        self._name, self._key = name, [_provenance.models[name], tf.__version__, code]
+        with explained(name):
+            self._model = tf.saved_model.load(str(folder))
+            if (shape := self._vectors(["One text.", "Another."]).shape)[:-1] != (2,):
+                raise ValueError(f"it turns two texts into an array of shape {shape}, not into two vectors")
+
+    def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
+        """A row of unit length for each episode."""
+        return averaged(episodes, "USE documents", self._key, self._embed)
+
+    def _embed(self, texts: list[str]) -> list[bytes]:
+        batches = [self._vectors(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
+        return as_rows(np.concatenate(batches), self._name)
+
+    def _vectors(self, texts: list[str]) -> np.ndarray:
+        import tensorflow as tf
+
+        model: Any = self._model
+        if not callable(model):
+            model = model.signatures.get("default") or model.signatures["serving_default"]
+        output = model(tf.constant(texts))
+        # Signatures, and some versions of the encoder, name their one output.
+        [vectors] = output.values() if isinstance(output, dict) else [output]
+        return np.asarray(vectors, np.float32)
+
+
+def _download(handle: str, folder: Path) -> None:
+    """TensorFlow Hub's protocol. Its own client no longer imports beside a current setuptools."""
+    try:
+        with (
+            requests.get(handle, params={"tf-hub-format": "compressed"}, stream=True, timeout=60) as response,
+            tempfile.TemporaryFile(dir=cache.folder()) as file,
+        ):
+            response.raise_for_status()
+            file.writelines(response.iter_content(2**20))
+            file.seek(0)
+            with tarfile.open(fileobj=file) as archive, cache.atomic(folder) as scratch:
+                archive.extractall(scratch, filter="data")
+                if not (scratch / GRAPH).is_file():
+                    raise FileNotFoundError(GRAPH)
+    except (OSError, EOFError, tarfile.TarError) as error:
+        raise StylelibError(
+            f"Cannot download a SavedModel from {handle} ({type(error).__name__}): check the handle and the "
+            "network, or give the folder of a copy."
+        ) from None

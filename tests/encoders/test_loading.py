@@ -1,0 +1,155 @@
+"""The papers' other checkpoints, and the guards on every path that loads one."""
+
+import json
+import shutil
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny_models
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel, AutoTokenizer
+
+from stylelib import StylelibError, bertscore, load_encoder, mask
+from stylelib.encoders import train_uar
+from stylelib.text import Window, paraphrase
+
+pytestmark = pytest.mark.usefixtures("float32")
+
+AUTHORS = [
+    [f"{word}喜欢{thing}。" for thing in "书茶山水花鸟鱼虫风雨雪云猫狗马牛"]
+    for word in ("我们", "他们", "老师", "学生")
+]
+USES = {
+    "encoder": load_encoder,
+    "backbone": lambda folder: train_uar(AUTHORS, backbone=str(folder), layers=2, steps=1),
+    "BERTScore": lambda folder: bertscore(["a"], ["b"], model=str(folder), layer=2, rescale=False),
+}
+
+
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    kinds = ("sentence_transformer", "chinese_bert", "luar", "strap")
+    return {kind: getattr(tiny_models, kind)(tmp_path_factory.mktemp(kind)) for kind in kinds}
+
+
+@pytest.fixture
+def copy(originals, tmp_path):
+    return lambda kind: shutil.copytree(originals[kind], tmp_path / kind)
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_chinese_bert_is_a_backbone(originals, tmp_path):
+    folder = originals["chinese_bert"]
+    window = Window(folder, 6)
+    assert window.cut(["我们喜欢图书馆。"]) == ["我们喜欢"]
+    [masked] = mask(["图书馆"], "tertle-lite", share=1, mask_token=window.mask_token)
+    assert masked == "[MASK]"
+    uar = train_uar(AUTHORS, backbone=folder, layers=2, trained_layers=2, recipe="paper", steps=2)
+    uar.save(tmp_path)
+    np.testing.assert_allclose(load_encoder(tmp_path).encode(AUTHORS), uar.encode(AUTHORS), atol=1e-6)
+
+    inputs = AutoTokenizer.from_pretrained(folder)(["我们喜欢[MASK]。"], return_tensors="pt")
+    with torch.no_grad():
+        expected = AutoModel.from_pretrained(folder)(**inputs).last_hidden_state.mean(1)
+    frozen = train_uar(AUTHORS, backbone=folder, layers=2, steps=1)
+    np.testing.assert_allclose(frozen._backbone.documents(["我们喜欢[MASK]。"]), expected, atol=1e-5)
+    with pytest.raises(StylelibError, match="512 tokens at most"):
+        train_uar(AUTHORS, backbone=folder, tokens=600, steps=1)
+
+
+def test_roberta_large_is_read_at_layer_17_and_rescaled(tmp_path):
+    import bert_score
+
+    folder = tiny_models.roberta(tmp_path / "roberta-large", layers=24)
+    pairs = ["We sold the boat.", "Figs again!"], ["The boat was sold.", "No more figs, please."]
+    raw = bert_score.score(*pairs, model_type=folder, num_layers=17)[2].numpy()
+    np.testing.assert_allclose(bertscore(*pairs, model=folder), (raw - 0.83122575) / 0.16877425, atol=1e-4)
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("fault", ["missing", "shape", "cut", "absent", "config", "tokenizer"])
+def test_a_damaged_checkpoint_is_refused(originals, copy, use, fault):
+    folder = copy("sentence_transformer")
+    file = folder / "model.safetensors"
+    weights = load_file(Path(originals["sentence_transformer"], file.name))
+    name = "encoder.layer.1.output.dense.weight"
+    if fault == "missing":
+        save_file({key: value for key, value in weights.items() if key != name}, file)
+    elif fault == "shape":
+        save_file(weights | {name: torch.zeros(3, 3)}, file)
+        edit(folder / "sentence_bert_config.json", model_args={"ignore_mismatched_sizes": True})
+    elif fault == "cut":
+        file.write_bytes(file.read_bytes()[:-9])
+    elif fault == "absent":
+        file.unlink()
+    elif fault == "config":
+        (folder / "config.json").write_text('{"model_type": "rob')
+    else:
+        for part in ("tokenizer.json", "vocab.json"):
+            (folder / part).unlink()
+    with pytest.raises(StylelibError, match=r"[Tt]he model"):
+        USES[use](folder)
+
+
+@pytest.mark.parametrize("kind", ["sentence_transformer", "chinese_bert", "luar", "strap"])
+def test_a_bin_file_is_neither_unpickled_nor_read_if_cut(originals, copy, kind):
+    folder = copy(kind)
+    file = folder / "pytorch_model.bin"
+    weights = torch.load(file) if file.exists() else load_file(Path(originals[kind], "model.safetensors"))
+    (folder / "model.safetensors").unlink(missing_ok=True)
+    (folder / "sentence_bert_config.json").write_text('{"model_args": {"weights_only": false}}')
+    use = {"chinese_bert": USES["backbone"], "strap": lambda name: paraphrase(["Hi"], model=name)}.get(
+        kind, load_encoder
+    )
+    torch.save(weights | {"object": Fraction(1, 2)}, file)
+    with pytest.raises(StylelibError, match="pickled objects"):
+        use(folder)
+    for zipped in (True, False):
+        torch.save(weights, file, _use_new_zipfile_serialization=zipped)
+        file.write_bytes(file.read_bytes()[:-5000])
+        with pytest.raises(StylelibError, match="Cannot load the model"):
+            use(folder)
+
+
+POOLING = """
+from sentence_transformers.models import Pooling
+
+class Negated(Pooling):
+    def forward(self, features):
+        features = super().forward(features)
+        return features | {"sentence_embedding": -features["sentence_embedding"]}
+"""
+MODEL = """
+from transformers import RobertaModel
+
+class Negated(RobertaModel):
+    def forward(self, input_ids, attention_mask, **options):
+        output = super().forward(input_ids, attention_mask, return_dict=True)
+        output.last_hidden_state = -output.last_hidden_state
+        return output
+"""
+
+
+@pytest.mark.parametrize("code", [POOLING, MODEL], ids=["module", "model"])
+def test_a_models_own_code_runs_only_when_asked(originals, copy, tmp_path, monkeypatch, code):
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    folder, trace = copy("sentence_transformer"), tmp_path / "trace"
+    (folder / "own.py").write_text(f"open({str(trace)!r}, 'w').close()\n{code}")
+    if code == MODEL:
+        edit(folder / "config.json", auto_map={"AutoModel": "own.Negated"})
+    else:
+        modules = folder / "modules.json"
+        modules.write_text(modules.read_text().replace("sentence_transformers.models.Pooling", "own.Negated"))
+    with pytest.raises(StylelibError, match="pass trust_remote_code=True"):
+        load_encoder(folder)
+    assert not trace.exists()
+    plain = load_encoder(originals["sentence_transformer"]).encode([["Hi"]])
+    np.testing.assert_allclose(
+        load_encoder(folder, trust_remote_code=True).encode([["Hi"]]), -plain, atol=1e-6
+    )

@@ -1,0 +1,77 @@
+"""All but the first of these need the `tensorflow` extra, and are skipped without it."""
+
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+from stylelib import StylelibError, load_encoder
+
+WORDS = ["figs", "boat", "map"]
+TABLE = np.random.default_rng(0).normal(size=(4, 512)).astype(np.float32)
+EPISODES = [["figs boat", "map figs figs", "unknown"], ["boat"] * 70 + [f"figs {n}" for n in range(70)]]
+
+
+def test_without_tensorflow_the_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    (tmp_path / "saved_model.pb").touch()
+    with pytest.raises(StylelibError, match=r"pip install -e '.\[tensorflow\]'"):
+        load_encoder(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """A deep averaging network, which like USE looks its words up inside the graph."""
+    tf = pytest.importorskip("tensorflow")
+
+    class Averaging(tf.Module):
+        def __init__(self):
+            self.words = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(WORDS, [1, 2, 3]), 0)
+            self.table = tf.Variable(TABLE)
+
+        @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
+        def __call__(self, texts):
+            ids = tf.ragged.map_flat_values(self.words.lookup, tf.strings.split(texts))
+            return tf.tanh(tf.reduce_sum(tf.gather(self.table, ids), axis=1))
+
+    folder = tmp_path_factory.mktemp("use")
+    tf.saved_model.save(Averaging(), str(folder))
+    return folder
+
+
+def by_hand(episode):
+    rows = [[WORDS.index(word) + 1 if word in WORDS else 0 for word in text.split()] for text in episode]
+    vectors = np.tanh([TABLE[row].sum(0) for row in rows])
+    mean = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).mean(0)
+    return mean / np.linalg.norm(mean)
+
+
+def test_a_folder(saved):
+    encoder = load_encoder(saved)
+    np.testing.assert_allclose(encoder.encode(EPISODES), list(map(by_hand, EPISODES)), atol=1e-5)
+    assert encoder.encode([]).shape == (0, 512)
+
+
+def test_a_handle_is_downloaded_once_and_only_if_whole(saved, served):
+    folder, address = served
+    shutil.make_archive(folder / "4", "gztar", saved)
+    archive = (folder / "4.tar.gz").read_bytes()
+    for content in (b"<html>", archive[: len(archive) // 2]):
+        (folder / "4").write_bytes(content)
+        with pytest.raises(StylelibError, match="Cannot download"):
+            load_encoder(f"{address}/4")
+    (folder / "4").write_bytes(archive)
+    load_encoder(f"{address}/4")
+    (folder / "4").unlink()
+    np.testing.assert_allclose(
+        load_encoder(f"{address}/4").encode(EPISODES)[0], by_hand(EPISODES[0]), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("file", ["saved_model.pb", "variables/variables.data-00000-of-00001"])
+def test_a_truncated_model_is_refused(saved, tmp_path, file):
+    path = shutil.copytree(saved, tmp_path / "use") / file
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(StylelibError, match="Cannot load the model"):
+        load_encoder(tmp_path / "use")
