@@ -25,6 +25,7 @@ from stylelib.text._feature_counts import (
 from stylelib.text._feature_tags import ENTITIES, PUNCTUATION_TAGS, TAGS, tag_counts
 from stylelib.text._function_words import FUNCTION_WORDS
 from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_version
+from stylelib.text._stanza import language_of
 
 FAMILIES = {
     "letters": tuple(string.ascii_lowercase),
@@ -65,6 +66,11 @@ def style_features(
     if workers is not None and (not isinstance(workers, Integral) or workers < 1):
         raise StylelibError(
             f"`workers` is {workers!r}: give a whole number from 1, or None to use every core."
+        )
+    if language_of(tagger):
+        raise StylelibError(
+            f"The 301 features count spaCy's tags and entities, and Stanza is for masking: give a spaCy "
+            f"pipeline such as {DEFAULT_TAGGER!r}."
         )
     rows = _cached_rows(texts, tagger, workers) if texts else []
     values = np.frombuffer(bytearray().join(rows), dtype="<f8").reshape(len(texts), len(_COLUMNS))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from stylelib._errors import StylelibError, as_texts, unknown
 from stylelib.corpora._domains import language
 from stylelib.text._spacy import DEFAULT_TAGGER
+from stylelib.text._stanza import language_of
 from stylelib.text._tagging import Token, tag
 from stylelib.text._tertle import top_scoring, word_spans
 from stylelib.text._window import Window
@@ -39,6 +40,7 @@ def mask(
 
     With a `window`, each text is cut where that ends. TertLE masks `share` of each text's words (by default
     what PertLE masks at the same level) and takes its IDF from `training` (by default `texts`).
+    `tagger` is a spaCy pipeline's name or folder, "stanza", or "stanza:LANG" for a language but English.
     """
     masked = []
     for text, spans in zip(*_choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
@@ -86,7 +88,7 @@ def token_shares(
 
 
 def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[str], list[list[Token]]]:
-    if tagger == DEFAULT_TAGGER and language(texts) == "zh":
+    if (tagger == DEFAULT_TAGGER or language_of(tagger) == "en") and language(texts) == "zh":
         raise StylelibError(
             f"These texts are Chinese and {tagger} tags English: use a TertLE schema with a `share`, which "
             "needs no tagger."

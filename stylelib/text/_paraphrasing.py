@@ -1,39 +1,83 @@
-"""Paraphrasing sentences with an instruction-tuned encoder-decoder, which stands in for STRAP."""
+"""Paraphrasing sentences: choosing the way by what the model is, and the quick way for flan-t5."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from functools import cache as memoised
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from stylelib import cache
-from stylelib._checkpoints import locate
-from stylelib._errors import as_texts
-from stylelib._transformers import arithmetic, device, load_model, load_tokenizer, opening, precision
+from stylelib._checkpoints import Checkpoint, locate
+from stylelib._errors import StylelibError, as_texts
+from stylelib._transformers import arithmetic, device, load_model, load_tokenizer, loading, opening, precision
+from stylelib.text import _paraphrase_files, _prompting, _strap
+from stylelib.text._prompting import MAX_TOKENS
 
 PROMPT = "Paraphrase this sentence: {}"
+CHAT_PROMPT = "Paraphrase this sentence. Reply with the paraphrase and nothing else.\n\n{}"
 # Left to itself flan-t5 copies its input, so it may repeat no run of this many tokens.
 NO_REPEAT = 4
-MAX_TOKENS = 128
+_CODE = ("_paraphrasing.py", "_prompting.py", "_strap.py")
 
 
-def paraphrase(sentences: Iterable[str], *, model: str = "google/flan-t5-base") -> list[str]:
-    """One greedy paraphrase of each sentence. One with no letter or digit to reword stays as it is."""
+def paraphrase(
+    sentences: Iterable[str], *, model: str | os.PathLike[str] = "google/flan-t5-base", prompt: str = ""
+) -> list[str]:
+    """One greedy paraphrase of each sentence. One with no letter or digit to reword stays as it is.
+
+    Args:
+        sentences: The sentences, as written.
+        model: STRAP, an encoder-decoder or a chat model, by hub name or folder; or a file of paraphrases.
+        prompt: What an encoder-decoder or chat model is given, with `{}` for the sentence.
+    """
     sentences = as_texts(sentences, "sentences")
-    checkpoint = locate(model)
-
-    @memoised
-    def network() -> Any:
-        return load_model(checkpoint, "AutoModelForSeq2SeqLM").to(precision())
-
-    def compute(batch: list[str]) -> list[str]:
-        return _generate(network(), load_tokenizer(checkpoint), batch)
-
+    if prompt and prompt.count("{}") != 1:
+        raise StylelibError(f"The prompt {prompt!r} must mark the sentence's place: write {{}} there, once.")
     wordy = [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
-    key = [checkpoint.revision, arithmetic(), Path(__file__)]
-    done = dict(zip(wordy, cache.per_text("paraphrasing", key, wordy, compute, chunk=96), strict=True))
+    if _paraphrase_files.is_file(model):
+        _refuse_prompt(prompt, "A file of paraphrases")
+        rewritten = _paraphrase_files.look_up(wordy, os.fspath(model))
+    else:
+        checkpoint = locate(model)
+        writer = memoised(partial(_writer, checkpoint, prompt))
+        key = [checkpoint.revision, prompt, arithmetic(), [Path(__file__).with_name(name) for name in _CODE]]
+        rewritten = cache.per_text("paraphrasing", key, wordy, lambda batch: writer()(batch), chunk=96)
+    done = dict(zip(wordy, rewritten, strict=True))
     return [done.get(sentence, sentence) for sentence in sentences]
+
+
+def _writer(checkpoint: Checkpoint, prompt: str) -> Callable[[list[str]], list[str]]:
+    from transformers import AutoConfig
+
+    with loading(checkpoint):
+        config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
+    tokenizer = load_tokenizer(checkpoint)
+    if config.is_encoder_decoder:
+        model = load_model(checkpoint, "AutoModelForSeq2SeqLM").to(precision())
+        if config.model_type == "t5" and not prompt:
+            return partial(_generate, model, tokenizer)
+        # Pegasus and BART follow no instructions: their paraphrasers are trained on the bare sentence.
+        return partial(_prompting.generate, model, tokenizer, prompt or "{}")
+    if _strap.is_strap(config, tokenizer):
+        _refuse_prompt(prompt, "STRAP")
+        return partial(
+            _strap.generate, load_model(checkpoint, "AutoModelForCausalLM", dtype=precision()), tokenizer
+        )
+    if tokenizer.chat_template:
+        model = load_model(checkpoint, "AutoModelForCausalLM", dtype=precision())
+        return partial(_prompting.generate, model, tokenizer, prompt or CHAT_PROMPT)
+    raise StylelibError(
+        f"The model {checkpoint.name!r} has no chat template, is no encoder-decoder and lacks STRAP's added "
+        "tokens, so it cannot paraphrase: check that it is whole and of the right kind."
+    )
+
+
+def _refuse_prompt(prompt: str, paraphraser: str) -> None:
+    if prompt:
+        raise StylelibError(f"{paraphraser} takes no prompt: leave `prompt` empty.")
 
 
 @torch.inference_mode()

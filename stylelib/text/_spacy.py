@@ -16,6 +16,7 @@ from stylelib import _conda, _provenance, cache
 from stylelib._errors import StylelibError
 
 DEFAULT_TAGGER = "en_core_web_sm"
+PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+){2,3}")
 
 
 @memoised
@@ -52,7 +53,7 @@ def _locate(name: str) -> Path:
         f"Cannot find or download the spaCy pipeline {name!r}: check the name and the network, "
         "or give the pipeline's folder."
     )
-    if not re.fullmatch(r"[a-z]{2,3}(_[a-z0-9]+){2,3}", name):
+    if not PIPELINE_NAME.fullmatch(name):
         raise StylelibError(failure)
     if (installed := importlib.util.find_spec(name)) and installed.origin:
         package = Path(installed.origin).parent

@@ -1,5 +1,6 @@
 """Universal part-of-speech tags, by character offset."""
 
+from collections.abc import Iterator
 from functools import cache as memoised
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
+from stylelib.text import _stanza
 from stylelib.text._spacy import load_pipeline, pipeline_version
 
 _TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
@@ -20,7 +22,10 @@ Token = tuple[int, int, str]
 
 def tag(texts: list[str], tagger: str) -> list[list[Token]]:
     """Start, end and tag of each token of each text. White space is no token."""
-    key = [pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_spacy.py")]
+    if _stanza.language_of(tagger):
+        key = [_stanza.pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_stanza.py")]
+    else:
+        key = [pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_spacy.py")]
     stored = cache.per_text("tagging", key, texts, lambda new: _tag(new, tagger), chunk=4000)
     rows = (np.frombuffer(data, np.int32).reshape(-1, 3).tolist() for data in stored)
     return [[(start, end, UPOS[code]) for start, end, code in tokens] for tokens in rows]
@@ -38,15 +43,19 @@ def _pipeline(tagger: str) -> Any:
     return nlp
 
 
+def _spacy_tokens(texts: list[str], tagger: str) -> Iterator[list[Token]]:
+    batch = max(1, min(256, 8_000 // max(1, *map(len, texts))))
+    for doc in _pipeline(tagger).pipe(texts, batch_size=batch):
+        yield [(token.idx, token.idx + len(token), token.pos_) for token in doc if not token.is_space]
+
+
 def _tag(texts: list[str], tagger: str) -> list[bytes]:
-    pieces = [(piece, (row, offset)) for row, text in enumerate(texts) for offset, piece in _pieces(text)]
+    pieces = [(row, offset, piece) for row, text in enumerate(texts) for offset, piece in _pieces(text)]
     tokens: list[list[tuple[int, int, int]]] = [[] for _ in texts]
-    batch = max(1, min(256, 8_000 // max(1, *(len(piece) for piece, _ in pieces))))
-    for doc, (row, offset) in _pipeline(tagger).pipe(pieces, as_tuples=True, batch_size=batch):
+    tagged = _stanza.tokens if _stanza.language_of(tagger) else _spacy_tokens
+    for (row, offset, _), found in zip(pieces, tagged([piece for *_, piece in pieces], tagger), strict=True):
         tokens[row] += [
-            (offset + token.idx, offset + token.idx + len(token), _CODES.get(token.pos_, _CODES["X"]))
-            for token in doc
-            if not token.is_space
+            (offset + start, offset + end, _CODES.get(pos, _CODES["X"])) for start, end, pos in found
         ]
     return [np.array(found, np.int32).tobytes() for found in tokens]
 

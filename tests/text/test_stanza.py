@@ -1,0 +1,130 @@
+import hashlib
+import json
+import re
+import shutil
+import socket
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+import tiny_models
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stylelib import StylelibError, mask, style_features
+from stylelib.text import token_shares
+
+CASES = {
+    "We sold the old boat.": "We _ the _ _.",
+    "I don't like London.": "I don't _ _.",
+    "The dog's bowl is empty.": "The _'s _ is _.",
+    "We are gonna win easily.": "We are _na _ _.",
+    "Please gimme the map.": "Please _ the _.",
+}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    return Path(tiny_models.stanza_pipeline(tmp_path_factory.mktemp("stanza")))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _resources(trained):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STANZA_RESOURCES_DIR", str(trained))
+        yield
+
+
+@pytest.fixture
+def copy(trained, tmp_path, monkeypatch):
+    monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path / "copy"))
+    return shutil.copytree(trained, tmp_path / "copy")
+
+
+def grande(texts, tagger="stanza"):
+    return mask(texts, "pertle-grande", mask_token="_", tagger=tagger)
+
+
+def test_multi_word_tokens_are_masked_in_place_with_no_network(monkeypatch):
+    monkeypatch.delattr(socket, "socket")
+    assert grande(["", *CASES, " \n"]) == ["", *CASES.values(), " \n"]
+    # do + n't are two words. "gimme" does not spell "give me", so it is one.
+    assert token_shares(["I don't like London."], tagger="stanza")["pertle-xtra-lite"] == 1 / 6
+    assert token_shares(["Please gimme the map."], tagger="stanza")["pertle-lite"] == 1 / 5
+
+
+def test_offsets_survive_white_space_paragraphs_and_long_texts():
+    text = "  We sold\tthe  old boat.\r\n\n\nThe dog's\u00a0bowl is empty. "
+    assert grande([text]) == ["  We _\tthe  _ _.\r\n\n\nThe _'s\u00a0_ is _. "]
+    paragraph = "We sold the old boat." + " " * 500 + "\n\n"
+    assert grande([paragraph * 50]) == [paragraph.replace("sold the old boat", "_ the _ _") * 50]
+
+
+def test_a_token_that_stanza_replaces_keeps_its_span():
+    from stylelib.text._tagging import tag
+
+    text = "We sold the " + "o" * 1500 + " boat."
+    [tokens] = tag([text], "stanza")
+    assert max(end - start for start, end, _ in tokens) > 1000
+    assert "".join(text[start:end] for start, end, _ in tokens).replace(" ", "") == text.replace(" ", "")
+
+
+pieces = st.sampled_from(["dog's", "gimme", "don't", "boat", "İ", "🙂", " ", "\n\n", "\x1c", ".", "\u200b"])
+
+
+@given(st.lists(st.lists(pieces, max_size=8).map("".join), max_size=3))
+def test_masking_keeps_every_other_character(texts):
+    for text, masked in zip(texts, grande(texts), strict=True):
+        assert re.fullmatch(r"\S(.*\S)?".join(map(re.escape, masked.split("_"))), text, re.DOTALL)
+
+
+def test_the_language_is_a_parameter(copy):
+    (copy / "en").rename(copy / "nl")
+    index = json.loads((copy / "resources.json").read_text())
+    (copy / "resources.json").write_text(json.dumps({"nl": index["en"], "dutch": {"alias": "nl"}}))
+    assert grande(["We sold the boat."], "stanza:nl") == grande(["We sold the boat."], "stanza:Dutch")
+    with pytest.raises(StylelibError, match="has no language 'en'"):
+        grande(["We sold the boat."])
+
+
+def test_missing_models_are_downloaded(copy, served, tmp_path, monkeypatch):
+    from stanza.resources.common import DEFAULT_RESOURCES_VERSION
+
+    folder, address = served
+    monkeypatch.setenv("STANZA_RESOURCES_URL", address)
+    monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path / "empty"))
+    with pytest.raises(StylelibError, match="cannot be downloaded"):
+        grande(CASES)
+    index = json.loads((copy / "resources.json").read_text()) | {"url": address + "/{lang}/{filename}"}
+    for path in shutil.copytree(copy / "en", folder / "en").glob("*/tiny.pt"):
+        index["en"][path.parent.name]["tiny"]["md5"] = hashlib.md5(path.read_bytes()).hexdigest()
+    (folder / f"resources_{DEFAULT_RESOURCES_VERSION}.json").write_text(json.dumps(index))
+    assert grande(CASES) == list(CASES.values())
+
+
+@pytest.mark.parametrize("part", ["tokenize", "pos"])
+def test_damaged_models_are_refused(copy, part):
+    path = copy / "en" / part / "tiny.pt"
+    stored = torch.load(path)
+    del stored["model"][next(name for name in stored["model"] if name.endswith("clf.weight"))]
+    torch.save(stored, path)
+    with pytest.raises(StylelibError, match="lacks 1 of its weights"):
+        grande(CASES)
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(StylelibError, match="Cannot load the model 'stanza'"):
+        grande(CASES)
+
+
+def test_word_vectors_are_not_unpickled(copy):
+    path = copy / "en" / "pretrain" / "tiny.pt"
+    torch.save(torch.load(path) | {"object": Fraction(1, 2)}, path)
+    with pytest.raises(StylelibError, match="pickled objects"):
+        grande(CASES)
+
+
+def test_uses_that_it_does_not_fit():
+    with pytest.raises(StylelibError, match="Chinese"):
+        grande(["我们喜欢图书馆。"])
+    with pytest.raises(StylelibError, match="Stanza is for masking"):
+        style_features(["A text."], tagger="stanza")
