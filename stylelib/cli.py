@@ -13,9 +13,10 @@ __all__ = ["main"]
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._execution import run_notebooks
+    from stylelib.runs._execution import check_notebooks, run_notebooks
 
-    run_notebooks(arguments.notebooks, arguments.profile, arguments.parameter)
+    action = check_notebooks if arguments.check else run_notebooks
+    action(arguments.notebooks, arguments.profile, arguments.parameter)
 
 
 def _book(arguments: argparse.Namespace) -> None:
@@ -55,6 +56,9 @@ def _parser() -> argparse.ArgumentParser:
         "notebooks", nargs="*", metavar="NOTEBOOK", help="a name or file (default: the five experiments)"
     )
     run.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)
+    run.add_argument(
+        "--check", action="store_true", help="run nothing, but list what is missing and where to get it"
+    )
     run.set_defaults(action=_run)
     book = commands.add_parser("book", help="render the book from the latest runs")
     book.set_defaults(action=_book)

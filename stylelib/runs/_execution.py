@@ -27,6 +27,30 @@ def executed_path(profile: str, name: str) -> Path:
 
 def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run each notebook under the profile and the `NAME VALUE` overrides, all of which are checked first."""
+    declared, values = _plan(names, profile, overrides)
+    for path, found in declared.items():
+        print(f"Running {path.stem} under the profile {values['profile']}", file=sys.stderr)
+        started = time.monotonic()
+        output = executed_path(values["profile"], path.stem)
+        execute(path, output, {name: value for name, value in values.items() if name in found})
+        print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+
+
+def check_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
+    """Run nothing, but list what `run_notebooks` would need, and stop if any of it is missing."""
+    from stylelib.runs._check import check
+
+    declared, values = _plan(names, profile, overrides)
+    check(
+        {name: values.get(name, parameter.default) for name, parameter in found.items()}
+        for found in declared.values()
+    )
+
+
+def _plan(
+    names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]]
+) -> tuple[dict[Path, dict[str, _parameters.Parameter]], dict[str, Any]]:
+    """Each notebook's parameters, and the checked values that replace their defaults."""
     paths = [_find(name) for name in names or _parameters.EXPERIMENTS]
     declared = {path: _parameters.declared(path) for path in paths}
     ours = {name: parameter for found in declared.values() for name, parameter in found.items()}
@@ -38,13 +62,7 @@ def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequen
     for found in declared.values():
         for name in values.keys() & found.keys():
             _parameters.check(name, values[name], found[name].annotation)
-
-    for path, found in declared.items():
-        print(f"Running {path.stem} under the profile {values['profile']}", file=sys.stderr)
-        started = time.monotonic()
-        output = executed_path(values["profile"], path.stem)
-        execute(path, output, {name: value for name, value in values.items() if name in found})
-        print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return declared, values
 
 
 def _find(name: str) -> Path:

@@ -1,0 +1,172 @@
+"""What a run needs that is not on this machine, and where to get it. Nothing here uses the network."""
+
+import importlib.util
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stylelib import cache
+from stylelib._checkpoints import on_disk, require_whole
+from stylelib._errors import StylelibError, unknown
+from stylelib.corpora import _nltk_data, _starter, _study
+from stylelib.corpora._study.store import _stored_record
+from stylelib.encoders import _use
+from stylelib.runs._origins import origin
+from stylelib.text import _paraphrase_files, _spacy, _stanza
+
+_EXTRAS = {"cluster": "distributed", "tensorflow": "tensorflow"}
+_FETCHED = "A run downloads it, as does"
+
+
+class Need(NamedTuple):
+    kind: str
+    name: str
+    # Given the name and label, says what to do, or nothing if all is well.
+    remedy: Callable[[str, str], str]
+    label: str = ""
+
+
+def check(runs: Iterable[Mapping[str, Any]]) -> None:
+    """Print the state of all that runs with these parameters need, and stop if anything is missing."""
+    needs: dict[tuple[str, str], Need] = {}
+    for parameters in runs:
+        for need in () if parameters.get("published") else _needs(parameters):
+            needs.setdefault((need.kind, need.name), need)
+    remedies = {}
+    for key, need in sorted(needs.items()):
+        try:
+            remedies[key] = need.remedy(need.name, need.label).strip()
+        except StylelibError as error:
+            remedies[key] = str(error)
+    for (kind, name), remedy in sorted(remedies.items(), key=lambda item: bool(item[1])):
+        print(f"{'missing' if remedy else 'ready':<9}{kind:<8}{name}")
+        for line in remedy.splitlines():
+            print(" " * 9 + line)
+    if missing := sum(map(bool, remedies.values())):
+        raise StylelibError(
+            f"This machine lacks {missing} of the {len(needs)} things that the run needs: get them as the "
+            "list says, or name your own copies in the profile."
+        )
+    print("Nothing is missing.")
+
+
+def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
+    corpora = list(_corpora(parameters))
+    for label, name in corpora:
+        yield Need("corpus", name, _corpus, label)
+    if parameters.get("scheduler"):
+        yield Need("extra", "cluster", _extra)
+
+    models = ["backbone", "bertscore_model"]
+    # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
+    if any(name == "weibo" or name not in [*_starter.BUILDERS, *_study.names()] for _, name in corpora):
+        models.append("chinese_backbone")
+    for name in filter(None, map(parameters.get, models)):
+        yield Need("model", name, _model)
+    for label, name in [("", parameters.get("sbert")), *(parameters.get("encoders") or {}).items()]:
+        if name:
+            yield Need("model", name, _encoder, label)
+            if _use.is_saved_model(name) or (_is_path(name) and origin(name, label) == origin("USE")):
+                yield Need("extra", "tensorflow", _extra)
+    if name := parameters.get("paraphraser"):
+        yield Need("model", name, _paraphraser)
+    for name in filter(None, map(parameters.get, ["tagger", "feature_tagger"])):
+        yield Need("model", name, _stanza_pipeline if _stanza.language_of(name) else _spacy_pipeline)
+    if parameters.get("feature_tagger"):
+        yield Need("corpus", "cmudict", lambda name, _: _nltk([name]))
+
+
+def _corpora(parameters: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The label and the name or path of each corpus."""
+    groups = {key: specs or {} for key, specs in parameters.items() if key.endswith(("domains", "corpora"))}
+    if groups.get("paraphrase_domains"):
+        groups.pop("domains", None)
+    if own := parameters.get("corpus"):
+        replaced = ["corpora"] if "corpora" in groups else ["domains", "paraphrase_domains"]
+        groups |= {key: {"": {"corpus": own}} for key in replaced}
+    for specs in groups.values():
+        yield from ((label, spec["corpus"]) for label, spec in specs.items())
+    yield from (("", name) for key, name in parameters.items() if key.endswith("_corpus") and name)
+    yield from (("", name) for name in parameters.get("references") or {})
+
+
+def _corpus(name: str, label: str) -> str:
+    if name in _starter.BUILDERS:
+        return _nltk(_nltk_data.IN_USE)
+    if name in _study.names():
+        return "" if _stored_record(name) else f"{_FETCHED}: stylelib data fetch {name}"
+    path = Path(name).expanduser()
+    if path.is_file() or any(file.is_file() for file in path.rglob("*")):
+        return ""
+    if not set(name) & set("./\\") and not path.exists() and not origin(name):
+        raise unknown("corpus or path", name, [*_starter.BUILDERS, *_study.names()])
+    return _absent(name, label)
+
+
+def _nltk(names: Iterable[str]) -> str:
+    import nltk
+
+    homes = [Path(home) / "corpora" for home in (cache.folder() / "nltk_data", *nltk.data.path)]
+    absent = [
+        name
+        for name in names
+        if not any((home / name).is_dir() or (home / f"{name}.zip").is_file() for home in homes)
+    ]
+    return f"{_FETCHED}: python -m nltk.downloader {' '.join(absent)}" if absent else ""
+
+
+def _extra(name: str, _label: str) -> str:
+    return "" if importlib.util.find_spec(_EXTRAS[name]) else f"In the clone: pip install -e '.[{name}]'"
+
+
+def _model(name: str, label: str) -> str:
+    if folder := on_disk(name):
+        require_whole(name, folder)
+        return ""
+    if _is_path(name):
+        return _absent(name, label)
+    repository, _, revision = name.partition("@")
+    command = f"hf download {repository}" + (f" --revision {revision}" if revision else "")
+    return f"If it is on the Hugging Face hub, a run downloads it, as does: {command}\n{origin(name)}"
+
+
+def _encoder(name: str, label: str) -> str:
+    if not _use.is_saved_model(name):
+        return _model(name, label)
+    if (_use.folder_of(name) / _use.GRAPH).is_file():
+        return ""
+    return f"{_FETCHED}: python -c \"import stylelib; stylelib.load_encoder('{name}')\""
+
+
+def _paraphraser(name: str, label: str) -> str:
+    if not _paraphrase_files.is_file(name):
+        return _model(name, label)
+    _paraphrase_files.read_paraphrases(name)
+    return ""
+
+
+def _stanza_pipeline(name: str, _label: str) -> str:
+    if _stanza.model_files(name):
+        return ""
+    call = f"stanza.download('{_stanza.language_of(name)}', processors='{_stanza.PROCESSORS}')"
+    return f'Not in {_stanza.resources_folder()}.\n{_FETCHED}: python -c "import stanza; {call}"'
+
+
+def _spacy_pipeline(name: str, label: str) -> str:
+    if (Path(name) / "config.cfg").is_file():
+        return ""
+    if not _spacy.PIPELINE_NAME.fullmatch(name):
+        return "Give a spaCy pipeline's name or folder or, for masking, 'stanza' or 'stanza:LANG'."
+    if importlib.util.find_spec(name) or (cache.folder() / "spacy" / name).is_dir():
+        return ""
+    return f"{_FETCHED}: python -m spacy download {name}"
+
+
+def _is_path(name: str) -> bool:
+    """Whether a model's name cannot be the hub's, which has one slash at most."""
+    return name.count("/") > 1 or name.startswith((".", "/", "~"))
+
+
+def _absent(name: str, label: str) -> str:
+    remedy = origin(name, label) or "Put your copy there, or correct the path."
+    return f"There is nothing at {Path(name).expanduser().absolute()}.\n{remedy}"

@@ -1,0 +1,97 @@
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+import tiny_models
+
+from stylelib.cli import main
+
+
+@pytest.fixture
+def check(home, tmp_path, monkeypatch, capsys):
+    """Checks from an empty folder, with no network. Gives the status and each missing thing's remedy."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path / "stanza"))
+
+    def run(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("The check used the network."))
+            status = main(["run", *arguments, "--check"])
+        entries = f"\n{capsys.readouterr().out}".split("\nmissing ")[1:]
+        assert not (home / "_build").exists()
+        return status, {entry.split()[1]: entry for entry in entries}
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return tiny_models.sentence_transformer(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture
+def models(model):
+    return ["-p", "backbone", model, "-p", "sbert", model]
+
+
+def test_the_paper_profile_says_where_everything_comes_from(check, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    status, missing = check("--profile", "paper")
+    assert status == 2
+    text = "".join(missing.values())
+    for place in (
+        "reddit.tar.gz",
+        "forms.gle",
+        "nijianmo",
+        "zenodo",
+        "hku",
+        "datasets/cds",
+        "pgcorpus",
+        "koppel",
+    ):
+        assert place in text
+    assert "correct the path" not in text
+    assert "tfhub.dev" in text
+    assert "stylelib data fetch mrpc" in missing["mrpc"]
+    assert "stanza.download('en'" in missing["stanza"]
+    assert ".[tensorflow]" in missing["tensorflow"]
+
+
+def test_only_what_the_named_notebooks_use_counts(check, models):
+    # No domain is Chinese, so that backbone is not needed.
+    assert check("masking", "tertle", *models, "-p", "chinese_backbone", "nobody/nothing") == (0, {})
+    assert check("benchmarks", "-p", "published", "true", "-p", "sbert", "nobody/nothing") == (0, {})
+    Path("mine.csv").write_text("author,text\n")
+    assert check("masking", "--profile", "study", *models, "-p", "corpus", "mine.csv") == (0, {})
+
+
+def test_each_kind_of_need(check, models, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    Path("empty").mkdir()
+    Path("cut").mkdir()
+    for name in ("config.json", "model.safetensors"):
+        Path("cut", name).write_bytes(Path(model, name).read_bytes()[:5000])
+    values = {
+        "scheduler": "tcp://127.0.0.1:1",
+        "encoders": "{A: nobody/nothing@v2, B: ./cut, C: 'http://127.0.0.1:1/use/4'}",
+        "growing_domains": "{Amazon: {corpus: ./empty}, small: {corpus: browm}}",
+        "paraphraser": "absent.csv",
+        "bertscore_model": model,
+        "feature_tagger": "xx_none_such_sm",
+    }
+    options = [part for name, value in values.items() for part in ("-p", name, value)]
+    status, missing = check("paraphrase", "regression", *models, *options)
+    missing.pop("tensorflow", None)
+    expected = {
+        "cluster": ".[cluster]",
+        "nobody/nothing@v2": "hf download nobody/nothing --revision v2",
+        "./cut": "Cannot load the model",
+        "http://127.0.0.1:1/use/4": "A run downloads it",
+        "./empty": "Amazon Reviews 2018",
+        "browm": "did you mean 'brown'",
+        "absent.csv": "No such file",
+        "xx_none_such_sm": "spacy download xx_none_such_sm",
+    }
+    assert (status, missing.keys()) == (2, expected.keys())
+    assert all(remedy in missing[name] for name, remedy in expected.items())
