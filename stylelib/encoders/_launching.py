@@ -19,7 +19,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
 
 from stylelib import cache
 from stylelib._errors import RunFailed, StylelibError
@@ -37,17 +36,14 @@ def run(job: Job, key: Any, start: Callable[[], Head], processes: int) -> dict[s
     """The result of `job`, trained once for each `key`."""
     key = cache.digest(key, [part.key() for part in job.validation or ()], mixed_precision(), _CODE)
     folder = cache.folder() / "UAR checkpoints" / key
-    folder.parent.mkdir(exist_ok=True)
 
     def train() -> dict[str, np.ndarray]:
         _check_devices(processes)
         arguments = job, start(), folder / "checkpoint.safetensors", _CHECKPOINT_SECONDS
         return fine_tune(*arguments) if processes == 1 else _launch(arguments, processes)
 
-    # Whoever wants the same model meanwhile waits for it, and leaves its checkpoints alone.
-    with FileLock(folder.with_suffix(".lock")):
-        result = cache.arrays("UAR training", key, train)
-        shutil.rmtree(folder, ignore_errors=True)
+    result = cache.arrays("UAR training", key, train)
+    shutil.rmtree(folder, ignore_errors=True)
     return result
 
 
