@@ -1,14 +1,18 @@
+import hashlib
+import json
 import os
 import shutil
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
+import tiny_models
 from safetensors.torch import load_file, save_file
 
-from stylelib import StylelibError
+from stylelib import StylelibError, load_encoder
 from stylelib._checkpoints import _needed, locate
 from stylelib._transformers import load_model
 
@@ -59,3 +63,38 @@ def test_damaged_weights_are_never_replaced_by_random_ones(tiny_backbone, tmp_pa
     file.write_bytes(file.read_bytes()[:1000])
     with pytest.raises(StylelibError, match="Cannot load the model"):
         load_model(locate(folder))
+
+
+def test_each_part_of_a_model_gets_its_weights():
+    files = ["model.safetensors", "pytorch_model.bin", "2_Dense/pytorch_model.bin"]
+    assert _needed(files) == ["model.safetensors", "2_Dense/pytorch_model.bin"]
+
+
+def test_luar_comes_from_the_hub_without_its_code_unless_asked(tmp_path):
+    files = {path.name: path.read_bytes() for path in Path(tiny_models.luar(tmp_path / "luar")).iterdir()}
+    listing = {"id": "owner/luar", "sha": "a" * 40, "siblings": [{"rfilename": name} for name in files]}
+
+    class Hub(EmptyHub):
+        def do_HEAD(self):
+            content = files.get(self.path.rpartition("/")[2], json.dumps(listing).encode())
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", listing["sha"])
+            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.send_header("Content-Length", len(content))
+            self.end_headers()
+            return content
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    code = """from stylelib._checkpoints import locate
+for code in (False, True):
+    print(len(list(locate("owner/luar", code=code).folder.glob("*.py"))))"""
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
+        environment = os.environ | hub | {"HF_HUB_CACHE": str(tmp_path / "hub")}
+        done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+        server.shutdown()
+    assert done.stdout.split() == ["0", "2"], done.stderr
+    assert load_encoder("owner/luar").encode([["Hi"]]).shape == (1, 512)

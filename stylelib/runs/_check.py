@@ -2,13 +2,15 @@
 
 import importlib.util
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylelib import cache
 from stylelib._checkpoints import on_disk, require_whole
 from stylelib._errors import StylelibError, unknown
-from stylelib.corpora import _nltk_data, _starter, _study
+from stylelib.corpora import _luar_splits, _nltk_data, _starter, _study
 from stylelib.corpora._study.store import _stored_record
 from stylelib.encoders import _use
 from stylelib.runs._origins import origin
@@ -52,14 +54,14 @@ def check(runs: Iterable[Mapping[str, Any]]) -> None:
 
 def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
     corpora = list(_corpora(parameters))
-    for label, name in corpora:
-        yield Need("corpus", name, _corpus, label)
+    for label, spec in corpora:
+        yield Need("corpus", spec["corpus"], partial(_corpus, spec), label)
     if parameters.get("scheduler"):
         yield Need("extra", "cluster", _extra)
 
     models = ["backbone", "bertscore_model"]
     # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
-    if any(name == "weibo" or name not in [*_starter.BUILDERS, *_study.names()] for _, name in corpora):
+    if {spec["corpus"] for _, spec in corpora} - ({*_starter.BUILDERS, *_study.names()} - {"weibo"}):
         models.append("chinese_backbone")
     for name in filter(None, map(parameters.get, models)):
         yield Need("model", name, _model)
@@ -76,31 +78,42 @@ def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
         yield Need("corpus", "cmudict", lambda name, _: _nltk([name]))
 
 
-def _corpora(parameters: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """The label and the name or path of each corpus."""
+def _corpora(parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each corpus's label, and how the parameters describe it."""
     groups = {key: specs or {} for key, specs in parameters.items() if key.endswith(("domains", "corpora"))}
-    if groups.get("paraphrase_domains"):
-        groups.pop("domains", None)
+    if replacing := groups.pop("paraphrase_domains", None):
+        groups["domains"] = replacing
+    # The regression and the generalisation train on their first domain, and read no other.
+    if parameters.keys() & {"corpora", "style_corpus"}:
+        groups["domains"] = dict(islice(groups.get("domains", {}).items(), 1))
     if own := parameters.get("corpus"):
-        replaced = ["corpora"] if "corpora" in groups else ["domains", "paraphrase_domains"]
-        groups |= {key: {"": {"corpus": own}} for key in replaced}
+        groups["corpora" if "corpora" in groups else "domains"] = {"": {"corpus": own}}
     for specs in groups.values():
-        yield from ((label, spec["corpus"]) for label, spec in specs.items())
-    yield from (("", name) for key, name in parameters.items() if key.endswith("_corpus") and name)
-    yield from (("", name) for name in parameters.get("references") or {})
+        yield from specs.items()
+    names = [name for key, name in parameters.items() if key.endswith("_corpus") and name]
+    yield from (("", {"corpus": name}) for name in [*names, *(parameters.get("references") or {})])
 
 
-def _corpus(name: str, label: str) -> str:
+def _corpus(spec: Mapping[str, Any], name: str, label: str) -> str:
     if name in _starter.BUILDERS:
         return _nltk(_nltk_data.IN_USE)
     if name in _study.names():
         return "" if _stored_record(name) else f"{_FETCHED}: stylelib data fetch {name}"
     path = Path(name).expanduser()
-    if path.is_file() or any(file.is_file() for file in path.rglob("*")):
-        return ""
     if not set(name) & set("./\\") and not path.exists() and not origin(name):
         raise unknown("corpus or path", name, [*_starter.BUILDERS, *_study.names()])
-    return _absent(name, label)
+    if not path.is_file() and not any(file.is_file() for file in path.rglob("*")):
+        return _absent(name, label)
+    if spec.get("split") == "files":
+        folder = _luar_splits.LuarFolder(name, spec.get("hints", {}), 0)
+        parts = {"test": _luar_splits._TEST}
+        if spec.get("train") != 0:
+            parts["training"] = _luar_splits._TRAINING
+        for part, choices in parts.items():
+            if not folder._first(choices):
+                files = ", or ".join(" and ".join(f"{stem}.jsonl" for stem in stems) for stems in choices)
+                return f"It lacks LUAR's {part} data: {files}.\n{origin(name, label)}"
+    return ""
 
 
 def _nltk(names: Iterable[str]) -> str:

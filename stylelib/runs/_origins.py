@@ -11,11 +11,11 @@ _ORIGINS = {
     "iur": f"LUAR's Reddit set of 120,601 authors: https://cs.jhu.edu/~noa/data/reddit.tar.gz\n{_REDDIT}",
     "raw_all|mud": (
         "The Million User Dataset: https://drive.google.com/file/d/16YgK62cpe0NC7zBvSF_JxosOozG-wxou/view\n"
-        f"{_REDDIT} Its authors' request form: https://forms.gle/TRga2LANBf4Zfo6W9"
+        f"{_REDDIT}\nIts authors' request form: https://forms.gle/TRga2LANBf4Zfo6W9"
     ),
     "reddit|pushshift": (
-        "Pushshift's dumps of Reddit comments, from a copy that you hold. The set of 5 million authors is "
-        "not published, and covers January 2015 to October 2019."
+        "Pushshift's dumps of Reddit comments, from a copy that you hold.\n"
+        "The set of 5 million authors is not published: book/manual/paper.md says how to make it."
     ),
     "amazon": (
         "Amazon Reviews 2018, by request: https://nijianmo.github.io/amazon/index.html#files\n"

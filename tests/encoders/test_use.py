@@ -75,3 +75,8 @@ def test_a_truncated_model_is_refused(saved, tmp_path, file):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(StylelibError, match="Cannot load the model"):
         load_encoder(tmp_path / "use")
+
+
+def test_torch_models_still_load_beside_tensorflow(saved, tiny_backbone):
+    assert load_encoder(tiny_backbone).encode([["Hi"]]).shape == (1, 32)
+    assert load_encoder(saved).encode([["a new text"]]).shape == (1, 512)

@@ -95,3 +95,13 @@ def test_each_kind_of_need(check, models, model, monkeypatch):
     }
     assert (status, missing.keys()) == (2, expected.keys())
     assert all(remedy in missing[name] for name, remedy in expected.items())
+
+
+def test_a_luar_folder_needs_each_of_its_parts(check, models):
+    Path("raw_all").mkdir()
+    domains = "{Reddit: {corpus: raw_all, split: files}, unread: {corpus: ./absent}}"
+    for file, lacking in [("test_queries", "test_targets"), ("test_targets", "data"), ("data", None)]:
+        Path("raw_all", f"{file}.jsonl").write_text('{"syms": ["A text."]}')
+        status, missing = check("regression", *models, "-p", "domains", domains)
+        assert (status, list(missing)) == ((2, ["raw_all"]) if lacking else (0, []))
+        assert not lacking or f"{lacking}.jsonl" in missing["raw_all"]
