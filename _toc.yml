@@ -20,6 +20,10 @@ parts:
       - file: book/manual/parameters
       - file: book/manual/your-corpus
       - file: book/manual/study-corpora
+      - file: book/manual/paper
+      - file: book/manual/models
+      - file: book/manual/gpus
+      - file: book/manual/clusters
       - file: book/manual/features
       - file: book/manual/api
       - file: book/manual/code
