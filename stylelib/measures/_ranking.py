@@ -1,6 +1,7 @@
 """Where each query's own target stands among all targets (Wang et al., §A.2)."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -64,11 +65,16 @@ def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
 
 def _sparse_ranks(queries: Any, targets: Any) -> np.ndarray:
     result = np.empty(queries.shape[0])
-    for top in range(0, len(result), _SPARSE_QUERIES):
+
+    def count(top: int) -> None:
         rows = slice(top, top + _SPARSE_QUERIES)
         gaps = targets @ queries[rows].T.toarray(order="C")
         gaps -= gaps[rows].diagonal().copy()
         result[rows] = 0.5 + (gaps > _TIE).sum(axis=0) + 0.5 * (np.abs(gaps) <= _TIE).sum(axis=0)
+
+    # SciPy's sparse product uses one core, but lets other threads run.
+    with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+        list(threads.map(count, range(0, len(result), _SPARSE_QUERIES)))
     return result
 
 

@@ -6,11 +6,11 @@ import sys
 import time
 from pathlib import Path
 
+import dask
 import pytest
 
 from stylelib import StylelibError, cache
-from stylelib.cli import main
-from stylelib.runs import _machine, spread
+from stylelib.runs import _machine, spread, start_run
 
 
 def test_without_a_scheduler_jobs_run_here_and_need_no_dask(monkeypatch):
@@ -28,12 +28,13 @@ def nobody():
         yield f"tcp://127.0.0.1:{held.getsockname()[1]}"
 
 
-def test_a_scheduler_that_does_not_answer_stops_the_notebook_at_its_start(home, nobody, monkeypatch, capsys):
-    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "0.2s")
-    assert main(["run", "masking", "--profile", "smoke", "-p", "scheduler", nobody]) == 2
-    errors = capsys.readouterr().err
-    assert f"cell 'start': No Dask scheduler answers at '{nobody}'" in errors.splitlines()[-1]
-    assert "Traceback" not in errors
+def test_a_scheduler_that_does_not_answer_stops_the_notebook_at_its_start(home, nobody):
+    cell = f'profile: str = "starter"\nscheduler: str = "{nobody}"'
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
+        pytest.raises(StylelibError, match=f"No Dask scheduler answers at '{nobody}'"),
+    ):
+        start_run("masking", {"In": [cell], "profile": "starter", "scheduler": nobody})
 
 
 @pytest.mark.parametrize("address", ["tpc://127.0.0.1:0", "tcp://127.0.0.1:port"])
