@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import dask
+import distributed  # noqa: F401 (its default settings must be in place before one is changed)
 import pytest
 
 from stylelib import StylelibError, cache
