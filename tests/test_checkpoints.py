@@ -73,13 +73,18 @@ def test_each_part_of_a_model_gets_its_weights():
 def test_luar_comes_from_the_hub_without_its_code_unless_asked(tmp_path):
     files = {path.name: path.read_bytes() for path in Path(tiny_models.luar(tmp_path / "luar")).iterdir()}
     listing = {"id": "owner/luar", "sha": "a" * 40, "siblings": [{"rfilename": name} for name in files]}
+    tree = [
+        {"type": "file", "path": name, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+        for name, data in files.items()
+    ]
 
     class Hub(EmptyHub):
         def do_HEAD(self):
-            content = files.get(self.path.rpartition("/")[2], json.dumps(listing).encode())
+            answer = tree if "/tree/" in self.path else listing
+            content = files.get(self.path.rpartition("/")[2], json.dumps(answer).encode())
             self.send_response(200)
             self.send_header("X-Repo-Commit", listing["sha"])
-            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.send_header("ETag", hashlib.sha1(content).hexdigest())
             self.send_header("Content-Length", len(content))
             self.end_headers()
             return content

@@ -106,7 +106,7 @@ def _corpus(spec: Mapping[str, Any], name: str, label: str) -> str:
         return _absent(name, label)
     if spec.get("split") == "files":
         folder = _luar_splits.LuarFolder(name, spec.get("hints", {}), 0)
-        parts = {"test": _luar_splits._TEST}
+        parts: dict[str, list[Any]] = {"test": _luar_splits._TEST}
         if spec.get("train") != 0:
             parts["training"] = _luar_splits._TRAINING
         for part, choices in parts.items():

@@ -68,7 +68,10 @@ def test_roberta_large_is_read_at_layer_17_and_rescaled(tmp_path):
 
     folder = tiny_models.roberta(tmp_path / "roberta-large", layers=24)
     pairs = ["We sold the boat.", "Figs again!"], ["The boat was sold.", "No more figs, please."]
-    raw = bert_score.score(*pairs, model_type=folder, num_layers=17)[2].numpy()
+    # Under transformers 5, bert-score's own request for a leading space is ignored.
+    theirs = shutil.copytree(folder, tmp_path / "reference")
+    edit(theirs / "tokenizer_config.json", add_prefix_space=True)
+    raw = bert_score.score(*pairs, model_type=str(theirs), num_layers=17)[2].numpy()
     np.testing.assert_allclose(bertscore(*pairs, model=folder), (raw - 0.83122575) / 0.16877425, atol=1e-4)
 
 

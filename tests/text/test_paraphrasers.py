@@ -73,7 +73,9 @@ def chat(tiny_backbone, tmp_path_factory):
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(50265, initializer_range=0.5, **sizes))
+    model = transformers.LlamaForCausalLM(
+        transformers.LlamaConfig(vocab_size=50265, initializer_range=0.5, **sizes)
+    )
     model.generation_config.do_sample = True
     model.save_pretrained(folder)
     return folder
