@@ -81,14 +81,14 @@ def _sparse_ranks(queries: Any, targets: Any) -> np.ndarray:
 def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndarray:
     """For each query, the targets that score above `own`, plus half of those that tie with it."""
     # float32 can round equal scores apart, so float64 decides every score that comes this near.
-    margin = 1e-5
+    margin, tie = 1e-5, _TIE
     scores = dot_products(torch.from_numpy(queries), torch.from_numpy(targets)).numpy()
     above = scores > (own + margin).astype(np.float32)[:, None]
     near = (scores >= (own - margin).astype(np.float32)[:, None]) ^ above
     counts = above.view(np.uint8).sum(axis=1, dtype=np.uint16).astype(np.float64)
     for row in np.flatnonzero(near.any(axis=1)):
         gaps = targets[near[row]] @ queries[row].astype(np.float64) - own[row]
-        counts[row] += (gaps > _TIE).sum() + 0.5 * (np.abs(gaps) <= _TIE).sum()
+        counts[row] += (gaps > tie).sum() + 0.5 * (np.abs(gaps) <= tie).sum()
     return counts
 
 
