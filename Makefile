@@ -14,7 +14,8 @@ test: setup
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
-	"$(BIN)/pytest"
+	@# Tests spend their time on imports and small batches, so two of one thread beat one of two.
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
 lab: setup
 	PATH="$(BIN):$$PATH" "$(BIN)/jupyter" lab notebooks

@@ -51,6 +51,7 @@ dependencies:
   # Checks
   - distributed>=2024.8
   - pytest
+  - pytest-xdist
   - hypothesis
   - ruff
   - mypy

@@ -30,6 +30,8 @@ def locate(name: str | os.PathLike[str], *, code: bool = False) -> Checkpoint:
 
     Its Python files are fetched, and count towards its revision, only if `code` is true.
     """
+    if not isinstance(name, str | os.PathLike):
+        raise StylelibError(f"{name!r} names no model: give a hub name or a folder.")
     name = os.fspath(name)
     folder = Path(name).expanduser()
     small = (*_SMALL_FILES, ".py") if code else _SMALL_FILES

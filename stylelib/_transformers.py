@@ -1,5 +1,6 @@
 """Loading and running transformers: device, precision and batches."""
 
+import inspect
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -162,6 +163,11 @@ def equal_length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         size = max(1, tokens // max(1, length))
         for start in range(0, len(positions), size):
             yield positions[start : start + size]
+
+
+def cache_argument(model: Any) -> str:
+    """The name of the model's attention cache, going in and coming out. transformers 5 changed it."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 def opening(text: str, tokens: int) -> str:

@@ -55,7 +55,7 @@ class Domain:
     corpus: str
     language: str
     training_authors: int
-    same_work: float  # The share of queries that come from their target's work.
+    same_work: float  # The share of queries that come from their target's work. NaN if works are not named.
     training: Episodes = field(repr=False)
     training_names: Sequence[str] = field(repr=False)
     queries: Episodes = field(repr=False)
@@ -216,7 +216,9 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
         corpus=spec["corpus"],
         language=language(text for author in tested for text in author.query),
         training_authors=train,
-        same_work=sum(author.same_work for author in tested) / test,
+        same_work=sum(author.same_work for author in tested) / test
+        if table["work"].notna().any()
+        else math.nan,
         training=StoredAuthors.write(author.training for author in pool),
         training_names=[author.name for author in pool],
         queries=[author.query for author in tested],
@@ -253,7 +255,7 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> D
         corpus=spec["corpus"],
         language=language(StoredTexts(queries[:1000])),
         training_authors=train,
-        same_work=0.0,  # The files do not name works.
+        same_work=math.nan,
         training=authors,
         training_names=StoredTexts(names),
         queries=queries,
@@ -281,7 +283,8 @@ def _sizes(name: str, spec: DomainSpec, available: int) -> tuple[int, int, int]:
     if available < needed:
         raise StylelibError(
             f"The domain {name!r} needs {needed} authors with at least {MIN_DOCUMENTS} distinct documents "
-            f"each, and its corpus has {available}: add text, or ask for fewer authors in `domains`."
+            f"each, and its corpus has {available}: add text, or describe it in `domains`, in place of "
+            "`corpus`, with a smaller `train` and `test`."
         )
     if test < 2 or train == 1:
         raise StylelibError(

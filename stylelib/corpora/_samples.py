@@ -8,13 +8,14 @@ import pandas as pd
 from pydantic import PositiveInt, with_config
 from typing_extensions import TypedDict
 
-from stylelib import _provenance, cache
+from stylelib import _provenance
 from stylelib._errors import StylelibError, unknown
 from stylelib.corpora import _study
 from stylelib.corpora._catalogue import load_corpus
 from stylelib.corpora._domains import chosen, distinct_documents, language, shuffled
 from stylelib.corpora._sentences import split_sentences
 from stylelib.corpora._sizes import MIN_AUTHORS
+from stylelib.corpora._table import fingerprint
 
 # Terreau et al. keep this many sentences of a book.
 _SENTENCES = 200
@@ -79,7 +80,8 @@ def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int
     if len(names) < (wanted or MIN_AUTHORS):
         raise StylelibError(
             f"The regression needs {wanted or MIN_AUTHORS} authors of {spec['corpus']!r} whom UAR was not "
-            f"trained on, and there are {len(names)}: add authors, or ask for fewer in `corpora`."
+            f"trained on, and there are {len(names)}: add authors, or describe it in `corpora`, in place of "
+            "`corpus`, with fewer `authors`."
         )
     texts = pd.DataFrame(
         [
@@ -137,7 +139,7 @@ def reference_pairs(sets: Mapping[str, int], *, random_state: int = 0) -> pd.Dat
         if name not in ("mrpc", "strap-pairs"):
             raise unknown("set of paraphrase pairs", name, ["mrpc", "strap-pairs"])
         pairs = _study.load(name)
-        _provenance.corpora[name] = cache.digest(pairs.to_numpy())[:16]
+        _provenance.corpora[name] = fingerprint(pairs)
         pairs["source"] = np.where(pairs["is_paraphrase"], "MRPC+", "MRPC-") if name == "mrpc" else "STRAP"
         parts.append(
             pairs.sample(frac=1, random_state=random_state).groupby("source").head(size)[parts[0].columns]

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from stylelib import cache
+
 COLUMNS = ("author", "text", "time", "work", "topic")
 
 
@@ -19,6 +21,8 @@ def documents_table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> pd.DataFra
 
 def fingerprint(table: pd.DataFrame) -> str:
     """A hash of a corpus's content and row order that is the same on any machine and library version."""
+    if tuple(table.columns) != COLUMNS:  # Pairs or tasks.
+        return cache.digest(table.to_dict("list"))[:16]
     total = hashlib.sha256()
     for column in COLUMNS:
         values = table[column]

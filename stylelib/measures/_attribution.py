@@ -38,7 +38,7 @@ def attribute(features: Any, authors: Any, works: Any = None, *, seed: int = 0) 
         raise StylelibError("Attribution chooses among authors: give texts by at least 2.")
     if (alone := distinct[np.bincount(labels) < 2]).size:
         raise StylelibError(
-            f"Author {alone[0]!r} has one text, so nothing to train on when it is tested: "
+            f"Author {alone.tolist()[0]!r} has one text, so nothing to train on when it is tested: "
             "drop that author or cut the text in two."
         )
 

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 REPLICATES = 2000
+# A bootstrap of fewer items gives intervals that are far too narrow.
+LEAST_ITEMS = 10
 _WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.
 
 
@@ -22,7 +24,7 @@ class Estimate(NamedTuple):
         value, low, high = (format(part, spec or ".3f").replace("-", "−") for part in self)
         if not math.isfinite(self.value):
             return "undefined"
-        return f"{value} [{low}, {high}]" if math.isfinite(self.low + self.high) else f"{value} [undefined]"
+        return f"{value} [{low}, {high}]" if math.isfinite(self.low + self.high) else f"{value} [no interval]"
 
     def side(self, of: float = 0, words: tuple[str, str, str] = ("below", "unclear", "above")) -> str:
         """The first of `words` if the interval is all below `of`, the last if above, else the second."""
@@ -48,7 +50,8 @@ def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over
     """Draws of the mean of `value`, with a column for each group of `by`, for `interval` to summarise.
 
     The items of `over` are resampled, and so are seeds if there is a `seed` column. All groups get the same
-    resample, so the difference or ratio of two columns is paired.
+    resample, so the difference or ratio of two columns is paired. With under 10 items the replicates are
+    NaN, and there is no interval.
     """
     rng = np.random.default_rng(0)
     table = table if "seed" in table else table.assign(seed=0)
@@ -71,7 +74,10 @@ def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over
             if trained
             else means[:, 0]
         )
-    return pd.DataFrame(draws)
+    result = pd.DataFrame(draws)
+    if len(items) < LEAST_ITEMS:
+        result.iloc[1:] = np.nan
+    return result
 
 
 def bootstrap_mrr(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:

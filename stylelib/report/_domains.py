@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from stylelib.report._display import say, show_table
+from stylelib.measures._intervals import LEAST_ITEMS
+from stylelib.report._display import listed, say, show_table
 
 
 def show_domains(sizes: pd.DataFrame) -> None:
@@ -10,9 +11,14 @@ def show_domains(sizes: pd.DataFrame) -> None:
     show_table(
         sizes if sizes["language"].nunique() > 1 else sizes.drop(columns="language"),
         "The domains. One without training authors is only tested on. “Same work” is the share of queries "
-        "that come from the same text or conversation as their target.",
+        "that come from the same text or conversation as their target, where the corpus says.",
         {"same work": ".0%"},
     )
+    if len(few := sizes.loc[sizes["test authors"] < LEAST_ITEMS, "domain"]):
+        say(
+            f"An interval needs {LEAST_ITEMS} test authors, so scores on {listed(few)} have none and "
+            "support no conclusion."
+        )
     if sizes["corpus"].isin(["brown", "brown-informative", "brown-imaginative"]).any():
         say(
             "The Brown corpus has no author labels. Each of its samples, about 2,000 words of one text, "

@@ -152,9 +152,14 @@ def say_grid(
     within, across = grid[grid["train"] == grid["test"]], grid[grid["train"] != grid["test"]].dropna()
     counts = targets or ranks.groupby("test")["query"].nunique().to_dict()
     chance = {test: chance_mrr(count) for test, count in counts.items()}
-    if len(masked := within.dropna()):
+    plains = within[within["schema"] == "unmasked"]
+    working = [
+        test for test, mrr in zip(plains["test"], plains["MRR"], strict=True) if mrr.low > chance[test]
+    ]
+    if len(masked := within[within["test"].isin(working)].dropna()):
         above = sum(mrr.low > chance[test] for test, mrr in zip(masked["test"], masked["MRR"], strict=True))
         ours, paper = [kept.value for kept in masked["kept"]], _kept(theirs)
+        paper = paper[[schema for schema in paper if schema in set(masked["schema"])] or paper.columns]
         say(
             f"Trained on masked text, UAR recognises its own domain's authors better than chance in {above} "
             f"of {len(masked)} cases. It keeps from {min(ours):.0%} to {max(ours):.0%} of its unmasked "
@@ -175,6 +180,8 @@ def say_grid(
         for schema, kept in cell.dropna()[["schema", "kept"]].to_numpy():
             sides.setdefault(kept.side(1, words), []).append(f"{schema_name(schema)} ({kept.value:.0%} kept)")
         effects = " ".join(f"Masking {side} under {listed(schemas)}." for side, schemas in sides.items())
+        if domain not in working:
+            effects = "That is not clearly above chance, so the share kept under masking means nothing."
         say(
             f"Unmasked, UAR scores {plain:{spec}}, against {listed(scale)}. {effects}",
             lead=f"Within {domain}.",

@@ -9,6 +9,8 @@ from ._types import Domains as Domains
 from ._types import MoreDomains as MoreDomains
 from ._types import Natural as Natural
 from ._types import PertLE as PertLE
+from ._types import Plural as Plural
 from ._types import Recipe as Recipe
+from ._types import Several as Several
 from ._types import Share as Share
 from ._types import TertLE as TertLE

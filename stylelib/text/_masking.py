@@ -128,6 +128,6 @@ def _choose(
     training = texts if training is None else as_texts(training, "training")
     if share is None:
         share = masked_share(training, _TERTLE[schema], tagger=tagger, window=window)
-    if not 0 <= share <= 1:
-        raise StylelibError(f"A share of {share} cannot be masked: give a number from 0 to 1.")
+    if not isinstance(share, int | float) or not 0 <= share <= 1:
+        raise StylelibError(f"A share of {share!r} cannot be masked: give a number from 0 to 1.")
     return visible, [[(*span, "") for span in spans] for spans in top_scoring(visible, share, cut(training))]

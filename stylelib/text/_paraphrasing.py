@@ -12,7 +12,16 @@ import torch
 from stylelib import cache
 from stylelib._checkpoints import Checkpoint, locate
 from stylelib._errors import StylelibError, as_texts
-from stylelib._transformers import arithmetic, device, load_model, load_tokenizer, loading, opening, precision
+from stylelib._transformers import (
+    arithmetic,
+    cache_argument,
+    device,
+    load_model,
+    load_tokenizer,
+    loading,
+    opening,
+    precision,
+)
 from stylelib.text import _paraphrase_files, _prompting, _strap
 from stylelib.text._prompting import MAX_TOKENS
 
@@ -91,16 +100,16 @@ def _generate(model: Any, tokenizer: Any, sentences: list[str]) -> list[str]:
     rows = torch.arange(len(sentences), device=device())
     output = source.new_full((len(sentences), 1), model.config.decoder_start_token_id)
     finished: dict[int, list[int]] = {}
-    past = None
+    name, past = cache_argument(model), None
     while len(rows):
         step = model(
             encoder_outputs=(hidden,),
             attention_mask=attention,
             decoder_input_ids=output[:, -1:],
-            past_key_values=past,
             use_cache=True,
+            **{name: past},
         )
-        logits, past = step.logits[:, -1].float(), step.past_key_values
+        logits, past = step.logits[:, -1].float(), step[name]
         if output.shape[1] >= NO_REPEAT - 1:
             row, run = (runs[:, :, :-1] == output[:, None, 1 - NO_REPEAT :]).all(-1).nonzero(as_tuple=True)
             logits[row, runs[row, run, -1]] = -torch.inf

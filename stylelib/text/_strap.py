@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from stylelib._transformers import device, opening
+from stylelib._transformers import cache_argument, device, opening
 
 _SOURCE_TOKENS = 50
 # A paraphrase may be this many tokens longer than its source, as in the authors' scripts.
@@ -43,13 +43,11 @@ def _continue(model: Any, tokenizer: Any, sources: list[list[int]]) -> list[list
     types[:, -1] = output_type
     limits = [min(len(row) + _EXTRA_TOKENS, _SOURCE_TOKENS + 1) for row in sources]
     outputs: list[list[int]] = [[] for _ in sources]
-    writing, past = set(range(len(sources))), None
+    writing, name, past = set(range(len(sources))), cache_argument(model), None
     while writing:
         # No attention mask: STRAP was trained to attend to its padding, which also takes up positions.
-        step = model(
-            input_ids=ids, token_type_ids=types, past_key_values=past, use_cache=True, logits_to_keep=1
-        )
-        ids, types, past = step.logits[:, -1:].argmax(-1), types[:, -1:], step.past_key_values
+        step = model(input_ids=ids, token_type_ids=types, use_cache=True, logits_to_keep=1, **{name: past})
+        ids, types, past = step.logits[:, -1:].argmax(-1), types[:, -1:], step[name]
         for row, token in enumerate(ids[:, 0].tolist()):
             if row in writing and token != eos:
                 outputs[row].append(token)

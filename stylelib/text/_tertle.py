@@ -58,7 +58,12 @@ def top_scoring(texts: list[str], share: float, training: list[str]) -> list[lis
             for word, count in Counter(words).items()
         }
         # Plain rounding would mask nothing in short texts. Rounding by a hash is right on average.
-        size = math.floor(share * len(words) + zlib.crc32(text.encode()) / 2**32)
-        order = sorted((-score[word], span) for word, span in zip(words, spans, strict=True))
-        chosen.append(sorted(span for _, span in order[:size]))
+        salt = zlib.crc32(text.encode())
+        size = math.floor(share * len(words) + salt / 2**32)
+        # Rare words often tie. A hash settles that too, or masks would gather at the start of a text.
+        order = sorted(
+            (-score[word], zlib.crc32(word.encode(), salt), span)
+            for word, span in zip(words, spans, strict=True)
+        )
+        chosen.append(sorted(span for *_, span in order[:size]))
     return chosen

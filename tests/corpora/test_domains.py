@@ -32,6 +32,7 @@ def test_queries_precede_targets_and_training_authors_are_others(tmp_path):
     [domain] = load_domains({}, corpus=write(tmp_path, posts()))
     assert (domain.name, len(domain.queries), domain.training_authors) == ("posts", 7, 17)
     assert who(domain.queries) == who(domain.targets)
+    assert pd.isna(domain.same_work)
     assert not set(who(domain.training)) & set(who(domain.queries))
     assert days(domain.queries[0]) == list(range(16))
     assert days(domain.targets[0]) == list(range(24, 40))

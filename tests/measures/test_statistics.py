@@ -80,9 +80,14 @@ def test_the_bootstrap_is_scipys_and_is_paired():
 
 
 def test_the_bootstrap_counts_variation_between_seeds():
-    assert interval(bootstrap_mrr(table([[1] * 9, [2] * 9], "a"), "encoder")["a"]) == pytest.approx(
+    assert interval(bootstrap_mrr(table([[1] * 10, [2] * 10], "a"), "encoder")["a"]) == pytest.approx(
         (0.75, 0.5, 1)
     )
+
+
+def test_too_few_queries_give_no_interval_and_take_no_side():
+    estimate = interval(bootstrap_mrr(table([[2] * 9], "a"), "encoder")["a"])
+    assert (f"{estimate:.1f}", estimate.side(0)) == ("0.5 [no interval]", "unclear")
 
 
 def test_an_estimate_formats_and_takes_sides():

@@ -21,6 +21,8 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
         (["-p", "seeds", "two"], "seeds cannot be 'two': give an integer"),
         (["-p", "seeds", "true"], "seeds cannot be True"),
         (["-p", "seeds", "0"], "greater than or equal to 1"),
+        (["-p", "group_sizes", "[]"], "group_sizes is empty"),
+        (["-p", "folds", "1"], "greater than or equal to 2"),
         (["-p", "recipe", "papr"], "did you mean 'paper'"),
         (["-p", "schemas", "[pertle-light]"], "did you mean 'pertle-lite'"),
         (["-p", "schemas", "[pertle-lite, pertle-lite]"], "twice"),

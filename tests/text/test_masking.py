@@ -84,6 +84,12 @@ def test_tertle_masks_pertles_share(brown, level):
     assert masked == pytest.approx(masked_share(texts, f"pertle-{level}"), abs=0.01)
 
 
+def test_tied_words_are_masked_wherever_they_stand():
+    texts = [f"x{number} y{number}" for number in range(200)]
+    masked = mask(texts, "tertle-lite", share=0.5, training=["other"])
+    assert 70 < sum(text.startswith("<mask>") for text in masked) < 130
+
+
 def test_chinese_is_masked_by_word():
     training = ["我们喜欢学习", "我们喜欢音乐", "我们喜欢北京"]
     assert mask(["我们喜欢图书馆。"], "tertle-lite", share=1 / 3, training=training) == ["我们喜欢<mask>。"]

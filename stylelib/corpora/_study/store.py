@@ -117,9 +117,7 @@ def build(name: str, folder: Path | None) -> tuple[pd.DataFrame, dict[str, Any]]
         table = _BUILDERS[name](dict(sorted(files.items())), counts)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    standard = tuple(table.columns) == COLUMNS
-    mark = fingerprint(table) if standard else cache.digest(table.to_dict("list"))[:16]
-    return table, {"fingerprint": mark, "counts": counts}
+    return table, {"fingerprint": fingerprint(table), "counts": counts}
 
 
 def save(name: str, table: pd.DataFrame, record: dict[str, Any]) -> None:
