@@ -39,6 +39,8 @@ def locate(name: str | os.PathLike[str], *, code: bool = False) -> Checkpoint:
         _require_model(name, folder)
         files = sorted(path for path in folder.rglob("*") if path.suffix in small + _WEIGHTS)
         checkpoint = Checkpoint(name, folder.resolve(), cache.digest(files))
+    elif folder.is_file():
+        raise StylelibError(f"{name} is a file, and a model is a folder: give the folder that holds it.")
     else:
         folder = _received(name, small) or _snapshot(name, small)
         checkpoint = Checkpoint(name, folder, folder.name)

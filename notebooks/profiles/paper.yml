@@ -1,5 +1,6 @@
 # The papers' experiments as published. They need GPUs and your own copies of the corpora: put those under
-# data/paper/ or edit the paths. book/manual/paper.md says where each comes from.
+# data/paper/ or edit the paths. book/manual/paper.md says where each comes from, and
+# book/departures.md what still differs.
 profile: paper
 
 # Wang et al.
@@ -42,8 +43,8 @@ documents_per_label: 10000
 
 # Terreau et al.
 corpora:
-  Gutenberg: {corpus: data/paper/spgc, authors: 664, texts: 10}
-  blogs: {corpus: data/paper/blogs, authors: 500, texts: 50}
+  Gutenberg: {corpus: data/paper/spgc, authors: 664, texts: 10, exact: true}
+  blogs: {corpus: data/paper/blogs, authors: 500, texts: 50, exact: true}
   lyrics: {corpus: lyrics, authors: 45, texts: 1000000}  # Every verse.
 encoders: {USE: data/paper/universal-sentence-encoder}
 content_info_epochs: 100

@@ -23,7 +23,7 @@ from stylelib.corpora._stored import StoredAuthors, StoredTexts
 _TRAINING = [("data",), ("train",), ("train_raw",)]
 _AMAZON = ("validation_queries", "validation_targets")
 _FANFIC = ("queries_raw", "targets_raw")
-_VALIDATION = [_AMAZON, ("train", "validation"), _FANFIC]
+_VALIDATION = [_AMAZON, ("train", "validation")]
 _TEST = [("test_queries", "test_targets"), _AMAZON, _FANFIC]
 _HINTS = ("encoding", "skip_malformed", "min_documents", "max_documents")
 
@@ -67,10 +67,13 @@ class LuarFolder:
 
     def validation(self, size: int | None) -> tuple[StoredAuthors, StoredAuthors] | None:
         stems = self._first(_VALIDATION)
+        # LUAR validates on Amazon's test files, which would choose the weights by the test authors.
+        if stems == self._first(_TEST):
+            stems = ()
         if size and not stems:
             raise StylelibError(
-                f"{self._label} has no validation_queries.jsonl and validation_targets.jsonl: add them, or "
-                "leave `validation` out."
+                f"{self._label} has no validation_queries.jsonl and validation_targets.jsonl apart from its "
+                "test files: add them, or leave `validation` out."
             )
         return self._paired(stems, size) if stems and size != 0 else None
 

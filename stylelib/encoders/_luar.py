@@ -55,6 +55,9 @@ def _backbone_config(weights: dict[str, torch.Tensor], settings: dict[str, Any])
     found = (re.match(r"transformer\.encoder\.layer\.(\d+)\.", name) for name in weights)
     inner = shape("transformer.encoder.layer.0.intermediate.dense.weight")[0]
     layers = 1 + max(int(match[1]) for match in found if match)
+    # LUAR's backbones are DistilRoBERTa and RoBERTa-base. Any other depth means that layers were lost.
+    if width == 768 and layers not in (6, 12):
+        raise ValueError(f"it has {layers} layers, where LUAR has 6 or 12")
     if (outputs := shape("linear.weight")[0]) != settings.get("embedding_size", outputs):
         raise ValueError(f"its weights give {outputs} dimensions, unlike its embedding_size")
     if width % _HEAD_WIDTH and "num_attention_heads" not in settings:

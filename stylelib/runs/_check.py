@@ -52,6 +52,17 @@ def check(runs: Iterable[Mapping[str, Any]]) -> None:
     print("Nothing is missing.")
 
 
+def require_paths(runs: Iterable[Mapping[str, Any]]) -> None:
+    """Stop at a corpus path that leads nowhere now, and not after hours of the notebooks before it."""
+    for parameters in runs:
+        for _, spec in _corpora(parameters):
+            if set(spec["corpus"]) & set("./\\") and not Path(spec["corpus"]).expanduser().exists():
+                raise StylelibError(
+                    f"There is no corpus at {spec['corpus']!r}: correct the path, or add --check to list all "
+                    "that is missing and where to get it."
+                )
+
+
 def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
     corpora = list(_corpora(parameters))
     for label, spec in corpora:

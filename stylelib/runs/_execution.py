@@ -1,5 +1,6 @@
 """Running notebooks through papermill."""
 
+import json
 import logging
 import os
 import re
@@ -19,6 +20,7 @@ from stylelib import cache
 from stylelib._errors import RunFailed, StylelibError, unknown
 from stylelib._paths import home
 from stylelib.runs import _parameters
+from stylelib.runs._check import check, require_paths
 
 
 def executed_path(profile: str, name: str) -> Path:
@@ -28,6 +30,9 @@ def executed_path(profile: str, name: str) -> Path:
 def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run each notebook under the profile and the `NAME VALUE` overrides, all of which are checked first."""
     declared, values = _plan(names, profile, overrides)
+    require_paths(_effective(declared, values))
+    # A profile may be a file anywhere, and the notebook must know it to tell what was overridden.
+    os.environ[_parameters.PROFILE_VARIABLE] = json.dumps(_parameters.load_profile(profile), default=str)
     for path, found in declared.items():
         print(f"Running {path.stem} under the profile {values['profile']}", file=sys.stderr)
         started = time.monotonic()
@@ -38,13 +43,16 @@ def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequen
 
 def check_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run nothing, but list what `run_notebooks` would need, and stop if any of it is missing."""
-    from stylelib.runs._check import check
+    check(_effective(*_plan(names, profile, overrides)))
 
-    declared, values = _plan(names, profile, overrides)
-    check(
+
+def _effective(
+    declared: dict[Path, dict[str, _parameters.Parameter]], values: dict[str, Any]
+) -> list[dict[str, Any]]:
+    return [
         {name: values.get(name, parameter.default) for name, parameter in found.items()}
         for found in declared.values()
-    )
+    ]
 
 
 def _plan(
@@ -108,10 +116,8 @@ def _place(notebook: Path, destination: Path) -> None:
 
 def _explain(error: Any, source: Path, failed: Path) -> Exception:
     cells = nbformat.read(failed, as_version=4).cells
-    stopped = (
-        cell for cell in cells if cell.metadata.get("papermill", {}).get("status") in ("failed", "running")
-    )
-    place = f"{source.stem} stopped in cell {next((cell.id for cell in stopped), 'unknown')!r}"
+    started = [cell.id for cell in cells if cell.metadata.get("papermill", {}).get("start_time")]
+    place = f"{source.stem} stopped " + (f"in cell {started[-1]!r}" if started else "before its first cell")
     if isinstance(error, DeadKernelError):
         return RunFailed(f"{place}: its kernel died, perhaps for lack of memory. Run it again to resume.")
     if error.ename == StylelibError.__name__:

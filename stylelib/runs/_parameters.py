@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ from stylelib._paths import home
 from stylelib.runs import _types
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")
+PROFILE_VARIABLE = "_STYLELIB_PROFILE"
 
 
 class Parameter(NamedTuple):
@@ -121,6 +123,14 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise StylelibError(f"The profile {path} is not a set of parameters: write lines of `name: value`.")
     return {"profile": path.stem} | values
+
+
+def named_profile(name: str) -> dict[str, Any]:
+    """The profile that calls itself `name`: the project's, or else the file that `stylelib run` was given."""
+    given = json.loads(os.environ.get(PROFILE_VARIABLE, "{}"))
+    if name in profiles():
+        return load_profile(name)
+    return given if given.get("profile") == name else {"profile": name}
 
 
 def check_profile_name(name: Any) -> None:

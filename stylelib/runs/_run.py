@@ -71,9 +71,7 @@ class Run:
         """The parameters that differ from what the notebook's file and the named profile give."""
         path, profile = _parameters.notebooks().get(self._notebook), self._parameters["profile"]
         usual = {name: found.default for name, found in _parameters.declared(path).items()} if path else {}
-        usual |= (
-            _parameters.load_profile(profile) if profile in _parameters.profiles() else {"profile": profile}
-        )
+        usual |= _parameters.named_profile(profile)
         return [name for name, value in self._design.items() if usual.get(name) != value]
 
 

@@ -27,7 +27,7 @@ def look_up(sentences: list[str], name: str) -> list[str]:
     known = read_paraphrases(name)
     _provenance.models[name] = cache.digest(Path(name).expanduser())
     if missing := [text for text in dict.fromkeys(map(str.strip, sentences)) if text not in known]:
-        wanted = cache.folder() / "wanted paraphrases" / f"{cache.digest(missing)[:12]}.csv"
+        wanted = cache.folder() / "wanted-paraphrases" / f"{cache.digest(missing)[:12]}.csv"
         with cache.atomic(wanted) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("text", "paraphrase"), *((text, "") for text in missing)])
         raise StylelibError(
@@ -67,8 +67,13 @@ def _rows(path: Path) -> list[Any]:
         if suffix == ".jsonl":
             return [json.loads(line) for line in file if line.strip()]
         if suffix == ".csv":
-            return list(csv.DictReader(file, strict=True))
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+            rows = csv.DictReader(file, strict=True)
+        else:
+            rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        if not {"text", "paraphrase"} <= set(rows.fieldnames or ()):
+            raise ValueError("its header does not match those columns")
+        if suffix == ".csv":
+            return list(rows)
         return [{column: _unquoted(cell) for column, cell in row.items()} for row in rows]
 
 

@@ -43,15 +43,15 @@ REDDIT = {"data": None, "test_queries": None, "test_targets": None}
     [
         ("data", ("validation_queries", "validation_targets"), ("test_queries", "test_targets")),
         ("train", ("train", "validation"), ("test_queries", "test_targets")),
-        ("train", ("validation_queries", "validation_targets"), ("validation_queries", "validation_targets")),
-        ("train_raw", ("queries_raw", "targets_raw"), ("queries_raw", "targets_raw")),
+        ("train", (), ("validation_queries", "validation_targets")),
+        ("train_raw", (), ("queries_raw", "targets_raw")),
     ],
 )
 def test_each_of_luars_folders_keeps_its_split(tmp_path, training, validation, test):
     domain = load(luar(tmp_path, documents=60, **dict.fromkeys([training, *validation, *test])))
-    sides = domain.training, *domain.validation, domain.queries, domain.targets
+    sides = domain.training, *(domain.validation or ()), domain.queries, domain.targets
     assert [part(side[0], 0)[0] for side in sides] == [training, *validation, *test]
-    assert [len(side[0]) for side in sides] == [60, 16, 16, 16, 16]
+    assert [len(side[0]) for side in sides] == [60] + [16] * len(validation + test)
     assert (domain.training_authors, list(domain.training_names)) == (4, ["0", "1", "2", "3"])
 
     runs = [[int(row) for row in part(query, 2)] for query in domain.queries]

@@ -133,7 +133,10 @@ def paper(home):
         "chunk_documents": 64,
         "seeds": 1,
         "group_sizes": [1, 2],
-        "corpora": {name: spec | {"authors": 8} for name, spec in profile["corpora"].items()},
+        "corpora": {
+            name: spec | {"authors": 8} | ({"texts": 2} if "exact" in spec else {})
+            for name, spec in profile["corpora"].items()
+        },
         "folds": 2,
         "topics": 2,
         "content_info_epochs": 1,

@@ -29,6 +29,7 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
         (["-p", "domains", "{a: {corpos: brown}}"], "did you mean 'corpus'"),
         (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "did you mean 'authors'"),
         (["-p", "profile", "../up"], "cannot name a folder"),
+        (["-p", "topic_corpus", "absent.csv"], "no corpus at 'absent.csv'"),
         (["maskng"], "did you mean 'masking'"),
         (["--profile", "smok"], "did you mean 'smoke'"),
     ],
