@@ -1,6 +1,7 @@
 # The papers' experiments as published. They need GPUs and your own copies of the corpora: put those under
 # data/paper/ or edit the paths. book/manual/paper.md says where each comes from, and
 # book/departures.md what still differs.
+format_version: 1
 profile: paper
 
 # Wang et al.

@@ -1,4 +1,5 @@
 # A sliver of `starter` that runs all the real code. It is for tests: its numbers mean nothing.
+format_version: 1
 profile: smoke
 domains:
   informative: {corpus: brown-informative, train: 12, test: 8}

@@ -1,4 +1,5 @@
 # Real authors from public repositories, with the models of `starter`. It takes hours on two cores.
+format_version: 1
 profile: study
 domains:
   Reddit: {corpus: reddit, train: 1400, validation: 200, test: 800}

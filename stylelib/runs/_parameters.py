@@ -16,6 +16,7 @@ from stylelib._paths import home
 from stylelib.runs import _types
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")
+FORMAT_VERSION = 1  # Of profiles. One that gives none has this.
 PROFILE_VARIABLE = "_STYLELIB_PROFILE"
 
 
@@ -122,7 +123,16 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
         ) from None
     if not isinstance(values, dict):
         raise StylelibError(f"The profile {path} is not a set of parameters: write lines of `name: value`.")
+    check_format(values.pop("format_version", FORMAT_VERSION))
     return {"profile": path.stem} | values
+
+
+def check_format(version: Any) -> None:
+    if version != FORMAT_VERSION:
+        raise StylelibError(
+            f"The profile's format_version is {version!r}, and this stylelib reads {FORMAT_VERSION}: correct "
+            "it, or upgrade stylelib."
+        )
 
 
 def named_profile(name: str) -> dict[str, Any]:

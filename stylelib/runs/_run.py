@@ -120,6 +120,9 @@ def _published(notebook: str, namespace: dict[str, Any], injected: set[str]) -> 
 def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     """Check the notebook's parameters. Call it with `globals()`, in the cell after the parameters cell."""
     declared, injected = _parameter_cells(namespace.get("In", []))
+    if "format_version" in injected:
+        injected.remove("format_version")
+        _parameters.check_format(namespace["format_version"])
     # A profile's file brings every notebook's parameters. Without one, another notebook's is a slip.
     allowed = declared.keys() | (_parameters.all_names() if "profile" in injected else set())
     if stray := injected - allowed:

@@ -42,7 +42,13 @@ def test_a_mistake_stops_the_command_before_any_work(home, capsys, arguments, me
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("seedz: 2", "did you mean 'seeds'"), ("a: [", "not YAML"), ("- a", "name: value")]
+    ("text", "message"),
+    [
+        ("seedz: 2", "did you mean 'seeds'"),
+        ("format_version: 2", "upgrade stylelib"),
+        ("a: [", "not YAML"),
+        ("- a", "name: value"),
+    ],
 )
 def test_a_mistake_in_a_profile(home, capsys, tmp_path, text, message):
     (tmp_path / "mine.yml").write_text(text)
@@ -70,6 +76,7 @@ CELL = 'profile: str = "starter"\nseeds: Count = 3'
     [
         ("seeds = 2.5", "give an integer"),
         ("folds = 3", "Unknown parameter 'folds'"),
+        ("format_version = 2", "upgrade stylelib"),
         ("profile = 'smoke'", "loads nothing"),
     ],
 )
