@@ -10,6 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from stylelib._cores import map_batches
 from stylelib._errors import StylelibError
 from stylelib._products import dot_products
 
@@ -55,12 +56,14 @@ def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
         return _sparse_ranks(queries, targets)
     # A rank is a count of better targets, so nothing is sorted.
     own = np.einsum("ij,ij->i", queries, targets[: len(queries)], dtype=np.float64)
-    result = np.full(len(queries), 0.5)
-    for top in range(0, len(queries), _QUERIES):
-        rows = slice(top, top + _QUERIES)
-        for left in range(0, len(targets), _TARGETS):
-            result[rows] += _count(queries[rows], targets[left : left + _TARGETS], own[rows])
-    return result
+
+    def rank(rows: slice) -> np.ndarray:
+        blocks = (targets[left : left + _TARGETS] for left in range(0, len(targets), _TARGETS))
+        return 0.5 + np.sum([_count(queries[rows], block, own[rows]) for block in blocks], axis=0)
+
+    # NumPy counts on one core, so each core takes its own queries.
+    batches = [slice(top, top + _QUERIES) for top in range(0, len(queries), _QUERIES)]
+    return np.concatenate([np.empty(0), *map_batches(rank, batches)])
 
 
 def _sparse_ranks(queries: Any, targets: Any) -> np.ndarray:
