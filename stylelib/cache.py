@@ -78,9 +78,12 @@ def atomic(path: Path) -> Iterator[Path]:
             shutil.rmtree(previous, ignore_errors=True)
             with suppress(FileNotFoundError):
                 path.rename(previous)
+    except BaseException:
+        # The old folder goes back, unless another writer's has taken its place.
+        if previous.exists():
+            _replaced(path, previous)
+        raise
     finally:
-        if previous.exists() and not path.exists():
-            previous.rename(path)
         for leftover in (scratch, previous):
             if leftover.is_dir():
                 shutil.rmtree(leftover)
