@@ -6,6 +6,7 @@ from stylelib._errors import StylelibError
 from stylelib._products import dot_products
 
 _RIDGE = 0.2
+_NO_VARIANCE = 1e-3  # After whitening, which leaves every variance under 1.
 
 
 def whitening(runs: list[torch.Tensor], dimensions: int) -> tuple[torch.Tensor, torch.Tensor, int]:
@@ -32,10 +33,21 @@ def whitening(runs: list[torch.Tensor], dimensions: int) -> tuple[torch.Tensor, 
     spanned = min(wanted, len(runs) - 1, int((spread > 1e-8 * spread[0]).sum()))
     # Off the authors' span the total variance is all within authors, so that alone ranks what remains.
     rest = directions[spanned:]
-    _, leading = torch.linalg.eigh(rest @ whiten.T @ within @ whiten @ rest.T)
-    kept = torch.cat([directions[:spanned], leading.flip(1).T[: wanted - spanned] @ rest])
+    variances, leading = torch.linalg.eigh(rest @ whiten.T @ within @ whiten @ rest.T)
+    remaining = leading.flip(1).T @ rest
+    # On very little text many directions have no variance, and rounding would choose among those.
+    if flat := int((variances < _NO_VARIANCE).sum()):
+        remaining[-flat:] = _fixed_basis(remaining[-flat:], vectors)
+    kept = torch.cat([directions[:spanned], remaining[: wanted - spanned]])
 
     # A backbone narrower than the output leaves the last rows at zero.
     weight = torch.zeros(dimensions, len(centre), dtype=torch.float64)
     weight[:wanted] = kept @ whiten.T
     return weight.float(), -(weight @ centre).float(), wanted - spanned
+
+
+def _fixed_basis(rows: torch.Tensor, axes: torch.Tensor) -> torch.Tensor:
+    """A basis that depends only on the space that `rows` span. Their coordinates are along `axes`."""
+    fixed = torch.randn(len(axes), len(rows), dtype=rows.dtype, generator=torch.Generator().manual_seed(0))
+    rotation, triangle = torch.linalg.qr(rows @ axes.T @ fixed)
+    return (rotation * triangle.diagonal().sign()).T @ rows

@@ -131,3 +131,11 @@ def test_too_little_or_too_uniform_text(tiny_backbone):
         train_uar([["a"] * 15] * 2, backbone=tiny_backbone)
     with pytest.raises(StylelibError, match="look alike"):
         train_uar([["a"] * 16, ["b"] * 16], backbone=tiny_backbone)
+
+
+def test_rounding_does_not_choose_the_directions_of_a_tiny_corpus():
+    generator = torch.Generator().manual_seed(0)
+    runs = torch.randn(5, 6, 100, generator=generator)
+    nudged = runs * (1 + 1e-7 * torch.randn(runs.shape, generator=generator))
+    first, second = (whitening(list(found), 60)[0] for found in (runs, nudged))
+    torch.testing.assert_close(first.T @ first, second.T @ second, atol=1e-3, rtol=0)
