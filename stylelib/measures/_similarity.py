@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from stylelib import cache
 from stylelib._checkpoints import locate
+from stylelib._cores import map_batches
 from stylelib._errors import StylelibError, as_texts
 from stylelib._transformers import (
     arithmetic,
@@ -93,20 +94,20 @@ def _f1(model: Any, tokenizer: Any, pairs: list[list[str]]) -> list[float]:
     space = " " if model.config.model_type == "roberta" else ""
     ids = tokenizer(
         [text and space + opening(text, limit) for text in texts], truncation=True, max_length=limit
-    )
-    states: dict[str, torch.Tensor] = {}
-    for batch in equal_length_batches([len(row) for row in ids["input_ids"]]):
+    )["input_ids"]
+
+    @torch.inference_mode()
+    def run(batch: list[int]) -> torch.Tensor:
         with autocast():
-            hidden = model(input_ids=torch.tensor([ids["input_ids"][row] for row in batch], device=device()))[
-                0
-            ]
-        states.update(
-            zip(
-                (texts[row] for row in batch),
-                torch.nn.functional.normalize(hidden.float(), dim=-1),
-                strict=True,
-            )
-        )
+            hidden = model(input_ids=torch.tensor([ids[row] for row in batch], device=device()))[0]
+        return torch.nn.functional.normalize(hidden.float(), dim=-1)
+
+    batches = list(equal_length_batches([len(row) for row in ids]))
+    states = {
+        texts[row]: tokens
+        for batch, found in zip(batches, map_batches(run, batches), strict=True)
+        for row, tokens in zip(batch, found, strict=True)
+    }
 
     scores = []
     for candidate, reference in pairs:

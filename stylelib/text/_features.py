@@ -2,15 +2,20 @@
 
 import string
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import cache as memoised
+from functools import partial
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 
 from stylelib import cache
 from stylelib._errors import StylelibError, as_texts
+from stylelib._workers import Map, shared
 from stylelib.corpora import _sentences
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.text._feature_counts import (
@@ -90,19 +95,19 @@ def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[byt
     code = [Path(__file__).with_name(f"{name}.py") for name in _CODE]
     key = [pipeline_version(tagger), cmudict, familiar_words_file(), Path(_sentences.__file__), code]
 
-    def compute(batch: list[str]) -> list[bytes]:
-        useful = sum(map(len, batch)) // _WORTH_A_WORKER
-        jobs = workers or max(1, min(useful, cpu_count(), _MOST_WORKERS))
-        # loky starts fresh interpreters: it neither forks torch's threads nor reruns the caller's script.
-        run = Parallel(jobs, backend="loky", batch_size=1, idle_worker_timeout=10)
-        return [
-            row
-            for rows in run(delayed(_rows)(task, tagger, cmudict) for task in _tasks(batch))
-            for row in rows
-        ]
+    with ExitStack() as stack:
 
-    chunk = _CHECKPOINT * len(texts) // max(1, sum(map(len, texts)))
-    return cache.per_text("style_features", key, texts, compute, chunk=max(_MOST_WORKERS, chunk))
+        @memoised
+        def start(processes: int) -> Map:
+            return stack.enter_context(shared(processes))
+
+        def compute(batch: list[str]) -> list[bytes]:
+            useful = sum(map(len, batch)) // _WORTH_A_WORKER
+            share = start(workers or max(1, min(useful, cpu_count(), _MOST_WORKERS)))
+            return list(chain(*share(partial(_rows, tagger=tagger, cmudict=cmudict), _tasks(batch))))
+
+        chunk = _CHECKPOINT * len(texts) // max(1, sum(map(len, texts)))
+        return cache.per_text("style_features", key, texts, compute, chunk=max(_MOST_WORKERS, chunk))
 
 
 def _tasks(texts: list[str]) -> Iterator[list[str]]:
