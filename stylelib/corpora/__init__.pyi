@@ -1,3 +1,6 @@
+from ._audited import audit_sample as audit_sample
+from ._audited import stel_tasks as stel_tasks
+from ._audited import tell_language as tell_language
 from ._catalogue import load_corpus as load_corpus
 from ._domains import Domain as Domain
 from ._domains import describe_domains as describe_domains

@@ -4,6 +4,8 @@ EPISODE_LENGTH = 16
 # One episode for the query and one for the target.
 MIN_DOCUMENTS = 2 * EPISODE_LENGTH
 MIN_AUTHORS = 20
+# A bootstrap of fewer items gives intervals that are far too narrow.
+LEAST_ITEMS = 10
 
 
 def both_ends(documents: list[str], limit: int) -> list[str]:

@@ -1,5 +1,7 @@
 from ._baselines import CharacterNgrams as CharacterNgrams
 from ._content_info import content_info as content_info
+from ._entrants import Entrant as Entrant
+from ._entrants import load_entrants as load_entrants
 from ._episodes import Encoder as Encoder
 from ._loading import load_encoder as load_encoder
 from ._ngram_doc2vec import ngram_doc2vec as ngram_doc2vec

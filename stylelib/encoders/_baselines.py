@@ -1,14 +1,18 @@
-"""The classic baseline for attribution, which gives the neural encoders' scores a scale."""
+"""The classic baselines for attribution, which give the neural encoders' scores a scale."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from stylelib.encoders._episodes import as_episodes
+from stylelib import cache
+from stylelib.encoders._episodes import as_episodes, unit
+from stylelib.text._tertle import word_spans
 
 _FEATURES = 50_000
+_DELTA_WORDS = 150  # As Burrows (2002) has it.
 
 
 def _four_grams(episode: list[str]) -> list[str]:
@@ -32,3 +36,39 @@ class CharacterNgrams:
     def encode(self, episodes: Iterable[Sequence[str]]) -> Any:
         rows = self._tfidf.transform(as_episodes(episodes))
         return rows if self._sparse else rows.toarray()
+
+
+def _words(episode: list[str]) -> Counter[str]:
+    return Counter(text[start:end].lower() for text in episode for start, end in word_spans(text))
+
+
+class BurrowsDelta:
+    """The z-scores of the commonest words of `episodes`. Delta is the mean absolute gap between rows."""
+
+    def __init__(self, episodes: Iterable[Sequence[str]]) -> None:
+        checked = as_episodes(episodes)
+        totals = _words([text for episode in checked for text in episode])
+        self._words = sorted(totals, key=lambda word: (-totals[word], word))[:_DELTA_WORDS] or [""]
+        rates = self._rates(checked)
+        self._mean, deviation = rates.mean(axis=0), rates.std(axis=0)
+        # A word that everyone uses alike tells nobody apart.
+        self._deviation = np.where(deviation > 1e-12, deviation, np.inf)
+
+    def _rates(self, episodes: list[list[str]]) -> np.ndarray:
+        return np.array(
+            [
+                [counts[word] / max(1, counts.total()) for word in self._words]
+                for counts in map(_words, episodes)
+            ]
+        )
+
+    def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
+        return (self._rates(as_episodes(episodes)) - self._mean) / self._deviation
+
+
+class RandomVectors:
+    """A random direction for each episode, fixed by its text."""
+
+    def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
+        seeds = (int(cache.digest(episode), 16) for episode in as_episodes(episodes))
+        return unit(np.array([np.random.default_rng(seed).standard_normal(512) for seed in seeds]))

@@ -46,6 +46,12 @@ class SBERT:
         """A row of unit length for each episode."""
         return averaged(episodes, "SBERT documents", [self._key(), self._arithmetic], self._embed)
 
+    def _reading(self) -> tuple[Any, int] | None:
+        """The tokenizer, and the most tokens that are read of a document. Static vectors have neither."""
+        if not hasattr(self._model[0], "auto_model"):
+            return None
+        return self._model.tokenizer, self._model.max_seq_length
+
     def _key(self) -> list[Any]:
         code = [Path(__file__), Path(__file__).with_name("_averaging.py")]
         return [self._checkpoint.revision, self._trusted, version("sentence-transformers"), code]
@@ -55,12 +61,16 @@ class SBERT:
         from sentence_transformers import SentenceTransformer
 
         with loading(self._checkpoint):
-            return SentenceTransformer(
+            model = SentenceTransformer(
                 str(self._checkpoint.folder),
                 device=str(device()),
                 trust_remote_code=self._trusted,
                 model_kwargs=dict(_GUARDS),
             ).to(self._precision)
+        # GPT-2 and its kin have no padding token. The library insists on one, though our batches need none.
+        if hasattr(model[0], "auto_model") and model.tokenizer.pad_token is None:
+            model.tokenizer.pad_token = model.tokenizer.eos_token
+        return model
 
     def _check(self) -> dict[str, np.ndarray]:
         """sentence-transformers leaves missing weights random and keeps no report, so ask transformers."""
@@ -77,9 +87,13 @@ class SBERT:
         return {}
 
     def _embed(self, texts: list[str]) -> list[bytes]:
-        limit = self._model.max_seq_length
-        texts = [opening(text, limit) for text in texts]
-        ids = self._model.tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
+        if (reading := self._reading()) is None:
+            return as_rows(self._model.encode(texts, show_progress_bar=False), self._checkpoint.name)
+        tokenizer, limit = reading
+        # A tokenizer that adds no start token would leave the model nothing to read.
+        blank = "" if tokenizer.num_special_tokens_to_add() else tokenizer.pad_token
+        texts = [opening(text, limit) if text.strip() else blank for text in texts]
+        ids = tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
         batches = list(equal_length_batches([len(row) for row in ids]))
 
         def run(batch: list[int]) -> np.ndarray:

@@ -46,11 +46,13 @@ class UAR:
             torch.nn.functional.linear(self._backbone.episodes(checked), self._weight, self._bias).numpy()
         )
 
+    def _reading(self) -> tuple[Any, int]:
+        """The tokenizer, and the most tokens that are read of a document."""
+        return self._backbone.tokenizer, self._backbone.tokens
+
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `load_encoder` opens with no download. It must be new or empty."""
-        folder = Path(folder).expanduser().resolve()
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise StylelibError(f"{folder} already holds something: delete it, or save to a new folder.")
+        folder = require_room(folder)
         model = self._backbone.model
         # The names are those of LUAR's own checkpoints.
         weights = {f"transformer.{name}": value for name, value in model.state_dict().items()}
@@ -68,6 +70,17 @@ class UAR:
                 scratch / "model.safetensors",
             )
             (scratch / RECORD).write_text(json.dumps(record, indent=1))
+
+
+def require_room(place: str | os.PathLike[str]) -> Path:
+    """The folder at `place`, if a model can be saved there without replacing anything."""
+    folder = Path(place).expanduser().resolve()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise StylelibError(f"{folder} already holds something: delete it, or save to a new folder.")
+    nearest = next(parent for parent in folder.parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise StylelibError(f"Cannot make a folder in {nearest}: save somewhere else.")
+    return folder
 
 
 def load_uar(checkpoint: Checkpoint) -> UAR:

@@ -5,6 +5,7 @@ from ._intervals import bootstrap_mean as bootstrap_mean
 from ._intervals import bootstrap_mrr as bootstrap_mrr
 from ._intervals import interval as interval
 from ._probing import probe as probe
+from ._probing import probe_errors as probe_errors
 from ._ranking import chance_mrr as chance_mrr
 from ._ranking import rank_table as rank_table
 from ._ranking import ranks as ranks
@@ -18,3 +19,6 @@ from ._similarity import bertscore as bertscore
 from ._similarity import edit_distance as edit_distance
 from ._topics import lda_topics as lda_topics
 from ._topics import predict_topics as predict_topics
+from ._verification import distance_ranks as distance_ranks
+from ._verification import stel as stel
+from ._verification import verification as verification

@@ -46,13 +46,28 @@ def equal_error_rates(scores: np.ndarray, same: np.ndarray, weights: np.ndarray)
     return np.array(rates)
 
 
+def _placements(matching: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The share of the other kind's scores that each score beats."""
+    joint = stats.rankdata(np.concatenate([matching, other]))
+    return (
+        (joint[: len(matching)] - stats.rankdata(matching)) / len(other),
+        (joint[len(matching) :] - stats.rankdata(other)) / len(matching),
+    )
+
+
+def delong_error(first: np.ndarray, second: np.ndarray, same: np.ndarray) -> float:
+    """DeLong's standard error of the difference between two encoders' AUCs on the same independent pairs."""
+    if min(same.sum(), (~same).sum()) < _DELONG_PAIRS:
+        return nan
+    both = (_placements(scores[same], scores[~same]) for scores in (first, second))
+    return float(np.sqrt(sum((a - b).var(ddof=1) / len(a) for a, b in zip(*both, strict=True))))
+
+
 def delong(matching: np.ndarray, other: np.ndarray) -> tuple[Estimate, str]:
     """The AUC of independent scores with DeLong's interval on the logit scale, or why it has none."""
     if not len(matching) or not len(other):
         return Estimate(nan, nan, nan), "too few independent pairs"
-    joint = stats.rankdata(np.concatenate([matching, other]))
-    beats = (joint[: len(matching)] - stats.rankdata(matching)) / len(other)
-    beaten = (joint[len(matching) :] - stats.rankdata(other)) / len(matching)
+    beats, beaten = _placements(matching, other)
     auc = float(beats.mean())
     if min(len(matching), len(other)) < _DELONG_PAIRS:
         return Estimate(auc, nan, nan), "too few independent pairs"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from stylelib.corpora._sizes import LEAST_ITEMS
+
 REPLICATES = 2000
-# A bootstrap of fewer items gives intervals that are far too narrow.
-LEAST_ITEMS = 10
 _WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.
 
 

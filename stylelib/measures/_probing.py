@@ -1,5 +1,6 @@
 """Terreau et al.'s probe: how well an embedding predicts each stylistic feature."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,24 +27,36 @@ def probe(embeddings: Any, features: Any, *, folds: Any = 10, seed: int = 0) -> 
         A row per feature, in order: `family`, `name`, and `mse`, the unweighted mean over folds.
         A constant feature has nothing to predict, and its `mse` is NaN.
     """
-    vectors, values = as_matrix(embeddings, "embeddings"), as_matrix(features, "features")
-    check_rows(embeddings=vectors, features=values)
-    parts = splits(folds, vectors, seed)
-
-    # Averaging equal values over different numbers of texts leaves rounding error, which is not variation.
-    varies = np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0)
-    mse = np.full(values.shape[1], np.nan)
-    if varies.any():
-        targets = values[:, varies]
-        targets = (targets - targets.mean(axis=0)) / targets.std(axis=0)
-        errors = [
-            np.square(svr_predictions(vectors[train], targets[train], vectors[test]) - targets[test]).mean(
-                axis=0
-            )
-            for train, test in progress(parts, "probe", unit=" folds")
-        ]
-        mse[varies] = np.mean(errors, axis=0)
-
+    mse = np.mean(
+        [errors.mean(axis=0) for _, errors in _fold_errors(embeddings, features, folds, seed)], axis=0
+    )
     columns = features.columns if isinstance(features, pd.DataFrame) else pd.RangeIndex(len(mse))
     family = columns.get_level_values(0) if columns.nlevels > 1 else "features"
     return pd.DataFrame({"family": family, "name": columns.get_level_values(-1), "mse": mse})
+
+
+def probe_errors(embeddings: Any, features: pd.DataFrame, *, folds: int = 10, seed: int = 0) -> pd.DataFrame:
+    """`probe`'s squared error for each author and feature, in the shape of `features`."""
+    result = np.empty(features.shape)
+    for test, errors in _fold_errors(embeddings, features, folds, seed):
+        result[test] = errors
+    return pd.DataFrame(result, features.index, features.columns)
+
+
+def _fold_errors(
+    embeddings: Any, features: Any, folds: Any, seed: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each fold's test rows, and their squared errors."""
+    vectors, values = as_matrix(embeddings, "embeddings"), as_matrix(features, "features")
+    check_rows(embeddings=vectors, features=values)
+    parts = splits(folds, vectors, seed)
+    # Averaging equal values over different numbers of texts leaves rounding error, which is not variation.
+    varies = np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0)
+    targets = values[:, varies]
+    targets = (targets - targets.mean(axis=0)) / targets.std(axis=0)
+    for train, test in progress(parts, "probe", unit=" folds"):
+        errors = np.full((len(test), len(varies)), np.nan)
+        if varies.any():
+            predicted = svr_predictions(vectors[train], targets[train], vectors[test])
+            errors[:, varies] = np.square(predicted - targets[test])
+        yield test, errors

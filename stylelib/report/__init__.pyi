@@ -1,9 +1,11 @@
+from ._card import Card as Card
 from ._display import listed as listed
 from ._display import say as say
 from ._display import show_figure as show_figure
 from ._display import show_table as show_table
 from ._domains import show_domains as show_domains
 from ._figures import band_plot as band_plot
+from ._figures import cross_plot as cross_plot
 from ._figures import density_plot as density_plot
 from ._figures import dot_plot as dot_plot
 from ._figures import gradient_plot as gradient_plot

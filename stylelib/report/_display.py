@@ -9,6 +9,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -52,7 +53,7 @@ def _cell(value: Any, spec: str) -> str:
         return format(value, spec)
     if pd.isna(value):
         return "–"
-    if isinstance(value, int) and not isinstance(value, bool):
+    if isinstance(value, Integral) and not isinstance(value, bool):
         return f"{value:,}"
     if not isinstance(value, float):
         return str(value)
@@ -63,7 +64,7 @@ def _cell(value: Any, spec: str) -> str:
 
 def _kind(values: list[Any]) -> str:
     """A column's class in the style sheet: only long text may wrap."""
-    if any(isinstance(value, int | float | Estimate) and value == value for value in values):
+    if any(isinstance(value, Real | Estimate) and value == value for value in values):
         return "number"
     return "prose" if any(len(str(value)) > 32 for value in values) else "label-text"
 

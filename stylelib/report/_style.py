@@ -22,6 +22,8 @@ _FIXED = {
     "Content-Info": "#009E73",
     "Ngram Doc2Vec": "#CC79A7",
     "USE": "#000000",
+    "character 4-grams": "#009E73",
+    "Burrows's Delta": "#CC79A7",
     "Random": GREY,
     "untrained": GREY,
     "MRPC+": "#000000",

@@ -3,5 +3,6 @@ from ._masking import mask as mask
 from ._masking import masked_share as masked_share
 from ._masking import token_shares as token_shares
 from ._paraphrasing import paraphrase as paraphrase
+from ._surface import flatten as flatten
 from ._window import Window as Window
 from ._window import each_document as each_document

@@ -1,0 +1,171 @@
+"""The text of an audit: a sample of a corpus's authors, and the fixed tests' documents."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stylelib import _provenance, cache
+from stylelib._errors import StylelibError
+from stylelib.corpora._catalogue import load_corpus
+from stylelib.corpora._domains import DomainSpec, chosen, distinct_documents, language, shuffled
+from stylelib.corpora._sizes import EPISODE_LENGTH, LEAST_ITEMS, MIN_AUTHORS, MIN_DOCUMENTS, both_ends
+from stylelib.corpora._study.store import _stored_record, load
+from stylelib.corpora._table import fingerprint
+
+Episodes = list[list[str]]
+
+# Common in any English, and rare in its neighbours: no "a", "in", "is", "me", "no", "so" or "was".
+_ENGLISH = """the and to of that it you i for with this have not are be but they my he she his from at what
+    would your just there can if or when will been were had has which their about i'm don't it's"""
+_LEAST_ENGLISH = 0.1  # English chat has about twice this share of those words, and other languages a third.
+
+
+class Authors:
+    """A corpus's distinct documents by author, oldest first. `counts` is in the order that samples take."""
+
+    def __init__(self, corpus: str, hints: Mapping[str, Any], random_state: int) -> None:
+        self._table = distinct_documents(load_corpus(corpus, **hints))
+        self._rows = self._table.groupby("author").indices
+        self._texts = self._table["text"].to_numpy()
+        self.counts = {name: len(self._rows[name]) for name in shuffled(self._rows, random_state)}
+
+    def documents(self, name: str) -> pd.DataFrame:
+        return self._table.iloc[self._rows[name]]
+
+    def texts(self, name: str) -> list[str]:
+        return self._texts[self._rows[name]].tolist()
+
+    def mark(self, name: str) -> str:
+        """What a saved model remembers of a training author. A name alone could be guessed from its hash."""
+        return cache.digest(name, self._texts[self._rows[name][0]])[:12]
+
+    def language(self) -> str:
+        return tell_language(text for name in islice(self.counts, 200) for text in self.texts(name)[:10])
+
+
+@dataclass(frozen=True)
+class AuditSample:
+    """Query `i` and target `i` are the first and last documents of author `names[i]`."""
+
+    corpus: str
+    language: str  # "en", "zh" or "other".
+    documents: int  # In each episode.
+    notes: list[str]
+    names: list[str] = field(repr=False)
+    queries: Episodes = field(repr=False)
+    targets: Episodes = field(repr=False)
+    _authors: Authors = field(repr=False)
+
+    def others(self, count: int) -> Episodes:
+        """The documents of `count` authors who are not in the sample, to train on."""
+        audited = set(self.names)
+        rest = [
+            name
+            for name, size in self._authors.counts.items()
+            if name not in audited and size >= EPISODE_LENGTH
+        ]
+        rest.sort(key=lambda name: self._authors.counts[name] < MIN_DOCUMENTS)
+        if not 2 <= count <= len(rest):
+            raise StylelibError(
+                f"Beside those audited, the corpus has {len(rest)} authors with {EPISODE_LENGTH} documents, "
+                f"so no UAR can be trained on {count}: ask for 2 or more but no more than that."
+            )
+        return [both_ends(self._authors.texts(name), MIN_DOCUMENTS) for name in rest[:count]]
+
+    def across(self, column: str, documents: int) -> tuple[Episodes, Episodes]:
+        """Queries and targets that share no "topic", or no "work", of the authors who have enough of each."""
+        queries, targets = [], []
+        for name in self.names:
+            rows = self._authors.documents(name).dropna(subset=column)
+            counts = rows[column].value_counts(sort=False).reindex(rows[column].unique())
+            # The earliest topics go to the query until it is full.
+            early = rows[column].isin(counts.index[counts.cumsum() - counts < documents])
+            if min(early.sum(), (~early).sum()) >= documents:
+                queries.append(rows.loc[early, "text"].tolist()[:documents])
+                targets.append(rows.loc[~early, "text"].tolist()[-documents:])
+        return queries, targets
+
+
+def audit_sample(
+    domains: Mapping[str, DomainSpec],
+    *,
+    corpus: str = "",
+    hints: Mapping[str, Any] | None = None,
+    authors: int = 200,
+    among: Iterable[Collection[str]] = (),
+    trained_on: Collection[str] = (),
+    written_in: str = "",
+    random_state: int = 0,
+) -> AuditSample:
+    """At most `authors` authors of `corpus`, or else of the first of `domains`. There may be none.
+
+    They are in every set of `among`, and not marked in `trained_on` if enough are left without those.
+    Episodes have 16 documents, or 8, 4, 2 or 1 if too few authors have so many.
+    """
+    spec = next(iter(chosen(domains, corpus, hints).values()))
+    everyone = Authors(spec["corpus"], spec.get("hints", {}), random_state)
+    counts = everyone.counts
+    names, notes = list(counts), []
+    for known in among:
+        if not (names := [name for name in names if name in known]):
+            raise StylelibError(
+                "No author of the corpus is in every file of vectors: key the vectors by the authors' names "
+                "exactly as the corpus spells them."
+            )
+    if absent := len(counts) - len(names):
+        notes.append(f"{absent:,} of the corpus's authors are not in a file of vectors, and are passed over.")
+
+    names = [name for name in names if counts[name] > 1]
+    unseen = [name for name in names if everyone.mark(name) not in trained_on]
+    if (seen := len(names) - len(unseen)) and len(unseen) >= LEAST_ITEMS:
+        notes.append(
+            f"{seen:,} of the corpus's authors are passed over, because a UAR here was trained on them."
+        )
+        names = unseen
+    elif seen:
+        notes.append(
+            f"A UAR here was trained on {seen:,} of these authors, and too few are left without them. Its "
+            "scores are therefore too high: audit it on other authors."
+        )
+
+    enough = min(MIN_AUTHORS, max(min(LEAST_ITEMS, len(names)), math.ceil(0.75 * len(names))))
+    length = EPISODE_LENGTH
+    while sum(counts[name] >= 2 * length for name in names) < enough:
+        length //= 2
+    names = [name for name in names if counts[name] >= 2 * length][:authors]
+    texts = [everyone.texts(name) for name in names]
+    return AuditSample(
+        corpus=Path(spec["corpus"]).expanduser().resolve().name,
+        language=written_in or everyone.language(),
+        documents=length,
+        notes=notes,
+        names=names,
+        queries=[documents[:length] for documents in texts],
+        targets=[documents[-length:] for documents in texts],
+        _authors=everyone,
+    )
+
+
+def tell_language(texts: Iterable[str]) -> str:
+    """ "en", "zh" or "other"."""
+    texts = [text[:200] for text in texts]
+    if language(texts) == "zh":
+        return "zh"
+    words = re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", " ".join(texts).lower().replace("’", "'"))
+    english = set(_ENGLISH.split())
+    return "en" if sum(word in english for word in words) >= _LEAST_ENGLISH * len(words) else "other"
+
+
+def stel_tasks() -> pd.DataFrame | None:
+    """STEL's tasks, or None if `stylelib data fetch stel` has not been run."""
+    if _stored_record("stel") is None:
+        return None
+    tasks = load("stel")
+    _provenance.corpora["stel"] = fingerprint(tasks)
+    return tasks

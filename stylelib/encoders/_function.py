@@ -1,0 +1,128 @@
+"""The user's own function from texts to vectors, as an encoder."""
+
+import importlib.util
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from stylelib import _provenance, cache
+from stylelib._errors import StylelibError
+from stylelib._progress import progress
+from stylelib.encoders._episodes import as_episodes, unit
+
+_BATCH = 256
+
+
+def is_function(name: str) -> bool:
+    """Whether `name` is `module:callable` or `file.py:callable`."""
+    return bool(re.fullmatch(r"([\w.]+|.+\.py):[\w.]+", name)) and not Path(name).expanduser().exists()
+
+
+class Function:
+    """An episode is the mean of its documents' unit vectors. The code may change, so none is stored."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._function = name, _load(name)
+        self._known: dict[str, Any] = {}
+        self._width: int | None = None
+
+    def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
+        """A row of unit length for each episode, or of zeros if the function gives it no other."""
+        checked = as_episodes(episodes)
+        new = list(dict.fromkeys(text for episode in checked for text in episode if text not in self._known))
+        for start in progress(range(0, len(new), _BATCH), self._name, unit=" batches"):
+            texts = new[start : start + _BATCH]
+            vectors = self._vectors(texts)
+            rows: list[tuple[Any, np.ndarray]]
+            # A bag of words can be very wide, and is nearly all zeros.
+            if np.count_nonzero(vectors) < 0.1 * vectors.size:
+                rows = [(np.flatnonzero(row), row[row != 0]) for row in vectors]
+            else:
+                rows = [(slice(None), row) for row in vectors]
+            self._known.update(zip(texts, rows, strict=True))
+        sums = np.zeros((len(checked), self._width or 0), np.float32)
+        for total, episode in zip(sums, checked, strict=True):
+            for text in episode:
+                columns, values = self._known[text]
+                total[columns] += values
+        return unit(sums)
+
+    def _vectors(self, texts: list[str]) -> np.ndarray:
+        try:
+            result = self._function(list(texts))
+        except Exception as error:  # The user's code may raise anything.
+            raise self._error(f"raised {_cause(error)}", "make it take a list of strings") from error
+        if hasattr(result, "detach"):
+            result = result.detach().cpu().double()
+        try:
+            vectors = np.asarray(result.toarray() if sparse.issparse(result) else result, np.float64)
+        except (TypeError, ValueError):
+            raise self._error(
+                f"returned a {type(result).__name__} that is no table of numbers",
+                "return rows of one length, a row for each text",
+            ) from None
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.shape[1]:
+            raise self._error(
+                f"returned the shape {vectors.shape} for {len(texts)} texts",
+                f"return a row for each, of shape ({len(texts)}, dimensions)",
+            )
+        if self._width not in (None, vectors.shape[1]):
+            raise self._error(
+                f"returned the shape {vectors.shape} after rows of {self._width}",
+                "fix its vocabulary or dimensions once, outside the call",
+            )
+        if bad := (~np.isfinite(vectors).all(axis=1)).sum():
+            raise self._error(
+                f"returned NaN or infinity for {bad} of {len(texts)} texts",
+                "return finite numbers, and zeros for a text that has nothing to count",
+            )
+        self._width = vectors.shape[1]
+        return unit(vectors)
+
+    def _error(self, fault: str, remedy: str) -> StylelibError:
+        return StylelibError(f"The encoder {self._name!r} {fault}: {remedy}.")
+
+
+def _cause(error: BaseException) -> str:
+    return f"{type(error).__name__} ({' '.join(str(error).split())[:200]})"
+
+
+def _import(place: str) -> ModuleType:
+    file = Path(place).expanduser().resolve() if place.endswith(".py") else None
+    # A console script, unlike `python`, looks neither in the working directory nor beside a file.
+    if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
+    if file is None:
+        return importlib.import_module(place)
+    # Under a name of its own, so that the file may be called what an installed module is.
+    spec: Any = importlib.util.spec_from_file_location(f"_encoder_{cache.digest(str(file))}", file)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _load(name: str) -> Callable[[list[str]], Any]:
+    place, _, attribute = name.rpartition(":")
+    try:
+        module = _import(place)
+        function = attrgetter(attribute)(module)
+    except Exception as error:  # Importing runs the user's code.
+        raise StylelibError(
+            f"Cannot load the encoder {name!r}, because of {_cause(error)}: give module:callable, for a "
+            "module that is installed or in this folder, or path/to/file.py:callable."
+        ) from error
+    # A model object's own call usually takes tensors, and its `encode` texts.
+    function = getattr(function, "encode", function) if not isinstance(function, str | type) else function
+    if not callable(function):
+        raise StylelibError(f"The encoder {name!r} cannot be called: name a function from texts to vectors.")
+    source = getattr(module, "__file__", None)
+    _provenance.models[name] = cache.digest(Path(source)) if source else "unknown"
+    return function
