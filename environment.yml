@@ -5,12 +5,12 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - setuptools>=77
   # The book
   - jupyter-book>=1.0.4,<2
   - papermill>=2.6
   - ipykernel
   - jupyterlab
+  - markdown-it-py
   # Models
   - pytorch>=2.6
   - transformers>=4.56
@@ -25,6 +25,7 @@ dependencies:
   - nltk>=3.9
   - jieba
   - rapidfuzz>=3.6
+  - regex
   - textstat>=0.7.13
   # Tables, statistics and figures
   - numpy>=2
@@ -39,6 +40,7 @@ dependencies:
   - filelock
   - joblib>=1.5
   - lazy-loader
+  - platformdirs
   - psutil
   - pydantic>=2
   - python-dateutil
@@ -52,6 +54,7 @@ dependencies:
   - distributed>=2024.8
   - pytest
   - pytest-xdist
+  - hatchling>=1.27
   - hypothesis
   - ruff
   - mypy

@@ -20,9 +20,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from stylelib._errors import StylelibError
-from stylelib._paths import ROOT
+from stylelib._paths import INSTALLED, ROOT
 from stylelib._progress import progress
 
 __all__ = ["folder"]
@@ -32,7 +33,8 @@ T = TypeVar("T")
 
 def folder() -> Path:
     """The cache folder, made if need be."""
-    path = Path(os.environ.get("STYLELIB_CACHE") or ROOT / ".cache").expanduser().resolve()
+    usual = user_cache_path("stylelib") if INSTALLED else ROOT / ".cache"
+    path = Path(os.environ.get("STYLELIB_CACHE") or usual).expanduser().resolve()
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -25,6 +25,38 @@ def _book(arguments: argparse.Namespace) -> None:
     print(f"The book is at {build_book(arguments.profile)}")
 
 
+def _audit(arguments: argparse.Namespace) -> None:
+    from stylelib.runs._audit import audit
+
+    flags = {name: getattr(arguments, name) for name in ("corpus", "quote", "trust_remote_code")}
+    given = {"audited": arguments.encoder, "hints": dict(arguments.hint), **flags}
+    given = {name: value for name, value in given.items() if value}
+    report = audit(arguments.out, arguments.profile, given, arguments.parameter)
+    print(f"The report is at {report}, and its numbers are in {report.with_suffix('.json')}")
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    from stylelib.runs._train import train
+
+    options = {name: getattr(arguments, name) for name in ("schema", "share", "held_out", "profile")}
+    print(
+        train(
+            arguments.corpus,
+            arguments.out,
+            hints=dict(arguments.hint),
+            overrides=arguments.parameter,
+            **options,
+        )
+    )
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    from stylelib.runs._layout import lay_out
+
+    lay_out(arguments.folder)
+    print(f"The notebooks and the book are in {arguments.folder}. Commands run from there use that copy.")
+
+
 def _list(_arguments: argparse.Namespace) -> None:
     from stylelib.corpora._study import listing
 
@@ -55,14 +87,56 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "notebooks", nargs="*", metavar="NOTEBOOK", help="a name or file (default: the five experiments)"
     )
-    run.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)
     run.add_argument(
         "--check", action="store_true", help="run nothing, but list what is missing and where to get it"
     )
     run.set_defaults(action=_run)
     book = commands.add_parser("book", help="render the book from the latest runs")
     book.set_defaults(action=_book)
-    for command in (run, book):
+
+    audit = commands.add_parser("audit", help="make a style report card for your encoders")
+    audit.add_argument(
+        "--encoder",
+        action="append",
+        required=True,
+        metavar="ENCODER",
+        help="a model's name or folder, module:callable, or a file of authors' vectors; may be repeated",
+    )
+    audit.add_argument("--corpus", metavar="PATH", help="a file, folder or name (default: the profile's)")
+    audit.add_argument(
+        "--out",
+        type=Path,
+        default="report",
+        metavar="DIR",
+        help="for report.html and report.json (default: report)",
+    )
+    audit.add_argument("--quote", action="store_true", help="show a few documents, with their authors' names")
+    audit.add_argument("--trust-remote-code", action="store_true", help="run code that comes with an encoder")
+    audit.set_defaults(action=_audit)
+
+    train = commands.add_parser("train", help="train a UAR on your corpus")
+    train.add_argument("--corpus", required=True, metavar="PATH", help="a file, folder or name")
+    train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
+    train.add_argument("--schema", default="unmasked", help="mask the training text, as in pertle-lite")
+    train.add_argument("--share", type=float, help="the share of words that a TertLE schema masks")
+    train.add_argument(
+        "--held-out",
+        type=float,
+        default=0.3,
+        metavar="SHARE",
+        help="authors kept back for testing (default: 0.3)",
+    )
+    train.set_defaults(action=_train)
+
+    init = commands.add_parser("init", help="lay out an editable copy of the notebooks and the book")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.set_defaults(action=_init)
+
+    for command in (run, audit, train):
+        command.add_argument(
+            "-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair
+        )
+    for command in (run, book, audit, train):
         command.add_argument(
             "--profile", default="starter", metavar="NAME|FILE", help="the parameters (default: starter)"
         )
@@ -79,7 +153,8 @@ def _parser() -> argparse.ArgumentParser:
         "inspect", help="say how your own corpus is read, and what it is large enough for"
     )
     inspect.add_argument("path", type=Path, metavar="PATH")
-    inspect.add_argument("--hint", help="settle a doubt, as in --hint text body", **pair)
+    for command in (inspect, audit, train):
+        command.add_argument("--hint", help="settle a doubt about the corpus, as in --hint text body", **pair)
     inspect.add_argument("--json", action="store_true", help="print the report as JSON")
     inspect.set_defaults(action=_inspect)
     return parser

@@ -25,3 +25,8 @@ content_info_epochs: 2
 doc2vec_epochs: 1
 
 benchmark_scale: 0.01
+
+audit_authors: 20
+edited_queries: 10
+edited_documents: 1
+discrimination_documents: 16

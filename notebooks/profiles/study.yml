@@ -21,3 +21,5 @@ corpora:
   lyrics: {corpus: lyrics, authors: 45, texts: 1000}
 
 benchmark_corpus: reddit
+
+uar_authors: 1400

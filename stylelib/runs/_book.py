@@ -11,7 +11,7 @@ import yaml
 
 from stylelib import cache
 from stylelib._errors import RunFailed
-from stylelib._paths import home
+from stylelib._paths import home, project
 from stylelib.runs import _parameters
 from stylelib.runs._execution import execute, executed_path, run_notebooks
 
@@ -22,7 +22,7 @@ def build_book(profile: str) -> Path:
     """Render the profile's latest runs, after running any chapter that has none or was edited since."""
     name = _parameters.load_profile(profile)["profile"]
     _parameters.check_profile_name(name)
-    listed = set(_files(yaml.safe_load((home() / "_toc.yml").read_bytes())))
+    listed = set(_files(yaml.safe_load((project() / "_toc.yml").read_bytes())))
     chapters = {stem: path for stem, path in _parameters.notebooks().items() if f"notebooks/{stem}" in listed}
     stale = [stem for stem, path in chapters.items() if _sources(path) != _sources(executed_path(name, stem))]
     # A chapter with published tables is run only by name, and otherwise shows those.
@@ -34,13 +34,13 @@ def build_book(profile: str) -> Path:
         execute(chapters[stem], copies[stem], {"published": True})
 
     site = home() / "_build" / "html"
-    site.parent.mkdir(exist_ok=True)
+    site.parent.mkdir(parents=True, exist_ok=True)
     # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.
     with tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder:
         source = Path(folder)
-        shutil.copytree(home() / "book", source / "book")
+        shutil.copytree(project() / "book", source / "book")
         for file in ("_config.yml", "_toc.yml"):
-            shutil.copy(home() / file, source)
+            shutil.copy(project() / file, source)
         (source / "notebooks").mkdir()
         for stem, copy in copies.items():
             _write_page(copy, source / "notebooks" / f"{stem}.ipynb")

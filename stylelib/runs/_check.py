@@ -13,6 +13,8 @@ from stylelib._errors import StylelibError, unknown
 from stylelib.corpora import _luar_splits, _nltk_data, _starter, _study
 from stylelib.corpora._study.store import _stored_record
 from stylelib.encoders import _use
+from stylelib.encoders._function import is_function
+from stylelib.encoders._vector_files import is_vector_file
 from stylelib.runs._origins import origin
 from stylelib.text import _paraphrase_files, _spacy, _stanza
 
@@ -81,6 +83,13 @@ def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
             yield Need("model", name, _encoder, label)
             if _use.is_saved_model(name) or (_is_path(name) and origin(name, label) == origin("USE")):
                 yield Need("extra", "tensorflow", _extra)
+    for name in parameters.get("audited", ()):
+        if is_vector_file(name):
+            yield Need(
+                "file", name, lambda name, _: "" if Path(name).expanduser().is_file() else _absent(name, "")
+            )
+        elif not is_function(name):
+            yield Need("model", name, _encoder)
     if name := parameters.get("paraphraser"):
         yield Need("model", name, _paraphraser)
     for name in filter(None, map(parameters.get, ["tagger", "feature_tagger"])):
@@ -94,7 +103,7 @@ def _corpora(parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, 
     groups = {key: specs or {} for key, specs in parameters.items() if key.endswith(("domains", "corpora"))}
     if replacing := groups.pop("paraphrase_domains", None):
         groups["domains"] = replacing
-    # The regression and the generalisation train on their first domain, and read no other.
+    # The regression, the generalisation and the audit read only their first domain.
     if parameters.keys() & {"corpora", "style_corpus"}:
         groups["domains"] = dict(islice(groups.get("domains", {}).items(), 1))
     if own := parameters.get("corpus"):

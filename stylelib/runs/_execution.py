@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,16 +29,29 @@ def executed_path(profile: str, name: str) -> Path:
 
 def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run each notebook under the profile and the `NAME VALUE` overrides, all of which are checked first."""
-    declared, values = _plan(names, profile, overrides)
+    for path, parameters in prepare(names, profile, overrides).items():
+        name = parameters.get("profile", _parameters.load_profile(profile)["profile"])
+        print(f"Running {path.stem} under the profile {name}", file=sys.stderr)
+        started = time.monotonic()
+        output = executed_path(name, path.stem)
+        execute(path, output, parameters)
+        print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+
+
+def prepare(
+    names: Sequence[str],
+    profile: str,
+    overrides: Sequence[Sequence[str]],
+    given: Mapping[str, Any] | None = None,
+) -> dict[Path, dict[str, Any]]:
+    """The checked parameters to pass each notebook. `given` ones are values already, and not text."""
+    declared, values = _plan(names, profile, overrides, given)
     require_paths(_effective(declared, values))
     # A profile may be a file anywhere, and the notebook must know it to tell what was overridden.
     os.environ[_parameters.PROFILE_VARIABLE] = json.dumps(_parameters.load_profile(profile), default=str)
-    for path, found in declared.items():
-        print(f"Running {path.stem} under the profile {values['profile']}", file=sys.stderr)
-        started = time.monotonic()
-        output = executed_path(values["profile"], path.stem)
-        execute(path, output, {name: value for name, value in values.items() if name in found})
-        print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return {
+        path: {name: values[name] for name in values if name in found} for path, found in declared.items()
+    }
 
 
 def check_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
@@ -56,7 +69,10 @@ def _effective(
 
 
 def _plan(
-    names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]]
+    names: Sequence[str],
+    profile: str,
+    overrides: Sequence[Sequence[str]],
+    given: Mapping[str, Any] | None = None,
 ) -> tuple[dict[Path, dict[str, _parameters.Parameter]], dict[str, Any]]:
     """Each notebook's parameters, and the checked values that replace their defaults."""
     paths = [_find(name) for name in names or _parameters.EXPERIMENTS]
@@ -65,6 +81,7 @@ def _plan(
     values = _parameters.load_profile(profile)
     if stray := values.keys() - ours.keys() - _parameters.all_names():
         raise unknown(f"parameter in the profile {profile}", min(stray, key=str), _parameters.all_names())
+    values |= given or {}
     values |= {name: _parameters.parse_value(name, text, ours) for name, text in overrides}
     _parameters.check_profile_name(values["profile"])
     for found in declared.values():

@@ -14,6 +14,8 @@ from stylelib._errors import StylelibError
 from stylelib._paths import DATA
 
 FORMAT_VERSION = 1
+# Where a command that wants the tables for itself has the notebook store them.
+FOLDER_VARIABLE = "_STYLELIB_MEASUREMENTS"
 
 
 class Measurements(NamedTuple):

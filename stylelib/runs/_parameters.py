@@ -12,7 +12,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from stylelib._errors import StylelibError, unknown
-from stylelib._paths import home
+from stylelib._paths import project
 from stylelib.runs import _types
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")
@@ -57,7 +57,7 @@ def _literal(node: ast.expr) -> Any:
 
 
 def notebooks() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((home() / "notebooks").glob("*.ipynb"))}
+    return {path.stem: path for path in sorted((project() / "notebooks").glob("*.ipynb"))}
 
 
 def declared(notebook: Path) -> dict[str, Parameter]:
@@ -107,7 +107,7 @@ def check(name: str, value: Any, annotation: Any) -> None:
 
 
 def profiles() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((home() / "notebooks" / "profiles").glob("*.yml"))}
+    return {path.stem: path for path in sorted((project() / "notebooks" / "profiles").glob("*.yml"))}
 
 
 def load_profile(name_or_file: str) -> dict[str, Any]:

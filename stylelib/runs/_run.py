@@ -1,5 +1,6 @@
 """A notebook's side of a run: check the parameters at the start, and store the measurements at the end."""
 
+import os
 import re
 import time
 from collections.abc import Callable
@@ -11,10 +12,16 @@ import pandas as pd
 
 from stylelib import _provenance, cache
 from stylelib._errors import StylelibError, unknown
-from stylelib._paths import home
+from stylelib._paths import home, shortened
 from stylelib.report._display import listed, say, show_table
 from stylelib.runs import _cluster, _machine, _parameters
-from stylelib.runs._measurements import Measurements, load_measurements, published_folder, store
+from stylelib.runs._measurements import (
+    FOLDER_VARIABLE,
+    Measurements,
+    load_measurements,
+    published_folder,
+    store,
+)
 
 # These say how the work is shared out, and not what is measured.
 _HOW_TO_RUN = ("scheduler", "processes", "chunk_documents")
@@ -64,8 +71,9 @@ class Run:
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - self._started, 1),
         }
-        store(folder, record, self._tables)
-        _describe(record, folder)
+        borrowed = os.environ.get(FOLDER_VARIABLE)
+        store(Path(borrowed or folder), record, self._tables)
+        _describe(record, None if borrowed else folder)
 
     def _changed(self) -> list[str]:
         """The parameters that differ from what the notebook's file and the named profile give."""
@@ -82,7 +90,7 @@ def _hardware(machine: dict[str, Any]) -> str:
     )
 
 
-def _describe(record: dict[str, Any], folder: Path) -> None:
+def _describe(record: dict[str, Any], folder: Path | None) -> None:
     changed, workers = record["changed"], record.get("workers")
     say(
         f"These results were computed on {record['finished'][:10]} under the profile "
@@ -90,12 +98,13 @@ def _describe(record: dict[str, Any], folder: Path) -> None:
         + (f", with its own {', '.join(changed)}" if changed else "")
         + f", on {_hardware(record['hardware'])}. "
         + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")
-        + f"The measurements are in {'/'.join(folder.parts[-4:])}."
+        + (f"The measurements are in {'/'.join(folder.parts[-4:])}." if folder else "")
     )
     used = [("corpus", *item) for item in record["corpora"].items()]
     used += [("model", model, revision.split()[0][:12]) for model, revision in record["models"].items()]
     used += [("library", *item) for item in record["libraries"].items()]
     table = pd.DataFrame(used, columns=["kind", "name", "version"])
+    table["name"] = table["name"].map(shortened)
     show_table(table, "Corpus fingerprints, model revisions and library versions.", folded=True)
 
 
@@ -111,7 +120,7 @@ def _published(notebook: str, namespace: dict[str, Any], injected: set[str]) -> 
     namespace.update(theirs)
     say(
         f"Nothing on this page was measured in this build. Run “stylelib run {notebook}” to put your own "
-        "machine's figures here.",
+        "figures here.",
         lead="Published results.",
     )
     return published

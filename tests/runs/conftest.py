@@ -1,27 +1,38 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from stylelib._paths import ROOT
+from stylelib.runs._layout import lay_out
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """A copy of the notebooks and the book, so that tests leave the checkout's results alone."""
     folder = tmp_path_factory.mktemp("home")
-    for name in ("notebooks", "book"):
-        shutil.copytree(ROOT / name, folder / name)
-    for name in ("_config.yml", "_toc.yml"):
-        shutil.copy(ROOT / name, folder)
+    lay_out(folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STYLELIB_HOME", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, _fresh_cache):
+    """An environment in which `stylelib` is the built wheel's, and not the checkout's."""
+    folder = tmp_path_factory.mktemp("installed")
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    alone = ["--no-deps", "--no-index"]
+    subprocess.run([*pip, "wheel", *alone, "--no-build-isolation", "--wheel-dir", folder, ROOT], check=True)
+    subprocess.run([*pip, "install", *alone, "--target", folder, *folder.glob("*.whl")], check=True)
+    path = os.pathsep.join([str(folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]])
+    inherited = {name: value for name, value in os.environ.items() if name != "STYLELIB_HOME"}
+    return inherited | {"PYTHONPATH": str(folder), "PATH": path}
 
 
 class Cluster(NamedTuple):
