@@ -8,6 +8,9 @@ parts:
       - file: notebooks/paraphrase
       - file: notebooks/generalisation
       - file: notebooks/regression
+  - caption: Your encoder
+    chapters:
+      - file: notebooks/audit
   - caption: Methods
     chapters:
       - file: book/uar
@@ -16,9 +19,11 @@ parts:
       - file: book/references
   - caption: Manual
     chapters:
+      - file: book/manual/install
       - file: book/manual/running
       - file: book/manual/parameters
       - file: book/manual/your-corpus
+      - file: book/manual/your-encoder
       - file: book/manual/study-corpora
       - file: book/manual/paper
       - file: book/manual/models
@@ -27,3 +32,4 @@ parts:
       - file: book/manual/features
       - file: book/manual/api
       - file: book/manual/code
+      - file: book/manual/responsible-use

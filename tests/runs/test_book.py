@@ -1,4 +1,4 @@
-"""The whole product on `smoke`: every notebook through papermill, then a strict build."""
+"""The whole product on `smoke`, from its wheel: every notebook through papermill, then a strict build."""
 
 import random
 import re
@@ -19,11 +19,11 @@ HOSTILE = "<i id=x>$a$ {ref}`b`"
 
 
 @pytest.fixture(scope="module")
-def site(home):
+def site(home, installed):
     profile = home / "notebooks" / "profiles" / "smoke.yml"
     profile.write_text(profile.read_text().replace("  imaginative:", f'  "{HOSTILE}":'))
-    assert main(["run", "--profile", "smoke"]) == 0
-    assert main(["book", "--profile", "smoke"]) == 0
+    for command in ("run", "book"):
+        subprocess.run(["stylelib", command, "--profile", "smoke"], cwd=home, env=installed, check=True)
     return home / "_build" / "html"
 
 
@@ -98,8 +98,9 @@ def test_plain_papermill_elsewhere_gives_the_same_tables_from_an_empty_cache(
         pd.testing.assert_frame_equal(after.tables[name], table)
 
 
-def test_benchmarks_show_their_published_tables_until_they_are_run(site):
-    assert "Published results." in page(site / "notebooks" / "benchmarks.html").article.text
+@pytest.mark.parametrize("name", ["audit", "benchmarks"])
+def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
+    assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
 
 
 def test_published_tables_go_only_with_their_parameters(home, capsys):
