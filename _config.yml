@@ -15,6 +15,11 @@ parse:
 
 sphinx:
   config:
+    # Jupyter Book's own list, less sphinx_thebe, whose script fails on every page.
+    extensions: [
+      sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_comments, sphinx_external_toc,
+      sphinx.ext.intersphinx, sphinx_design, sphinx_book_theme, sphinx_multitoc_numbering,
+    ]
     myst_heading_anchors: 3
     html_static_path: [book/_static]
     html_css_files: [book.css]

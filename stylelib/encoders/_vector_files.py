@@ -72,9 +72,12 @@ def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
         case ".parquet":
             table = pd.read_parquet(path)
             return _rows(table.reset_index(drop=isinstance(table.index, pd.RangeIndex)))
+    with path.open(encoding="utf-8-sig") as text:
+        separator = max(",;\t", key=text.readline().count)
     # As text, so that the authors 007 and NA stay themselves.
-    separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    return _rows(pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, index_col=False))
+    table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, index_col=False)
+    filled = table != ""
+    return _rows(table.loc[filled.any(axis=1), filled.any()])
 
 
 def _rows(table: pd.DataFrame) -> Iterable[tuple[Any, Any]]:

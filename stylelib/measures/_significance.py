@@ -1,5 +1,6 @@
 """The papers' statistical tests. Each gives an effect size too, or the reason why it is undefined."""
 
+import gc
 from collections.abc import Mapping
 from itertools import combinations
 from math import nan
@@ -108,5 +109,10 @@ def holm_table(outcomes: Mapping[tuple[str, ...], Outcome], names: list[str]) ->
     table = pd.DataFrame(rows, columns=[*names, *Outcome._fields])
     table.insert(len(names) + 2, "Holm p", nan)
     if (defined := table["p"].notna()).any():
-        table.loc[defined, "Holm p"] = multipletests(table.loc[defined, "p"], method="holm")[1]
+        # statsmodels collects garbage on every call, which takes 0.2 s once torch is loaded.
+        gc.freeze()
+        try:
+            table.loc[defined, "Holm p"] = multipletests(table.loc[defined, "p"], method="holm")[1]
+        finally:
+            gc.unfreeze()
     return table.drop(columns="undefined") if defined.all() else table

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -30,8 +31,9 @@ def build_book(profile: str) -> Path:
     if needed := [stem for stem in stale if stem not in shown]:
         run_notebooks(needed, profile)
     copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
-    for stem in shown:
-        execute(chapters[stem], copies[stem], {"published": True})
+    # These only import and draw, which takes one core each.
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda stem: execute(chapters[stem], copies[stem], {"published": True}), shown))
 
     site = home() / "_build" / "html"
     site.parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +59,7 @@ def build_book(profile: str) -> Path:
 def _files(entry: object) -> list[str]:
     """Every page that the table of contents names, at any depth."""
     if isinstance(entry, dict):
-        own = [entry["file"].removesuffix(".ipynb")] if "file" in entry else []
+        own = [entry[key].removesuffix(".ipynb") for key in ("root", "file") if key in entry]
         return own + _files(list(entry.values()))
     return [file for item in entry for file in _files(item)] if isinstance(entry, list) else []
 

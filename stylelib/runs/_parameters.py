@@ -128,7 +128,7 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
 
 
 def check_format(version: Any) -> None:
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise StylelibError(
             f"The profile's format_version is {version!r}, and this stylelib reads {FORMAT_VERSION}: correct "
             "it, or upgrade stylelib."

@@ -102,6 +102,7 @@ LISTED = pd.DataFrame({"vector": VECTORS.values(), "Author": VECTORS.keys()})
     [
         ("a.csv", WIDE.to_csv),
         ("a.csv", lambda path: pd.DataFrame(VECTORS).T.to_csv(path, encoding="utf-8-sig")),
+        ("a.csv", lambda path: path.write_text("author;x;y;\n007;1;2;\n;;;\n7;3;4;\nNA;5;6;\n")),
         ("a.tsv", lambda path: WIDE.to_csv(path, sep="\t", index=False)),
         ("a.parquet", LISTED.to_parquet),
         ("a.parquet", WIDE.set_index("author").to_parquet),

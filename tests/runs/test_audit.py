@@ -143,7 +143,7 @@ def test_a_faulty_encoder_leaves_the_last_report(card, folder, capsys):
 def test_a_small_german_corpus_takes_the_tests_that_it_can(folder):
     words = ["ich", "wir", "gehen", "heute", "nicht", "gern", "zum", "Markt", "aber", "Feigen"]
     rng, names = random.Random(0), [f"<b>Nr. {number}</b>" for number in range(12)]
-    rows = [(name, " ".join(rng.choices(words, k=9)) + "!") for name in names for _ in range(5)]
+    rows = [(name, " ".join(rng.choices(words, k=9)) + rng.choice(".!?")) for name in names for _ in range(5)]
     pd.DataFrame(rows, columns=["author", "text"]).to_csv(folder / "klein.csv", index=False)
     own = {name: [[float(other == name) for other in names]] * 2 for name in names}
     (folder / "own.json").write_text(json.dumps(own))

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import browser
 import nbformat
 import pandas as pd
 import pytest
@@ -60,6 +61,20 @@ def test_every_link_inside_the_book_leads_somewhere(site):
         assert [
             target for target in targets if ":" not in target and not (path.parent / target).exists()
         ] == []
+
+
+@pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
+def test_every_page_works_offline_on_a_phone(site, tmp_path):
+    pages = [site / "search.html", *site.glob("notebooks/*.html"), *site.glob("book/**/*.html")]
+    assert browser.faults(pages, tmp_path) == []
+
+
+@pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
+def test_the_browser_sees_a_pages_faults(tmp_path, served):
+    bad = '<img src="absent.png" alt="A"><p style="width: 900px">Wide</p><script>missing()</script>'
+    (tmp_path / "bad.html").write_text(bad + f'<script src="{served[1]}/far.js"></script>')
+    found = " ".join(browser.faults([tmp_path / "bad.html"], tmp_path))
+    assert all(fault in found for fault in ("absent.png", "overflows", "missing is not defined", "far.js"))
 
 
 def test_the_grid_is_whole_and_the_record_says_what_made_it(site, home):

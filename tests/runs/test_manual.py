@@ -45,7 +45,7 @@ def folder(installed, tmp_path_factory):
     with (folder / "_config.yml").open("a") as config:
         config.write("    suppress_warnings: [myst.xref_missing]\n")
 
-    posts = load_corpus("brown-imaginative").groupby("author").head(32)[: 36 * 32]
+    posts = load_corpus("brown-imaginative").groupby("author").head(32)[: 40 * 32]
     posts = posts[["author", "text"]].rename(columns={"text": "body"})
     posts.to_csv(folder / "posts.csv", index=False)
     dump = posts.to_json(orient="records", lines=True).encode()
