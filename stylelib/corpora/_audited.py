@@ -56,6 +56,7 @@ class AuditSample:
     corpus: str
     language: str  # "en", "zh" or "other".
     documents: int  # In each episode.
+    corpus_authors: int
     notes: list[str]
     names: list[str] = field(repr=False)
     queries: Episodes = field(repr=False)
@@ -128,22 +129,23 @@ def audit_sample(
             f"{seen:,} of the corpus's authors are passed over, because a UAR here was trained on them."
         )
         names = unseen
-    elif seen:
-        notes.append(
-            f"A UAR here was trained on {seen:,} of these authors, and too few are left without them. Its "
-            "scores are therefore too high: audit it on other authors."
-        )
 
     enough = min(MIN_AUTHORS, max(min(LEAST_ITEMS, len(names)), math.ceil(0.75 * len(names))))
     length = EPISODE_LENGTH
     while sum(counts[name] >= 2 * length for name in names) < enough:
         length //= 2
     names = [name for name in names if counts[name] >= 2 * length][:authors]
+    if seen := len(set(names) - set(unseen)):
+        notes.append(
+            f"A UAR here was trained on {seen:,} of the audited authors, and too few are left without them. "
+            "Its scores are therefore too high: audit it on other authors."
+        )
     texts = [everyone.texts(name) for name in names]
     return AuditSample(
         corpus=Path(spec["corpus"]).expanduser().resolve().name,
         language=written_in or everyone.language(),
-        documents=length,
+        documents=length if names else 0,
+        corpus_authors=len(counts),
         notes=notes,
         names=names,
         queries=[documents[:length] for documents in texts],
@@ -159,7 +161,7 @@ def tell_language(texts: Iterable[str]) -> str:
         return "zh"
     words = re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", " ".join(texts).lower().replace("’", "'"))
     english = set(_ENGLISH.split())
-    return "en" if sum(word in english for word in words) >= _LEAST_ENGLISH * len(words) else "other"
+    return "en" if sum(word in english for word in words) > _LEAST_ENGLISH * len(words) else "other"
 
 
 def stel_tasks() -> pd.DataFrame | None:

@@ -55,7 +55,7 @@ def _fetch(ours: Path) -> None:
     with tempfile.TemporaryDirectory(dir=ours, prefix=".download-") as scratch:
         for name in progress(missing(), "NLTK's corpora"):
             with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
-                if not nltk.download(name, scratch, quiet=True):
+                if not nltk.download(name, scratch, quiet=True, print_error_to=io.StringIO()):
                     break
             _copy(Path(scratch) / "corpora", name, ours)
     if missing():

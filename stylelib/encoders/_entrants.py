@@ -82,6 +82,8 @@ class Entrant:
 
         An encoder that gives every text zeros, or every text the same direction, is refused.
         """
+        if self.file:
+            return {"dimensions": next(iter(self.file.values())).shape[1]}
         if self.encoder is None or not texts:
             return {}
         zeros, first, varies = 0, None, len(set(texts)) < 2
@@ -94,7 +96,8 @@ class Entrant:
             fault = "only zeros" if zeros == len(texts) else "one and the same direction"
             raise StylelibError(
                 f"The encoder {self.label!r} returns {fault} for all {len(texts):,} texts, so it can tell "
-                "nothing apart: check that its vectors depend on the text, and that its weights are loaded."
+                "nothing apart: check that its vectors depend on the text, and that it knows these "
+                "characters."
             )
         found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
         if reading := self._reading():

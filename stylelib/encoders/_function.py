@@ -3,6 +3,7 @@
 import importlib.util
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -58,7 +59,11 @@ class Function:
         try:
             result = self._function(list(texts))
         except Exception as error:  # The user's code may raise anything.
-            raise self._error(f"raised {_cause(error)}", "make it take a list of strings") from error
+            frames = traceback.extract_tb(error.__traceback__)[1:]
+            if not frames:
+                raise self._error(f"raised {_cause(error)}", "make it take a list of strings") from error
+            place = f"{Path(frames[0].filename).name}, line {frames[0].lineno}"
+            raise self._error(f"raised {_cause(error)}", f"look at {place}") from error
         if hasattr(result, "detach"):
             result = result.detach().cpu().double()
         try:

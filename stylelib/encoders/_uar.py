@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,8 @@ class UAR:
                 scratch / "model.safetensors",
             )
             (scratch / RECORD).write_text(json.dumps(record, indent=1))
+            # safetensors writes for the owner alone, whatever the umask.
+            shutil.copymode(scratch / RECORD, scratch / "model.safetensors")
 
 
 def require_room(place: str | os.PathLike[str]) -> Path:

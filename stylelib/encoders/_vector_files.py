@@ -77,7 +77,7 @@ def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
     # As text, so that the authors 007 and NA stay themselves.
     table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, index_col=False)
     filled = table != ""
-    return _rows(table.loc[filled.any(axis=1), filled.any()])
+    return _rows(table.loc[filled.any(axis=1), filled.any()].replace("", "nan"))
 
 
 def _rows(table: pd.DataFrame) -> Iterable[tuple[Any, Any]]:

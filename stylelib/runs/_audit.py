@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -33,6 +34,8 @@ def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence
         os.environ[FOLDER_VARIABLE] = str(folder / "measurements")
         try:
             execute(notebook, folder / "audit.ipynb", parameters)
+        except StylelibError as error:
+            raise StylelibError(re.sub(r"^audit stopped in cell '[\w-]+': ", "", str(error))) from None
         except RunFailed as error:
             (folder / "audit.failed.ipynb").replace(out / "audit.failed.ipynb")
             raise RunFailed(str(error).replace(str(folder), str(out))) from None
@@ -49,6 +52,8 @@ def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence
     (out / "audit.failed.ipynb").unlink(missing_ok=True)
     for test in numbers["left_out"]:
         print(f"Left out: {test['test']}. {test['reason']}", file=sys.stderr)
+    if notes := numbers["corpus"]["notes"]:
+        print(f"Note: {notes}", file=sys.stderr)
     print(f"The audit took {time.monotonic() - started:.0f} s.", file=sys.stderr)
     return out / "report.html"
 

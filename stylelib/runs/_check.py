@@ -60,8 +60,8 @@ def require_paths(runs: Iterable[Mapping[str, Any]]) -> None:
         for _, spec in _corpora(parameters):
             if set(spec["corpus"]) & set("./\\") and not Path(spec["corpus"]).expanduser().exists():
                 raise StylelibError(
-                    f"There is no corpus at {spec['corpus']!r}: correct the path, or add --check to list all "
-                    "that is missing and where to get it."
+                    f"There is no corpus at {spec['corpus']!r}: correct the path, or have `stylelib run "
+                    "--check` list all that is missing and where to get it."
                 )
 
 

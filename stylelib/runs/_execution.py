@@ -117,6 +117,8 @@ def execute(source: Path, output: Path, parameters: dict[str, Any]) -> None:
                 parameters,
                 progress_bar=False,
                 stderr_file=sys.stderr,
+                # A kernel is interrupted as it is shut down, and now and then logs that as an error.
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
                 config=Config(KernelManager=transport),
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:

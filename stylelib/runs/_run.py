@@ -95,7 +95,7 @@ def _describe(record: dict[str, Any], folder: Path | None) -> None:
     say(
         f"These results were computed on {record['finished'][:10]} under the profile "
         f"{record['parameters']['profile']}"
-        + (f", with its own {', '.join(changed)}" if changed else "")
+        + (f", with other values for {listed(f'“{name}”' for name in changed)}" if changed else "")
         + f", on {_hardware(record['hardware'])}. "
         + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")
         + (f"The measurements are in {'/'.join(folder.parts[-4:])}." if folder else "")

@@ -84,6 +84,8 @@ def train(
         )
     if len(tested) > 1:
         lines.append(_score(uar, [authors.texts(name) for name in tested], window))
+    elif held_out:
+        lines.append("Fewer than 2 authors were held out, so it has no score.")
     return "\n".join(lines)
 
 
@@ -108,13 +110,13 @@ def _check_language(settings: Mapping[str, Any], schema: str, share: float | Non
     defaults = {name: parameter.default for name, parameter in _declared().items()}
     if schema != "unmasked" and share is None and settings["tagger"] == defaults["tagger"]:
         raise StylelibError(
-            "The corpus does not look English, and the tagger is: give -p tagger stanza:LANG, or a TertLE "
-            "schema with --share."
+            "The corpus does not look English, which is all that the tagger reads: give -p tagger "
+            "stanza:LANG, or a TertLE schema with --share."
         )
     if settings["backbone"] == defaults["backbone"]:
         print(
-            f"The corpus does not look English, and {settings['backbone']} is. A backbone that reads it "
-            "may do better, such as -p backbone google-bert/bert-base-multilingual-cased.",
+            f"The corpus does not look English, the language of {settings['backbone']}. A backbone that "
+            "reads it may do better, such as -p backbone google-bert/bert-base-multilingual-cased.",
             file=sys.stderr,
         )
 

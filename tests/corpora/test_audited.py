@@ -31,7 +31,7 @@ def numbers(episode):
         ([40] * 19 + [9] * 80, 99, 4),
         ([32] * 11 + [2], 11, 16),
         ([40] * 9 + [3], 10, 1),
-        ([1] * 30, 0, 16),
+        ([1] * 30, 0, 0),
     ],
 )
 def test_episodes_shrink_until_enough_authors_have_them(sample, counts, authors, documents):
@@ -84,6 +84,7 @@ def test_only_the_authors_of_a_file_of_vectors(sample):
         ("No me digas que a ella no le gusta el mar y la sal.", "other"),
         ("We zijn in de stad, het is al laat of niet, dat was over.", "other"),
         ("Я не знаю, что и сказать.", "other"),
+        ("🙂🙂 🎉", "other"),
         ("今天天气很好，我们去公园。", "zh"),
     ],
 )

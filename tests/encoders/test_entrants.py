@@ -58,7 +58,7 @@ def test_a_module_in_the_working_directory(tmp_path, monkeypatch):
         ("np.ones((len(texts), 2, 3))", r"shape \(4, 2, 3\)"),
         ("[[1] * len(t) for t in texts]", "no table of numbers"),
         ("None", r"shape \(\)"),
-        ("1 / 0", "raised ZeroDivisionError"),
+        ("1 / 0", "raised ZeroDivisionError .* json.py, line 4"),
     ],
 )
 def test_a_faulty_function_is_refused(function, body, message):
@@ -134,6 +134,7 @@ def test_two_vectors_an_author_are_query_and_target(tmp_path):
         ("a.json", "{", "Cannot read"),
         ("a.csv", "author,text\na,hello\n", "Cannot read"),
         ("a.csv", "author,x\na,1\na,2\nb,1\n", "unequal numbers"),
+        ("a.csv", "author,x,y\na,1,2\nb,,1\n", "number 2 .* a gap"),
         ("a.csv", "", "Cannot read"),
         ("a.npz", "not a zip", "numpy.savez"),
         ("a.npy", "", "names no authors"),

@@ -154,6 +154,7 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(folder):
     assert {row["test"] for row in report["results"]} == {"amount of text", "edited queries"}
     reasons = {row["test"]: row["reason"] for row in report["left_out"]}
     assert "does not look English" in reasons["the two axes"]
+    assert "needs 40 authors" in reasons["AUC"]
     assert "needs 20 authors" in reasons["the 301 features"]
     assert results(report, "amount of text", "MRR").loc[("own.json", "2"), "value"] == 1
     assert "<b>Nr. " in page.text and not page.select("b")
