@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import torch
 
 from stylelib import cache
 from stylelib._checkpoints import Checkpoint
+from stylelib._cores import map_batches
 from stylelib._errors import StylelibError
 from stylelib._transformers import (
     arithmetic,
@@ -72,23 +73,27 @@ class Backbone:
         openings = [opening(text, self.tokens) for text in texts]
         return self.tokenizer(openings, truncation=True, max_length=self.tokens)["input_ids"]
 
+    def _means(self, ids: list[list[int]]) -> torch.Tensor:
+        with autocast():
+            return self.model(input_ids=torch.tensor(ids, device=device()))[0].float().mean(dim=1)
+
+    def _batched(self, texts: list[str], run: Callable[[list[Any]], list[torch.Tensor]]) -> torch.Tensor:
+        ids = self.token_ids(texts)
+        batches = list(equal_length_batches([len(row) for row in ids]))
+        means = run([[ids[row] for row in batch] for batch in batches])
+        return torch.cat(means)[torch.tensor(list(chain(*batches))).argsort()]
+
     def forward(self, texts: list[str]) -> torch.Tensor:
         """Each document's mean hidden state, start and end tokens included."""
-        ids = self.token_ids(texts)
-        order, means = [], []
-        for batch in equal_length_batches([len(row) for row in ids]):
-            with autocast():
-                states = self.model(input_ids=torch.tensor([ids[row] for row in batch], device=device()))[0]
-            means.append(states.float().mean(dim=1))
-            order += batch
-        return torch.cat(means)[torch.tensor(order).argsort()]
+        return self._batched(texts, lambda batches: list(map(self._means, batches)))
 
     def documents(self, texts: list[str]) -> torch.Tensor:
         """`forward` through the cache, on the processor."""
 
-        @torch.inference_mode()
         def compute(new: list[str]) -> list[bytes]:
-            return [row.tobytes() for row in self.forward(new).cpu().numpy()]
+            # Inference mode is a thread's own, so each batch sets it.
+            means = self._batched(new, partial(map_batches, torch.inference_mode()(self._means)))
+            return [row.tobytes() for row in means.cpu().numpy()]
 
         return torch.from_numpy(
             as_matrix(cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096))
