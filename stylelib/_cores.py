@@ -1,5 +1,7 @@
 """Keeping every core busy with batches too small to share."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -18,7 +20,7 @@ _MOST_THREADS = 4
 def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> list[Result]:
     """`function` of each batch. On a processor several run at once, each on its own share of the cores."""
     cores = torch.get_num_threads()
-    if device().type != "cpu" or cores == 1:
+    if device().type != "cpu" or cores == 1 or len(batches) < 2:
         return [function(batch) for batch in batches]
     # The first runs alone: a tokenizer stores its settings on first use, which is not safe in threads.
     results = [function(batch) for batch in batches[:1]]
@@ -29,3 +31,6 @@ def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
+        # glibc keeps what the threads freed, which would add up to gigabytes over a corpus.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
