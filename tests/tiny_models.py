@@ -168,19 +168,22 @@ def _conllu(sentence):
 def stanza_pipeline(folder):
     """A STANZA_RESOURCES_DIR with an English tokeniser, expander and tagger, trained on `TREEBANK`."""
     from stanza.models import mwt_expander, tagger, tokenizer
-    from stanza.models.common.pretrain import Pretrain
+    from stanza.models.common.pretrain import PretrainedWordVocab
     from stanza.utils.datasets import prepare_tokenizer_data
 
     folder = _start(folder)
     texts, trees = zip(*map(_conllu, TREEBANK * 4), strict=True)
     with tempfile.TemporaryDirectory() as scratch:
-        text, gold, labels, tokens, vectors = (f"{scratch}/{name}" for name in "abcde")
+        text, gold, labels, tokens = (f"{scratch}/{name}" for name in "abcd")
         Path(text).write_text(" ".join(texts[:10]) + "\n\n" + "\n\n".join(texts[10:]) + "\n")
         Path(gold).write_text("\n".join(trees) + "\n")
-        Path(vectors).write_text("2 2\nthe 0.5 0.1\nboat -0.3 0.4\n")
         prepare_tokenizer_data.main([text, gold, "-o", labels, "-m", tokens])
         pretrain = str(folder / "en" / "pretrain" / "tiny.pt")
-        Pretrain(pretrain, vectors).load()
+        # Written directly, since the way to convert word vectors differs between Stanza's versions.
+        vocabulary = PretrainedWordVocab(["the", "boat"])
+        vectors = torch.cat([torch.zeros(len(vocabulary) - 2, 2), torch.tensor([[0.5, 0.1], [-0.3, 0.4]])])
+        Path(pretrain).parent.mkdir(parents=True)
+        torch.save({"vocab": vocabulary.state_dict(), "emb": vectors}, pretrain)
 
         def train(module, processor, options, *files):
             place = ["--save_dir", str(folder / "en" / processor), "--save_name", "tiny.pt"]

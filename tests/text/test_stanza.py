@@ -109,7 +109,8 @@ def test_damaged_models_are_refused(copy, part):
     stored = torch.load(path)
     del stored["model"][next(name for name in stored["model"] if name.endswith("clf.weight"))]
     torch.save(stored, path)
-    with pytest.raises(StylelibError, match="lacks 1 of its weights"):
+    # Later versions of Stanza notice a tagger's missing weight themselves.
+    with pytest.raises(StylelibError, match=r"lacks 1 of its weights|saved parameters do not match"):
         grande(CASES)
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(StylelibError, match="Cannot load the model 'stanza'"):
