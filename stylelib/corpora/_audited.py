@@ -23,7 +23,7 @@ Episodes = list[list[str]]
 # Common in any English, and rare in its neighbours: no "a", "in", "is", "me", "no", "so" or "was".
 _ENGLISH = """the and to of that it you i for with this have not are be but they my he she his from at what
     would your just there can if or when will been were had has which their about i'm don't it's"""
-_LEAST_ENGLISH = 0.1  # English chat has about twice this share of those words, and other languages a third.
+_LEAST_ENGLISH = 0.1  # The share of those words. Low enough for chat, which has few of them.
 
 
 class Authors:
@@ -123,7 +123,7 @@ def audit_sample(
         notes.append(f"{absent:,} of the corpus's authors are not in a file of vectors, and are passed over.")
 
     names = [name for name in names if counts[name] > 1]
-    unseen = [name for name in names if everyone.mark(name) not in trained_on]
+    unseen = [name for name in names if not trained_on or everyone.mark(name) not in trained_on]
     if (seen := len(names) - len(unseen)) and len(unseen) >= LEAST_ITEMS:
         notes.append(
             f"{seen:,} of the corpus's authors are passed over, because a UAR here was trained on them."

@@ -29,8 +29,10 @@ def executed_path(profile: str, name: str) -> Path:
 
 def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run each notebook under the profile and the `NAME VALUE` overrides, all of which are checked first."""
-    for path, parameters in prepare(names, profile, overrides).items():
-        name = parameters.get("profile", _parameters.load_profile(profile)["profile"])
+    prepared = prepare(names, profile, overrides)
+    usual = _parameters.load_profile(profile)["profile"]
+    for path, parameters in prepared.items():
+        name = parameters.get("profile", usual)
         print(f"Running {path.stem} under the profile {name}", file=sys.stderr)
         started = time.monotonic()
         output = executed_path(name, path.stem)
