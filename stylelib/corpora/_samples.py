@@ -75,8 +75,10 @@ def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int
         table = _exactly(table, limit, random_state)
     rows = table.groupby("author").indices
     names = shuffled(set(rows) - set(exclude), random_state)
-    # Those with all the texts asked for come first, as the paper's bloggers have 50 posts each.
-    names.sort(key=lambda name: len(rows[name]) < limit)
+    works = table.groupby("author")["work"]
+    counts = works.nunique() + works.size() - works.count()
+    # First those with all the texts asked for, as in the paper, and last those with no work to hold out.
+    names.sort(key=lambda name: (counts[name] < limit, counts[name] < 2))
     if len(names) < (wanted or MIN_AUTHORS):
         raise StylelibError(
             f"The regression needs {wanted or MIN_AUTHORS} authors of {spec['corpus']!r} whom UAR was not "

@@ -19,6 +19,7 @@ from ._similarity import bertscore as bertscore
 from ._similarity import edit_distance as edit_distance
 from ._topics import lda_topics as lda_topics
 from ._topics import predict_topics as predict_topics
+from ._topics import without_topic as without_topic
 from ._verification import distance_ranks as distance_ranks
 from ._verification import stel as stel
 from ._verification import verification as verification

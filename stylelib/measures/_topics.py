@@ -20,6 +20,23 @@ from stylelib.measures._probe_inputs import as_labels, as_matrix, check_rows, sp
 
 def lda_topics(texts: Iterable[str], *, topics: int = 10, seed: int = 0) -> np.ndarray:
     """The leading topic of each text, numbered from 0, by latent Dirichlet allocation on content words."""
+    return _mixtures(texts, topics, seed).argmax(axis=1)
+
+
+def without_topic(
+    features: pd.DataFrame, texts: Iterable[str], *, topics: int = 10, seed: int = 0
+) -> pd.DataFrame:
+    """What least squares leaves of each feature, given each text's shares of `lda_topics`' topics."""
+    values, mixtures = as_matrix(features, "features"), _mixtures(texts, topics, seed)
+    check_rows(features=values, texts=mixtures)
+    # The shares add up to 1, so they include an intercept.
+    left = values - mixtures @ np.linalg.lstsq(mixtures, values, rcond=None)[0]
+    # Of a constant feature only rounding error is left, which the probe would take for variation.
+    left[:, np.ptp(left, axis=0) <= 1e-9 * np.abs(values).max(axis=0)] = 0
+    return pd.DataFrame(left, features.index, features.columns)
+
+
+def _mixtures(texts: Iterable[str], topics: int, seed: int) -> np.ndarray:
     texts = as_texts(texts)
     if not isinstance(topics, Integral) or topics < 2:
         raise StylelibError(f"`topics` is {topics!r}: give a whole number from 2.")
@@ -40,10 +57,10 @@ def lda_topics(texts: Iterable[str], *, topics: int = 10, seed: int = 0) -> np.n
                 "topics to find: give more texts, or longer ones."
             ) from None
         model = LatentDirichletAllocation(topics, max_iter=30, random_state=seed)
-        return {"topics": model.fit_transform(counts).argmax(axis=1)}
+        return {"mixtures": model.fit_transform(counts)}
 
     key = [texts, topics, seed, Path(__file__), version("scikit-learn")]
-    return cache.arrays("lda_topics", key, fit)["topics"]
+    return cache.arrays("topics", key, fit)["mixtures"]
 
 
 def predict_topics(embeddings: Any, labels: Any, *, folds: Any = 10, seed: int = 0) -> pd.DataFrame:

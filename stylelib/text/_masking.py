@@ -1,5 +1,6 @@
-"""PertLE and TertLE: masking content words (Wang et al., §5 and §A.3)."""
+"""PertLE and TertLE: masking content words (Wang et al., §5 and §A.3), and two controls."""
 
+import random
 from bisect import bisect_right
 from collections.abc import Iterable
 
@@ -23,7 +24,17 @@ _PERTLE = {
 _TERTLE = {"tertle-grande": "pertle-grande", "tertle-lite": "pertle-lite"}
 # The paper does not list its own. These look like their class and are short, so as to cost few tokens.
 _PSEUDOWORDS = {"NOUN": "blick", "PROPN": "Zorb", "VERB": "glorps", "ADJ": "wuggy", "ADV": "daxly"}
-SCHEMAS = ("unmasked", *_PERTLE, *_TERTLE)
+_FUNCTION = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
+_WORDS = _CONTENT | _FUNCTION | {"INTJ", "NUM", "X"}
+# The classes that a control draws from, and those whose number in each text it matches.
+_CONTROLS = {
+    "random-lite": (_WORDS, _NOUNS),
+    "random-grande": (_WORDS, _CONTENT),
+    "function-lite": (_FUNCTION, _NOUNS),
+    # Most texts have fewer function words than content words, so all of them come nearest.
+    "function-grande": (_FUNCTION, _FUNCTION),
+}
+SCHEMAS = ("unmasked", *_PERTLE, *_TERTLE, *_CONTROLS)
 
 
 def mask(
@@ -40,6 +51,8 @@ def mask(
 
     With a `window`, each text is cut where that ends. TertLE masks `share` of each text's words (by default
     what PertLE masks at the same level) and takes its IDF from `training` (by default `texts`).
+    The controls "random-lite" and "random-grande" mask as many words of each text as PertLE does, at random.
+    "function-lite" draws that number from its function words, and "function-grande" masks them all.
     `tagger` is a spaCy pipeline's name or folder, "stanza", or "stanza:LANG" for a language but English.
     """
     masked = []
@@ -114,12 +127,14 @@ def _choose(
     """The visible texts, and the spans of each to replace."""
     if schema not in SCHEMAS:
         raise unknown("masking schema", schema, SCHEMAS)
-    if schema in _PERTLE:
+    if schema in _PERTLE | _CONTROLS:
         if share is not None or training is not None:
             raise StylelibError(
-                "PertLE masks by part of speech: drop `share` and `training`, which are TertLE's."
+                f"{schema} masks by part of speech: drop `share` and `training`, which are TertLE's."
             )
         visible, tokens = _tagged(texts, tagger, window)
+        if schema in _CONTROLS:
+            return visible, [_drawn(*pair, *_CONTROLS[schema]) for pair in zip(visible, tokens, strict=True)]
         return visible, [[token for token in found if token[2] in _PERTLE[schema]] for found in tokens]
     cut = window.cut if window else list
     visible = cut(texts)
@@ -131,3 +146,10 @@ def _choose(
     if not isinstance(share, int | float) or not 0 <= share <= 1:
         raise StylelibError(f"A share of {share!r} cannot be masked: give a number from 0 to 1.")
     return visible, [[(*span, "") for span in spans] for spans in top_scoring(visible, share, cut(training))]
+
+
+def _drawn(text: str, tokens: list[Token], among: set[str], matched: set[str]) -> list[Token]:
+    """As many tokens of the classes `among` as there are of `matched`. The text itself seeds the draw."""
+    candidates = [token for token in tokens if token[2] in among]
+    size = min(len(candidates), sum(pos in matched for _, _, pos in tokens))
+    return sorted(random.Random(text).sample(candidates, size))

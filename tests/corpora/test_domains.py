@@ -108,3 +108,17 @@ def test_the_regression_takes_200_sentences_a_work_from_other_authors(tmp_path):
     texts = author_texts(specs, exclude=["seen"])["c"]
     assert list(texts["author"]) == ["one"] * 4 + ["two"] * 2
     assert [len(split_sentences(text)) for text in texts["text"]] == [60, 60, 60, 20, 200, 200]
+
+
+def test_the_regression_prefers_authors_with_several_works(tmp_path):
+    works = {"many": "abc", "two": "ab"} | {f"one {number}": "a" for number in range(6)}
+    rows = [
+        {"author": name, "work": name + work, "text": f"This is part {part} of {work} by {name}."}
+        for name, titles in works.items()
+        for work in titles
+        for part in range(4)
+    ]
+    pd.DataFrame(rows).to_csv(path := tmp_path / "works.csv", index=False)
+    for count in (1, 2):
+        texts = author_texts({"c": {"corpus": str(path), "authors": count, "texts": 3}})["c"]
+        assert set(texts["author"]) == set(list(works)[:count])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score, coverage_error
 from sklearn.model_selection import KFold, ShuffleSplit, cross_val_predict
@@ -8,7 +9,7 @@ from sklearn.svm import SVC
 
 from stylelib._errors import StylelibError
 from stylelib.measures import _topics
-from stylelib.measures._topics import lda_topics, predict_topics
+from stylelib.measures._topics import lda_topics, predict_topics, without_topic
 
 SUBJECTS = [
     ["ship", "sail", "harbour", "tide"],
@@ -63,3 +64,14 @@ def test_a_topic_with_one_author_comes_last(sizes):
 def test_mistakes(call, message):
     with pytest.raises(StylelibError, match=message):
         call()
+
+
+def test_without_topic_leaves_what_varies_within_topics():
+    random = np.random.default_rng(0)
+    planted, habit = np.arange(30) % 3, np.tile([1, 1, 1, -1, -1, -1], 5)
+    texts = [" the ".join(random.choice(SUBJECTS[topic], 40)) for topic in planted]
+    features = pd.DataFrame({"mixed": 10 * planted + habit, "topical": planted**2, "constant": 0.1})
+    left = without_topic(features, texts, topics=3)
+    np.testing.assert_allclose(left["mixed"], habit, atol=0.02)
+    np.testing.assert_allclose(left["topical"], 0, atol=0.02)
+    assert not left["constant"].any()

@@ -42,6 +42,23 @@ def test_shares_by_hand():
     assert masked_share([SENTENCE], "pertle-grande") == 7 / 14
 
 
+def test_the_controls_mask_other_words_in_the_same_number():
+    assert mask([SENTENCE], "function-grande", mask_token="_") == [
+        "_ _  quietly sold _ old boat _ London,\t_ __ _ gon_ cry."
+    ]
+    texts = [f"The dog is in the old house{'.' * dots}" for dots in range(1, 40)]
+    for schema, count, masked in [
+        ("function-lite", 2, {"The", "is", "in", "the"}),
+        ("random-lite", 2, {"The", "dog", "is", "in", "the", "old", "house"}),
+        ("random-grande", 3, {"The", "dog", "is", "in", "the", "old", "house"}),
+    ]:
+        results = mask(texts, schema, mask_token="_")
+        assert [(text.count("_"), text.count(".")) for text in results] == [(count, n) for n in range(1, 40)]
+        words = set(re.findall(r"\w+", texts[0]))
+        assert set().union(*(words - set(re.findall(r"\w+", text)) for text in results)) == masked
+        assert mask(texts[::-1], schema, mask_token="_") == results[::-1]
+
+
 pieces = st.sampled_from(
     ["dog", "runs", "Paris", "don't", "é", "🙂", " ", "  ", "\n", "\r\n", ".", "“", "$", "<b>", "\\1"]
 )
