@@ -18,3 +18,5 @@ from ._grid import show_grid as show_grid
 from ._grid import show_grid_tests as show_grid_tests
 from ._grid import show_kept as show_kept
 from ._papers import reported as reported
+from ._verdicts import show_verdicts as show_verdicts
+from ._verdicts import verdicts as verdicts

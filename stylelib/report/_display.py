@@ -28,6 +28,11 @@ def _escape(text: object) -> str:
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(text)))
 
 
+def _unbroken(text: str) -> str:
+    """An interval stays on one line with its value."""
+    return re.sub(r" \[[−+\d.%]+, [−+\d.%]+\]", lambda found: found[0].replace(" ", "\u00a0"), text)
+
+
 def _show(markup: str, plain: str) -> None:
     display(
         {"text/html": f'<div class="stylelib mathjax_ignore">{markup}</div>', "text/plain": plain}, raw=True
@@ -37,9 +42,7 @@ def _show(markup: str, plain: str) -> None:
 def say(text: str, *, lead: str = "") -> None:
     """A paragraph of computed prose, after `lead` in bold."""
     bold = f"<strong>{_escape(lead)}</strong> " if lead else ""
-    # An interval stays on one line with its value.
-    unbroken = re.sub(r" \[[−+\d.%]+, [−+\d.%]+\]", lambda found: found[0].replace(" ", "\u00a0"), text)
-    _show(f"<p>{bold}{_escape(unbroken)}</p>", f"{lead} {text}".strip())
+    _show(f"<p>{bold}{_escape(_unbroken(text))}</p>", f"{lead} {text}".strip())
 
 
 def listed(items: Iterable[object]) -> str:
@@ -60,6 +63,11 @@ def _cell(value: Any, spec: str) -> str:
     if spec == "p":
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     return format(value, spec or ".3f").replace("-", "−") if math.isfinite(value) else "undefined"
+
+
+def _lines(text: str) -> str:
+    lines = [_escape(_unbroken(line)) for line in text.split("\n")]
+    return "".join(f"<div>{line}</div>" for line in lines) if len(lines) > 1 else _escape(text)
 
 
 def _kind(values: list[Any]) -> str:
@@ -101,7 +109,7 @@ def show_table(
     )
     body = "".join(
         "<tr>"
-        + "".join(f"<td{kind}>{_escape(text)}</td>" for text, kind in zip(row, kinds, strict=True))
+        + "".join(f"<td{kind}>{_lines(text)}</td>" for text, kind in zip(row, kinds, strict=True))
         + "</tr>"
         for row in cells
     )

@@ -39,7 +39,9 @@ def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, colum
             axis.plot(value, place, markersize=4.5, **series[name])
         axis.set_yticks(range(len(rows)), map(str, rows))
         axis.set(xlabel=x, ylim=(len(rows) - 0.5, -0.5))
-        axis.set_xlim(left=min(0, axis.get_xlim()[0]))
+        if axis.get_xlim()[0] < 0 < axis.get_xlim()[1] and min(low for _, low, _ in group[x]) < 0:
+            axis.axvline(0, color=GREY, linewidth=0.8)
+        axis.set_xlim(min(0, axis.get_xlim()[0]), max(0, axis.get_xlim()[1]))
         axis.grid(axis="x")
     add_legend(figure, {name: Line2D([], [], **look) for name, look in series.items()})
     return figure

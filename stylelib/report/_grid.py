@@ -19,6 +19,7 @@ def schema_name(schema: str) -> str:
     words = (
         schema.replace("pertle-", "PertLE ").replace("tertle-", "TertLE ").replace("-pseudo", " with pseudo")
     )
+    words = words.replace("random-", "random words, as ").replace("function-", "function words, as ")
     return words.replace("grande", "Grande").replace("xtra", "Xtra").replace("lite", "Lite")
 
 
