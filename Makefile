@@ -4,11 +4,14 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON ?= python3
 PROFILE ?= starter
 
-.PHONY: book test lab setup
+.PHONY: book read test lab setup
 
 book: setup
 	"$(BIN)/stylelib" run --profile "$(PROFILE)"
 	"$(BIN)/stylelib" book --profile "$(PROFILE)"
+
+read: setup
+	"$(BIN)/stylelib" book --published
 
 test: setup
 	"$(BIN)/ruff" check .

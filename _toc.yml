@@ -1,9 +1,14 @@
 format: jb-book
 root: book/introduction
 parts:
+  - caption: Findings
+    chapters:
+      - file: notebooks/verdicts
   - caption: Experiments
     chapters:
       - file: notebooks/masking
+        sections:
+          - file: notebooks/shortcut
       - file: notebooks/tertle
       - file: notebooks/paraphrase
       - file: notebooks/generalisation
@@ -14,6 +19,8 @@ parts:
   - caption: Methods
     chapters:
       - file: book/uar
+        sections:
+          - file: notebooks/settings
       - file: book/departures
       - file: notebooks/benchmarks
       - file: book/references

@@ -22,7 +22,13 @@ def _run(arguments: argparse.Namespace) -> None:
 def _book(arguments: argparse.Namespace) -> None:
     from stylelib.runs._book import build_book
 
-    print(f"The book is at {build_book(arguments.profile)}")
+    print(f"The book is at {build_book(arguments.profile, arguments.published)}")
+
+
+def _recompute(arguments: argparse.Namespace) -> None:
+    from stylelib.runs._recompute import recompute
+
+    print(recompute(arguments.notebook, arguments.parameter))
 
 
 def _audit(arguments: argparse.Namespace) -> None:
@@ -92,7 +98,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.set_defaults(action=_run)
     book = commands.add_parser("book", help="render the book from the latest runs")
+    source = book.add_mutually_exclusive_group()
+    source.add_argument("--published", action="store_true", help="show the published study, and run nothing")
     book.set_defaults(action=_book)
+
+    recompute = commands.add_parser("recompute", help="redo part of the published study, and compare")
+    recompute.add_argument("notebook", metavar="NOTEBOOK", help="the chapter; -p can narrow it")
+    recompute.set_defaults(action=_recompute)
 
     audit = commands.add_parser("audit", help="make a style report card for your encoders")
     audit.add_argument(
@@ -132,11 +144,11 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("folder", type=Path, metavar="DIR")
     init.set_defaults(action=_init)
 
-    for command in (run, audit, train):
+    for command in (run, recompute, audit, train):
         command.add_argument(
             "-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair
         )
-    for command in (run, book, audit, train):
+    for command in (run, source, audit, train):
         command.add_argument(
             "--profile", default="starter", metavar="NAME|FILE", help="the parameters (default: starter)"
         )

@@ -6,6 +6,7 @@ domains:
   imaginative: {corpus: brown-imaginative, train: 8, test: 6}
   chat: {corpus: nps-chat, train: 0, test: 6}
 seeds: 2
+controls: true
 schemas: [pertle-lite, pertle-grande]
 training_steps: 5
 training_documents: 20
@@ -23,6 +24,11 @@ attribution_authors: [5]
 topics: 3
 content_info_epochs: 2
 doc2vec_epochs: 1
+
+shortcut_steps: [2]
+shortcut_authors: 4
+candidate_steps: [1, 5]
+candidate_batches: [4]
 
 benchmark_scale: 0.01
 

@@ -6,9 +6,11 @@ domains:
   reviews: {corpus: reviews, train: 1200, validation: 200, test: 600}
   fiction: {corpus: fiction, train: 120, validation: 30, test: 100}
   Weibo: {corpus: weibo, train: 300, test: 300, split: time}
+controls: true
+shortcut_steps: [300, 1500]
 
 paraphrased_queries: 200
-references: {mrpc: 1000, strap-pairs: 1000}
+references: {mrpc: 1000, strap-pairs: 11000}
 author_counts: [150, 450, 1400]
 
 style_corpus: cds

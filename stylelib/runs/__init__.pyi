@@ -1,6 +1,8 @@
 from ._cluster import spread as spread
 from ._growing import growing_sets as growing_sets
 from ._measurements import load_measurements as load_measurements
+from ._measurements import load_published as load_published
+from ._measurements import load_runs as load_runs
 from ._run import start_run as start_run
 from ._timing import timed as timed
 from ._types import Corpora as Corpora

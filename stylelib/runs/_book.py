@@ -6,12 +6,14 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import yaml
+from joblib import cpu_count
 
 from stylelib import cache
-from stylelib._errors import RunFailed
+from stylelib._errors import RunFailed, StylelibError
 from stylelib._paths import home, project
 from stylelib.runs import _parameters
 from stylelib.runs._execution import execute, executed_path, run_notebooks
@@ -19,22 +21,59 @@ from stylelib.runs._execution import execute, executed_path, run_notebooks
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
 
-def build_book(profile: str) -> Path:
-    """Render the profile's latest runs, after running any chapter that has none or was edited since."""
-    name = _parameters.load_profile(profile)["profile"]
-    _parameters.check_profile_name(name)
+def build_book(profile: str, published: bool = False) -> Path:
+    """Render the published study, or the profile's latest runs, after running any that are stale."""
     listed = set(_files(yaml.safe_load((project() / "_toc.yml").read_bytes())))
     chapters = {stem: path for stem, path in _parameters.notebooks().items() if f"notebooks/{stem}" in listed}
+    verdicts = chapters.pop("verdicts", None)
+    name = "study" if published else _parameters.load_profile(profile)["profile"]
+    _parameters.check_profile_name(name)
+    shown = _all_published(chapters) if published else _run_stale(chapters, profile, name)
+    copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
+    jobs: list[tuple[Path, Path, dict[str, Any]]] = [
+        (chapters[stem], copies[stem], {"published": True}) for stem in shown
+    ]
+    if verdicts:
+        own = {stem: found for stem in chapters if stem not in shown and (found := _results(copies[stem]))}
+        copies["verdicts"] = executed_path(name, "verdicts")
+        jobs.append((verdicts, copies["verdicts"], {"profile": name, "results": own}))
+    # These only read tables and draw, which takes one core each.
+    with ThreadPoolExecutor(cpu_count()) as threads:
+        list(threads.map(lambda job: execute(*job), jobs))
+    return _render(copies)
+
+
+def _all_published(chapters: dict[str, Path]) -> list[str]:
+    if bare := [stem for stem, path in chapters.items() if "published" not in _parameters.declared(path)]:
+        raise StylelibError(
+            f"The notebook {bare[0]} has no parameter `published`, so it cannot show published tables: take "
+            "it out of _toc.yml, or lay out a fresh copy with `stylelib init`."
+        )
+    return list(chapters)
+
+
+def _run_stale(chapters: dict[str, Path], profile: str, name: str) -> list[str]:
+    """Run the chapters that have no run or were edited since, but for those returned."""
     stale = [stem for stem, path in chapters.items() if _sources(path) != _sources(executed_path(name, stem))]
-    # A chapter with published tables is run only by name, and otherwise shows those.
-    shown = [stem for stem in stale if "published" in _parameters.declared(chapters[stem])]
+    # Beyond the five experiments, a chapter with published tables is run only by name.
+    shown = [
+        stem
+        for stem in stale
+        if stem not in _parameters.EXPERIMENTS and "published" in _parameters.declared(chapters[stem])
+    ]
     if needed := [stem for stem in stale if stem not in shown]:
         run_notebooks(needed, profile)
-    copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
-    # These only import and draw, which takes one core each.
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(lambda stem: execute(chapters[stem], copies[stem], {"published": True}), shown))
+    return shown
 
+
+def _results(executed: Path) -> str:
+    """The name of the folder that an executed copy stored its measurements in, if it stored any."""
+    cells = nbformat.read(executed, as_version=4).cells
+    notes = (output.get("metadata", {}) for cell in cells for output in cell.get("outputs", []))
+    return next((note["stylelib"]["results"] for note in notes if "stylelib" in note), "")
+
+
+def _render(copies: dict[str, Path]) -> Path:
     site = home() / "_build" / "html"
     site.parent.mkdir(parents=True, exist_ok=True)
     # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.

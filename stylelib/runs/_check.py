@@ -103,8 +103,8 @@ def _corpora(parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, 
     groups = {key: specs or {} for key, specs in parameters.items() if key.endswith(("domains", "corpora"))}
     if replacing := groups.pop("paraphrase_domains", None):
         groups["domains"] = replacing
-    # The regression, the generalisation and the audit read only their first domain.
-    if parameters.keys() & {"corpora", "style_corpus"}:
+    # The regression, the generalisation, the audit and the shortcut read only their first domain.
+    if parameters.keys() & {"corpora", "style_corpus", "shortcut_steps"}:
         groups["domains"] = dict(islice(groups.get("domains", {}).items(), 1))
     if own := parameters.get("corpus"):
         groups["corpora" if "corpora" in groups else "domains"] = {"": {"corpus": own}}

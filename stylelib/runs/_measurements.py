@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from stylelib import cache
 from stylelib._errors import StylelibError
-from stylelib._paths import DATA
+from stylelib._paths import DATA, home
 
 FORMAT_VERSION = 1
 # Where a command that wants the tables for itself has the notebook store them.
@@ -25,6 +25,10 @@ class Measurements(NamedTuple):
 
 def published_folder(notebook: str) -> Path:
     return DATA / "results" / "study" / notebook
+
+
+def results_folder(name: str, notebook: str) -> Path:
+    return home() / "data" / "results" / name / notebook
 
 
 def store(folder: Path, record: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
@@ -57,3 +61,18 @@ def load_measurements(folder: str | os.PathLike[str]) -> Measurements:
             f"{folder} holds no whole set of measurements ({type(error).__name__}): give a folder such as "
             "data/results/starter/masking, or run that notebook again."
         ) from error
+
+
+def load_published(notebook: str) -> Measurements:
+    """The published study's record and tables for one notebook."""
+    return load_measurements(published_folder(notebook))
+
+
+def load_runs(folders: Mapping[str, str]) -> dict[str, Measurements]:
+    """Each notebook's run in the folder of that name under `data/results`, if it has one of your own."""
+    places = {notebook: results_folder(name, notebook) for notebook, name in folders.items()}
+    return {
+        notebook: load_measurements(place)
+        for notebook, place in places.items()
+        if place.is_dir() and place != published_folder(notebook)
+    }

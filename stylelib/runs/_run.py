@@ -9,28 +9,30 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from IPython.display import display
 
 from stylelib import _provenance, cache
 from stylelib._errors import StylelibError, unknown
-from stylelib._paths import home, shortened
+from stylelib._paths import shortened
 from stylelib.report._display import listed, say, show_table
 from stylelib.runs import _cluster, _machine, _parameters
 from stylelib.runs._measurements import (
     FOLDER_VARIABLE,
     Measurements,
-    load_measurements,
+    load_published,
     published_folder,
+    results_folder,
     store,
 )
 
 # These say how the work is shared out, and not what is measured.
-_HOW_TO_RUN = ("scheduler", "processes", "chunk_documents")
+HOW_TO_RUN = ("scheduler", "processes", "chunk_documents")
 
 
 class Run:
     def __init__(self, notebook: str, parameters: dict[str, Any], published: Measurements | None) -> None:
         self._notebook, self._parameters, self._published = notebook, parameters, published
-        self._design = {name: value for name, value in parameters.items() if name not in _HOW_TO_RUN}
+        self._design = {name: value for name, value in parameters.items() if name not in HOW_TO_RUN}
         self._tables: dict[str, pd.DataFrame] = {}
         self._started = time.monotonic()
 
@@ -57,7 +59,7 @@ class Run:
         profile, changed = self._parameters["profile"], self._changed()
         # Other parameters get a folder of their own, so a batch of runs overwrites nothing.
         name = f"{profile}-{cache.digest(self._design)[:8]}" if changed else profile
-        folder = home() / "data" / "results" / name / self._notebook
+        folder = results_folder(name, self._notebook)
         record = {
             "notebook": self._notebook,
             "parameters": self._parameters,
@@ -74,6 +76,8 @@ class Run:
         borrowed = os.environ.get(FOLDER_VARIABLE)
         store(Path(borrowed or folder), record, self._tables)
         _describe(record, None if borrowed else folder)
+        # From this the book learns which run the executed copy shows.
+        display({"text/html": "", "text/plain": ""}, metadata={"stylelib": {"results": name}}, raw=True)
 
     def _changed(self) -> list[str]:
         """The parameters that differ from what the notebook's file and the named profile give."""
@@ -110,7 +114,7 @@ def _describe(record: dict[str, Any], folder: Path | None) -> None:
 
 def _published(notebook: str, namespace: dict[str, Any], injected: set[str]) -> Measurements:
     """The published run, whose parameters then replace the notebook's: its tables go with no others."""
-    published = load_measurements(published_folder(notebook))
+    published = load_published(notebook)
     theirs = published.record["parameters"] | {"published": True}
     if other := sorted(name for name in injected & theirs.keys() if namespace[name] != theirs[name]):
         raise StylelibError(
@@ -119,8 +123,8 @@ def _published(notebook: str, namespace: dict[str, Any], injected: set[str]) -> 
         )
     namespace.update(theirs)
     say(
-        f"Nothing on this page was measured in this build. Run “stylelib run {notebook}” to put your own "
-        "figures here.",
+        f"This page shows the stored measurements of the profile {theirs['profile']}. To make your own, run "
+        f"“stylelib run {notebook}”.",
         lead="Published results.",
     )
     return published
