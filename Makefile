@@ -3,6 +3,8 @@ BIN := $(VENV)/bin
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON ?= python3
 PROFILE ?= starter
+ENVIRONMENT ?= environment.yml
+READY := .venv/.ready-$(notdir $(ENVIRONMENT))
 
 .PHONY: book read test lab setup
 
@@ -23,13 +25,15 @@ test: setup
 lab: setup
 	PATH="$(BIN):$$PATH" "$(BIN)/jupyter" lab notebooks
 
-setup: .venv/.ready
+setup: $(READY)
 
 # conda-forge's bert-score, which the tests compare with, is too old. So pip always has the last word.
-.venv/.ready: environment.yml pyproject.toml
+$(READY): $(ENVIRONMENT) pyproject.toml
 ifneq ($(CONDA),)
 	rm -rf "$(VENV)"
-	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env create --prefix "$(VENV)" --file environment.yml
+	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env create --prefix "$(VENV)" --file "$(ENVIRONMENT)"
+else ifneq ($(ENVIRONMENT),environment.yml)
+	$(error $(ENVIRONMENT) needs a conda tool: put micromamba, mamba or conda on the PATH)
 else
 	test -x "$(BIN)/python" || "$(PYTHON)" -m venv "$(VENV)"
 endif

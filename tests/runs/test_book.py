@@ -13,7 +13,9 @@ from bs4 import BeautifulSoup
 
 from stylelib.cli import main
 from stylelib.corpora import load_corpus
+from stylelib.report import verdicts
 from stylelib.runs import load_measurements
+from stylelib.runs._measurements import store
 from stylelib.runs._parameters import EXPERIMENTS
 
 HOSTILE = "<i id=x>$a$ {ref}`b`"
@@ -113,7 +115,45 @@ def test_plain_papermill_elsewhere_gives_the_same_tables_from_an_empty_cache(
         pd.testing.assert_frame_equal(after.tables[name], table)
 
 
-@pytest.mark.parametrize("name", ["audit", "benchmarks"])
+def test_a_runs_verdicts_stand_beside_the_published_ones(site, home):
+    table = page(site / "notebooks" / "verdicts.html").select_one(".table-figure table")
+    column = [cell.text for cell in table.select("th")].index("your run")
+    shown = [row.select("td")[column].text for row in table.select("tbody tr")]
+    assert shown == list(verdicts({name: measured(home, name).tables for name in EXPERIMENTS})["verdict"])
+
+
+def test_recomputing_finds_a_changed_table_and_leaves_it_alone(site, home, tmp_path, monkeypatch, capsys):
+    record, tables = measured(home, "generalisation")
+    tables["eer"].loc[0, "eer"] += 0.25
+    record["libraries"]["numpy"] = "0.1"
+    store(folder := tmp_path / "results" / "study" / "generalisation", record, tables)
+    monkeypatch.setattr("stylelib.runs._measurements.DATA", tmp_path)
+    assert main(["recompute", "generalisation"]) == 0
+    report = capsys.readouterr().out
+    assert f"eer: 1 of {len(tables['eer']):,} rows differ, by at most 0.25 (in eer)." in report
+    assert f"auc: 0 of {len(tables['auc'])} rows differ." in report and "and was 0.1." in report
+    pd.testing.assert_frame_equal(load_measurements(folder).tables["eer"], tables["eer"])
+    assert measured(home, "generalisation").record["finished"] == record["finished"]
+
+
+def test_the_shortcut_repeats_the_frozen_uars_and_trains_others(site, home):
+    assert main(["run", "shortcut", "--profile", "smoke", "-p", "seeds", "1"]) == 0
+    (home / "_build" / "notebooks" / "smoke" / "shortcut.ipynb").unlink()
+    [folder] = (home / "data" / "results").glob("smoke-*/shortcut")
+    ranks = load_measurements(folder).tables["ranks"]
+    assert ranks.groupby("backbone").size().to_dict() == {"frozen": 3 * 8, "trained, 2 steps": 3 * 8}
+    assert len(ranks.query("backbone == 'frozen'").merge(measured(home, "masking").tables["ranks"])) == 3 * 8
+
+
+def test_settings_are_compared_on_validation_authors(site, home):
+    domains = "{informative: {corpus: brown-informative, train: 12, validation: 11, test: 8}}"
+    assert main(["run", "settings", "--profile", "smoke", "-p", "domains", domains]) == 0
+    (home / "_build" / "notebooks" / "smoke" / "settings.ipynb").unlink()
+    [folder] = (home / "data" / "results").glob("smoke-*/settings")
+    assert list(load_measurements(folder).tables["ranks"].groupby("encoder").size()) == [11] * 4
+
+
+@pytest.mark.parametrize("name", ["audit", "benchmarks", "settings", "shortcut"])
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
 
