@@ -28,6 +28,7 @@ parts:
     chapters:
       - file: book/manual/install
       - file: book/manual/running
+      - file: book/manual/study
       - file: book/manual/parameters
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder

@@ -1,4 +1,4 @@
-# Real authors from public repositories, with the models of `starter`. It takes hours on two cores.
+# Real authors from public repositories, with the models of `starter`. book/manual/study.md says how long it takes.
 format_version: 1
 profile: study
 domains:
