@@ -37,16 +37,23 @@ class Network(torch.nn.Module):
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
 
     def forward(self, episodes: list[list[str]]) -> torch.Tensor:
-        # Padded, unlike in `Backbone`: a pass for each length would leave a GPU idle.
         rows = [torch.tensor(row) for row in self._backbone.token_ids(list(chain(*episodes)))]
+        # A pass for each length, as in `Backbone`, would leave a GPU idle, and each pass makes a gradient for
+        # the whole vocabulary. So a GPU pads all rows alike, and a processor pads within four bands.
+        bands = 4 if self.transformer.device.type == "cpu" else 1
+        band = (torch.tensor([len(row) for row in rows]) - 1) * bands // self._backbone.tokens
+        means = [self._means([rows[row] for row in torch.where(band == one)[0]]) for one in band.unique()]
+        documents = torch.cat(means)[band.argsort(stable=True).argsort()]
+        return self.head(pool_uneven(documents, list(map(len, episodes))))
+
+    def _means(self, rows: list[torch.Tensor]) -> torch.Tensor:
         padding = self._backbone.tokenizer.pad_token_id or 0
         ids = pad_sequence(rows, batch_first=True, padding_value=padding).to(self.transformer.device)
         lengths = torch.tensor([len(row) for row in rows], device=ids.device)[:, None]
         seen = torch.arange(ids.shape[1], device=ids.device) < lengths
         with self._autocast():
             states = self.transformer(input_ids=ids, attention_mask=seen.long())[0]
-        documents = (states.float() * seen[..., None]).sum(dim=1) / lengths
-        return self.head(pool_uneven(documents, list(map(len, episodes))))
+        return (states.float() * seen[..., None]).sum(dim=1) / lengths
 
     def result(self) -> dict[str, Any]:
         """The linear layer, and the backbone's weights that were trained."""
