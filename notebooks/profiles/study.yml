@@ -7,7 +7,6 @@ domains:
   fiction: {corpus: fiction, train: 120, validation: 30, test: 100}
   Weibo: {corpus: weibo, train: 300, test: 300, split: time}
 controls: true
-shortcut_steps: [300, 1500]
 
 paraphrased_queries: 200
 references: {mrpc: 1000, strap-pairs: 11000}

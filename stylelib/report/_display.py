@@ -67,7 +67,7 @@ def _cell(value: Any, spec: str) -> str:
 
 def _lines(text: str) -> str:
     lines = [_escape(_unbroken(line)) for line in text.split("\n")]
-    return "".join(f"<div>{line}</div>" for line in lines) if len(lines) > 1 else _escape(text)
+    return "".join(f"<div>{line}</div>" for line in lines) if len(lines) > 1 else lines[0]
 
 
 def _kind(values: list[Any]) -> str:

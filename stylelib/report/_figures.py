@@ -112,6 +112,7 @@ def scatter_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, r
         else:
             axis.axhline(0, color=GREY, linewidth=0.8)
         axis.set(xlabel=x, ylabel=y)
+        axis.tick_params(labelbottom=True, labelleft=True)
     add_legend(figure, {name: Line2D([], [], linestyle="", **look) for name, look in series.items()})
     return figure
 

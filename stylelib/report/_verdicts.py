@@ -9,6 +9,7 @@ from stylelib.report._claim import Claim, Parts, Tables
 from stylelib.report._display import listed, show_table
 
 CLAIMS = _masking_claims.CLAIMS | _style_claims.CLAIMS | _regression_claims.CLAIMS
+_MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
 
 
 def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
@@ -30,10 +31,11 @@ def _lines(figures: Parts | Mapping[str, float], spec: str) -> str:
 
 
 def _row(claim: Claim, found: pd.Series) -> dict[str, str]:
+    marked = {f"{_MARKS[claim.judge([part])]} {label}": part for label, part in found["parts"].items()}
     return {
         "claim": f"{claim.text}\n{claim.source}. {claim.figure} should be {claim.rule}.",
         "verdict": found["verdict"],
-        "ours": _lines(found["parts"], claim.spec) or f"needs {found['needs']}",
+        "ours": _lines(marked, claim.spec) or f"needs {found['needs']}".replace("`", ""),
         "the paper's": claim.theirs if isinstance(claim.theirs, str) else _lines(claim.theirs(), claim.spec),
     }
 
@@ -43,7 +45,7 @@ def show_verdicts(judged: pd.DataFrame, caption: str, beside: pd.DataFrame | Non
     table = pd.DataFrame(_row(CLAIMS[key], found) for key, found in judged.iterrows())
     if beside is not None:
         table.insert(2, "your run", beside["verdict"][judged.index].to_numpy())
-    show_table(table, caption)
+    show_table(table, f"{caption} A part is marked ✓ if it holds, ✗ if it does not, and ? if it is unclear.")
     figures = [
         {"claim": found["claim"], "part": label, "figure": part, "verdict": CLAIMS[key].judge([part])}
         for key, found in judged.iterrows()
