@@ -148,8 +148,8 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair
         )
-    for command in (run, source, audit, train):
-        command.add_argument(
+    for options in (run, source, audit, train):
+        options.add_argument(
             "--profile", default="starter", metavar="NAME|FILE", help="the parameters (default: starter)"
         )
 

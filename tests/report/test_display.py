@@ -46,7 +46,7 @@ def test_a_download_has_full_precision_and_no_formula(shown):
         }
     )
     show_table(table, "Caption", ".1f")
-    assert [cell.text for cell in shown[0].tbody.tr] == ["=1+1", "−1.2", "0.5 [0.2, 0.8]"]
+    assert [cell.text for cell in shown[0].tbody.tr] == ["=1+1", "−1.2", "0.5\xa0[0.2,\xa00.8]"]
     data = base64.b64decode(shown[0].a["href"].partition(",")[2]).decode("utf-8-sig")
     header, *rows = csv.reader(io.StringIO(data, newline=""))
     assert header == ["'=name", "n", "MRR", "MRR low", "MRR high"]
