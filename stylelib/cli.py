@@ -102,8 +102,13 @@ def _parser() -> argparse.ArgumentParser:
     source.add_argument("--published", action="store_true", help="show the published study, and run nothing")
     book.set_defaults(action=_book)
 
-    recompute = commands.add_parser("recompute", help="redo part of the published study, and compare")
-    recompute.add_argument("notebook", metavar="NOTEBOOK", help="the chapter; -p can narrow it")
+    recompute = commands.add_parser(
+        "recompute",
+        help="redo part of the published study, and compare",
+        description="Run a chapter with its published parameters, and say how its tables differ from the "
+        "published ones, which are left alone. A whole chapter can take an hour; -p narrows it.",
+    )
+    recompute.add_argument("notebook", metavar="NOTEBOOK", help="the chapter, such as masking or regression")
     recompute.set_defaults(action=_recompute)
 
     audit = commands.add_parser("audit", help="make a style report card for your encoders")

@@ -103,28 +103,28 @@ def _pertle_claim(text: str, figure: str, schema: str, base: str, **margin: Any)
 def _chinese_claim(text: str, level: str, least: float) -> Claim:
     schema = f"tertle-{level.lower()}"
     ours, theirs = partial(_chinese, schema), partial(_their_chinese, schema)
-    figure, needs = f"TertLE {level}'s MRR over the unmasked", f"Chinese authors and {schema}"
+    figure, needs = f"The share of MRR that TertLE {level} keeps", f"Chinese authors and {schema}"
     return Claim(text, "Wang §A.3", figure, ("tertle",), ours, theirs, needs, low=least)
 
 
 CLAIMS = {
     "lite": _pertle_claim(
         "Masking nouns (Lite) costs little",
-        "Lite's MRR over the unmasked",
+        "The share of the unmasked MRR that Lite keeps",
         "pertle-lite",
         "unmasked",
         low=_LITTLE,
     ),
     "grande-more": _pertle_claim(
         "Masking all content words (Grande) costs more",
-        "Grande's MRR over Lite's",
+        "Grande's MRR as a share of Lite's",
         "pertle-grande",
         "pertle-lite",
         high=1,
     ),
     "grande": _pertle_claim(
         "Grande's cost is not dramatic",
-        "Grande's MRR over the unmasked",
+        "The share of the unmasked MRR that Grande keeps",
         "pertle-grande",
         "unmasked",
         low=_NOT_DRAMATIC,
@@ -132,7 +132,7 @@ CLAIMS = {
     "xtra-lite": Claim(
         "Masking proper nouns (Xtra-Lite) helps a model trained on fiction",
         "Wang §5.2",
-        "Its MRR over the unmasked, on each test domain",
+        "Its MRR as a share of the unmasked, on each test domain,",
         ("masking",),
         _xtra_lite,
         _their_xtra_lite,
@@ -142,7 +142,7 @@ CLAIMS = {
     "pseudowords": Claim(
         "Pseudowords act like masks",
         "Wang §5.1, note 2",
-        "MRR with pseudowords over MRR with masks",
+        "Their MRR as a share of the masks'",
         ("masking",),
         _pseudowords,
         "“very similar”",
@@ -153,7 +153,7 @@ CLAIMS = {
     "tertle": Claim(
         "TertLE acts like PertLE",
         "Wang §A.3",
-        "TertLE's MRR over PertLE's",
+        "TertLE's MRR as a share of PertLE's",
         ("masking", "tertle"),
         _tertle,
         _their_tertle,

@@ -82,7 +82,7 @@ def _encoder_claim(encoder: str, needs: str) -> Claim:
     return Claim(
         f"{encoder} holds the features better than both author embeddings",
         "Terreau §4.3",
-        "Its mean MSE less the better of theirs",
+        "Its mean squared error minus the better author embedding's",
         ("regression",),
         partial(_beats, encoder),
         partial(_their_beats, encoder),
@@ -96,7 +96,7 @@ CLAIMS = {
     "attribution": Claim(
         "The features alone attribute authors",
         "Terreau, Table 2",
-        "Accuracy less chance, among the most authors tried",
+        "Accuracy minus chance, among the most authors tried,",
         ("regression",),
         _above_chance,
         _their_above_chance,
@@ -107,7 +107,7 @@ CLAIMS = {
     "attribution-level": Claim(
         "They do so about as well as reported",
         "Terreau, Table 2",
-        "Accuracy on the first corpus over the paper's",
+        "Accuracy as a share of the paper's on Gutenberg",
         ("regression",),
         _as_reported,
         "100%, by definition",
@@ -119,7 +119,7 @@ CLAIMS = {
     "content-info": Claim(
         "Content-Info is best on topic",
         "Terreau, Table 4",
-        "Its accuracy on the first corpus less each rival's",
+        "Its accuracy on the run's first corpus minus each rival's",
         ("regression",),
         _topic,
         _their_topic,

@@ -100,7 +100,7 @@ CLAIMS = {
     "paraphrase": _paraphrase(
         "Paraphrasing hurts UAR more than SBERT",
         "6.2",
-        "UAR's drop in MRR less SBERT's",
+        "UAR's drop in MRR minus SBERT's",
         partial(_beyond_sbert, _absolute),
         partial(_their_beyond_sbert, _absolute),
         low=0,
@@ -109,7 +109,7 @@ CLAIMS = {
     "paraphrase-share": _paraphrase(
         "It also takes a larger share of UAR's score",
         "6.2, restated",
-        "The share that UAR loses less SBERT's",
+        "The share that UAR loses minus SBERT's",
         partial(_beyond_sbert, _relative),
         partial(_their_beyond_sbert, _relative),
         low=0,
@@ -119,7 +119,7 @@ CLAIMS = {
     "mrpc-meaning": _paraphrase(
         "The paraphrases keep the meaning as well as MRPC's",
         "6.3",
-        "Their mean BERTScore over MRPC+'s",
+        "The BERTScore of those chosen, as a share of MRPC+'s,",
         partial(_beside_mrpc, "BERTScore"),
         "“overlap substantially”",
         needs="mrpc among `references`",
@@ -128,7 +128,7 @@ CLAIMS = {
     "mrpc-form": _paraphrase(
         "They change the wording as much as MRPC's",
         "6.3",
-        "Their mean edit distance over MRPC+'s",
+        "Their edit distance as a share of MRPC+'s",
         partial(_beside_mrpc, "edit distance"),
         "“overlap substantially”",
         needs="mrpc among `references`",
@@ -147,7 +147,7 @@ CLAIMS = {
     "growing": _paraphrase(
         "More training authors, a larger drop",
         "6.5",
-        "The largest UAR's drop less the smallest's",
+        "The largest UAR's drop minus the smallest's",
         partial(_growing, _absolute),
         partial(_their_growing, _absolute),
         needs="UARs of two sizes",
@@ -157,18 +157,18 @@ CLAIMS = {
     "growing-share": _paraphrase(
         "More training authors, a larger share lost",
         "6.5, restated",
-        "The share that the largest UAR loses less the smallest's",
+        "The share that the largest UAR loses minus the smallest's",
         partial(_growing, _relative),
         partial(_their_growing, _relative),
         needs="UARs of two sizes",
         low=0,
         spec="+.0%",
     ),
-    "topic": _task("SBERT wins on topic", "UAR's equal error rate less SBERT's", "topic", "SBERT", low=0),
-    "style": _task("UAR wins on style", "UAR's equal error rate less SBERT's", "style", "SBERT", high=0),
+    "topic": _task("SBERT wins on topic", "UAR's equal error rate minus SBERT's", "topic", "SBERT", low=0),
+    "style": _task("UAR wins on style", "UAR's equal error rate minus SBERT's", "style", "SBERT", high=0),
     "broad-styles": _task(
         "More training authors, worse on broad styles",
-        "The largest UAR's equal error rate less the smallest's",
+        "The largest UAR's equal error rate minus the smallest's",
         "style",
         "smallest",
         low=0,

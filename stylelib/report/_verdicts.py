@@ -35,7 +35,7 @@ def _row(claim: Claim, found: pd.Series) -> dict[str, str]:
     return {
         "claim": f"{claim.text}\n{claim.source}. {claim.figure} should be {claim.rule}.",
         "verdict": found["verdict"],
-        "ours": _lines(marked, claim.spec) or f"needs {found['needs']}".replace("`", ""),
+        "measured": _lines(marked, claim.spec) or f"needs {found['needs']}".replace("`", ""),
         "the paper's": claim.theirs if isinstance(claim.theirs, str) else _lines(claim.theirs(), claim.spec),
     }
 
@@ -44,8 +44,10 @@ def show_verdicts(judged: pd.DataFrame, caption: str, beside: pd.DataFrame | Non
     """What `verdicts` returns, with the rules, the papers' figures, and the verdicts of a run `beside`."""
     table = pd.DataFrame(_row(CLAIMS[key], found) for key, found in judged.iterrows())
     if beside is not None:
-        table.insert(2, "your run", beside["verdict"][judged.index].to_numpy())
-    show_table(table, f"{caption} A part is marked ✓ if it holds, ✗ if it does not, and ? if it is unclear.")
+        table = table.rename(columns={"verdict": "published", "measured": "published figures"})
+        table.insert(1, "your run", beside["verdict"][judged.index].to_numpy())
+    marks = "A part is marked ✓ if it holds, ✗ if it does not, and ? if it is unclear, before any rounding."
+    show_table(table, f"{caption} {marks}")
     figures = [
         {"claim": found["claim"], "part": label, "figure": part, "verdict": CLAIMS[key].judge([part])}
         for key, found in judged.iterrows()

@@ -123,8 +123,8 @@ def _published(notebook: str, namespace: dict[str, Any], injected: set[str]) -> 
         )
     namespace.update(theirs)
     say(
-        f"This page shows the stored measurements of the profile {theirs['profile']}. To make your own, run "
-        f"“stylelib run {notebook}”.",
+        f"This page shows the stored measurements of the profile {theirs['profile']}. To make your own on "
+        f"the small starter corpora, run “stylelib run {notebook}”.",
         lead="Published results.",
     )
     return published
