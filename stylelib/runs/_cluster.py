@@ -63,8 +63,19 @@ def connect(scheduler: str) -> Any:
             "The parameter `scheduler` needs Dask: run `pip install -e '.[cluster]'` in stylelib's folder, "
             "or leave the parameter empty to train here."
         ) from None
+
+    class ClosingClient(Client):
+        def start(self, **options: Any) -> None:
+            try:
+                super().start(**options)
+            except BaseException:
+                # Dask leaves the client of a malformed address open. If the garbage collector closes it
+                # while the next client holds Dask's lock, the process hangs.
+                self.close()
+                raise
+
     try:
-        return Client(scheduler, set_as_default=False)
+        return ClosingClient(scheduler, set_as_default=False)
     except (OSError, ValueError, TypeError):
         raise StylelibError(
             f"No Dask scheduler answers at {scheduler!r}: give the address that `dask scheduler` prints, as "

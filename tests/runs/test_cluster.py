@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -39,9 +40,13 @@ def test_a_scheduler_that_does_not_answer_stops_the_notebook_at_its_start(home, 
 
 
 @pytest.mark.parametrize("address", ["tpc://127.0.0.1:0", "tcp://127.0.0.1:port"])
-def test_a_malformed_address(address):
-    with pytest.raises(StylelibError, match="tcp://HOST:PORT"):
+def test_a_malformed_address_leaves_no_client_running(address):
+    before = set(threading.enumerate())
+    with pytest.raises(StylelibError) as held:
         spread(abs, [(1,)], address)
+    # The traceback holds the client, so the garbage collector cannot have closed it for us.
+    assert not [thread for thread in set(threading.enumerate()) - before if thread.name == "IO loop"]
+    assert held.match("tcp://HOST:PORT")
 
 
 def test_both_workers_take_jobs_and_results_keep_their_order(cluster, tmp_path, monkeypatch):
