@@ -1,4 +1,4 @@
-from ._errors import StylelibError as StylelibError
+from ._runtime.errors import StylelibError as StylelibError
 from .corpora import read_corpus as read_corpus
 from .encoders import load_encoder as load_encoder
 from .measures import bertscore as bertscore

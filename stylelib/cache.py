@@ -22,9 +22,9 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from stylelib._errors import StylelibError
-from stylelib._paths import INSTALLED, ROOT
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.paths import INSTALLED, ROOT
+from stylelib._runtime.progress import progress
 
 __all__ = ["folder"]
 

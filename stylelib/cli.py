@@ -7,32 +7,32 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stylelib._errors import RunFailed, StylelibError
+from stylelib._runtime.errors import RunFailed, StylelibError
 
 __all__ = ["main"]
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._execution import check_notebooks, run_notebooks
+    from stylelib.runs import check_notebooks, run_notebooks
 
     action = check_notebooks if arguments.check else run_notebooks
     action(arguments.notebooks, arguments.profile, arguments.parameter)
 
 
 def _book(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._book import build_book
+    from stylelib.runs import build_book
 
     print(f"The book is at {build_book(arguments.profile, arguments.published)}")
 
 
 def _recompute(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._recompute import recompute
+    from stylelib.runs import recompute
 
     print(recompute(arguments.notebook, arguments.parameter))
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._audit import audit
+    from stylelib.card import audit
 
     flags = {name: getattr(arguments, name) for name in ("corpus", "quote", "trust_remote_code")}
     given = {"audited": arguments.encoder, "hints": dict(arguments.hint), **flags}
@@ -42,7 +42,7 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._train import train
+    from stylelib.runs import train
 
     options = {name: getattr(arguments, name) for name in ("schema", "share", "held_out", "profile")}
     print(
@@ -57,26 +57,26 @@ def _train(arguments: argparse.Namespace) -> None:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from stylelib.runs._layout import lay_out
+    from stylelib.runs import lay_out
 
     lay_out(arguments.folder)
     print(f"The notebooks and the book are in {arguments.folder}. Commands run from there use that copy.")
 
 
 def _list(_arguments: argparse.Namespace) -> None:
-    from stylelib.corpora._study import listing
+    from stylelib.corpora import listing
 
     print(listing())
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
-    from stylelib.corpora._study import fetch
+    from stylelib.corpora import fetch
 
     print(fetch(arguments.name, arguments.source))
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
-    from stylelib.corpora._inspect import describe, inspect_corpus
+    from stylelib.corpora import describe, inspect_corpus
 
     report = inspect_corpus(arguments.path, **dict(arguments.hint))
     print(json.dumps(report, indent=1) if arguments.json else describe(report))

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.runs import lay_out
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,7 +43,7 @@ def tiny_backbone(tmp_path_factory):
     import torch
     from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 
-    from stylelib._checkpoints import locate
+    from stylelib._runtime.model_files import locate
 
     folder = tmp_path_factory.mktemp("tiny-roberta")
     AutoTokenizer.from_pretrained(locate("FacebookAI/roberta-base").folder).save_pretrained(folder)
@@ -70,3 +71,13 @@ def served(tmp_path_factory):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield folder, f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A copy of the notebooks and the book, so that tests leave the checkout's results alone."""
+    folder = tmp_path_factory.mktemp("home")
+    lay_out(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STYLELIB_HOME", str(folder))
+        yield folder

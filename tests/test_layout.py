@@ -8,7 +8,7 @@ import pytest
 
 import stylelib
 
-ORDER = ["corpora", "text", "encoders", "measures", "report", "runs"]
+ORDER = ["corpora", "text", "encoders", "measures", "claims", "report", "runs", "card"]
 
 
 @pytest.mark.parametrize("package", ORDER)

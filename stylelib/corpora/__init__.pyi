@@ -1,12 +1,34 @@
-from ._audited import audit_sample as audit_sample
-from ._audited import stel_tasks as stel_tasks
-from ._audited import tell_language as tell_language
 from ._catalogue import load_corpus as load_corpus
 from ._domains import Domain as Domain
 from ._domains import describe_domains as describe_domains
 from ._domains import load_domains as load_domains
+from ._language import tell_language as tell_language
 from ._reading import read_corpus as read_corpus
 from ._samples import author_texts as author_texts
 from ._samples import labelled_documents as labelled_documents
 from ._samples import reference_pairs as reference_pairs
+from ._samples import stel_tasks as stel_tasks
 from ._sentences import split_sentences as split_sentences
+from ._training_sets import growing_sets as growing_sets
+
+# isort: split
+# Private: for stylelib's other packages.
+from ._authors import Authors as Authors
+from ._domains import DomainSpec as DomainSpec
+from ._domains import chosen as chosen
+from ._inspect import describe as describe
+from ._inspect import inspect_corpus as inspect_corpus
+from ._language import HAN as HAN
+from ._nltk_data import nltk_folder as nltk_folder
+from ._samples import AuthorsSpec as AuthorsSpec
+from ._sentences import SENTENCE_RULES as SENTENCE_RULES
+from ._sentences import sentence_spans as sentence_spans
+from ._sizes import EPISODE_LENGTH as EPISODE_LENGTH
+from ._sizes import LEAST_ITEMS as LEAST_ITEMS
+from ._sizes import MIN_AUTHORS as MIN_AUTHORS
+from ._sizes import MIN_DOCUMENTS as MIN_DOCUMENTS
+from ._sizes import both_ends as both_ends
+from ._stored import StoredAuthors as StoredAuthors
+from ._stored import StoredTexts as StoredTexts
+from ._study import fetch as fetch
+from ._study import listing as listing

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib import _provenance
-from stylelib._errors import StylelibError, unknown
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora import _starter, _study
 from stylelib.corpora._reading import read_corpus
 from stylelib.corpora._table import COLUMNS, fingerprint
@@ -19,7 +19,7 @@ def load_corpus(corpus: str, **hints: Any) -> pd.DataFrame:
         raise StylelibError(
             f"The corpus {corpus!r} holds pairs or tasks, not authors' documents: name another."
         )
-    _provenance.corpora[corpus] = fingerprint(table)
+    provenance.corpora[corpus] = fingerprint(table)
     return table
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,16 +13,16 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, with_config
 from typing_extensions import TypedDict
 
-from stylelib import _provenance
-from stylelib._errors import StylelibError
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._catalogue import load_corpus
+from stylelib.corpora._language import tell_language
 from stylelib.corpora._luar_splits import LuarFolder
 from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_AUTHORS, MIN_DOCUMENTS, both_ends
 from stylelib.corpora._stored import StoredAuthors, StoredTexts
 
 Episodes = Sequence[list[str]]
 
-HAN = re.compile(r"[\u3400-\u9fff]")
 # Seeds draw their training authors from a pool this much larger than one sample.
 _POOL = 1.1
 _SAMPLED_TEXTS = 100_000
@@ -164,10 +163,9 @@ def shuffled(names: Iterable[str], random_state: int) -> list[str]:
     return sorted(names, key=lambda name: hashlib.sha256(f"{random_state}:{name}".encode()).digest())
 
 
-def language(texts: Iterable[str]) -> str:
-    """'zh' if the texts are mostly Chinese, else 'en'. A Han character is worth about three letters."""
-    sample = "".join(text[:200] for text in texts)
-    return "zh" if len(HAN.findall(sample)) > 0.25 * sum(map(str.isalpha, sample)) else "en"
+def _language(texts: Iterable[str]) -> str:
+    """The experiments have English models and Chinese ones, and give any other text to the English."""
+    return "zh" if tell_language(texts) == "zh" else "en"
 
 
 @dataclass
@@ -214,7 +212,7 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
     return Domain(
         name=name,
         corpus=spec["corpus"],
-        language=language(text for author in tested for text in author.query),
+        language=_language(text for author in tested for text in author.query),
         training_authors=train,
         same_work=sum(author.same_work for author in tested) / test
         if table["work"].notna().any()
@@ -249,11 +247,11 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> D
     if _pool_size(train) < len(authors):
         pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[: _pool_size(train)])
         authors, names = authors.take(pool), names.take(pool)
-    _provenance.corpora[spec["corpus"]] = folder.fingerprint()
+    provenance.corpora[spec["corpus"]] = folder.fingerprint()
     return Domain(
         name=name,
         corpus=spec["corpus"],
-        language=language(StoredTexts(queries[:1000])),
+        language=_language(StoredTexts(queries[:1000])),
         training_authors=train,
         same_work=math.nan,
         training=authors,

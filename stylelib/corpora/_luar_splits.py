@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._errors import StylelibError
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
 from stylelib.corpora._reading import luar
 from stylelib.corpora._reading.corpus import warnings_of
 from stylelib.corpora._reading.files import loose_file

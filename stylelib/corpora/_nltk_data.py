@@ -10,8 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stylelib import _conda, cache
-from stylelib._progress import progress
+from stylelib import cache
+from stylelib._runtime import conda
+from stylelib._runtime.progress import progress
 
 IN_USE = (
     "brown",
@@ -63,7 +64,7 @@ def _fetch(ours: Path) -> None:
             "Cannot download NLTK's corpora from NLTK or from conda-forge: connect to the network, or set "
             f"NLTK_DATA to a folder whose corpora/ holds {', '.join(missing())}."
         )
-        with _conda.unpacked("nltk_data", failure) as prefix:
+        with conda.unpacked("nltk_data", failure) as prefix:
             for name in missing():
                 _copy(prefix / "lib" / "nltk_data" / "corpora", name, ours)
 

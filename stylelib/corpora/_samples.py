@@ -8,11 +8,12 @@ import pandas as pd
 from pydantic import PositiveInt, with_config
 from typing_extensions import TypedDict
 
-from stylelib import _provenance
-from stylelib._errors import StylelibError, unknown
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora import _study
 from stylelib.corpora._catalogue import load_corpus
-from stylelib.corpora._domains import chosen, distinct_documents, language, shuffled
+from stylelib.corpora._domains import chosen, distinct_documents, shuffled
+from stylelib.corpora._language import tell_language
 from stylelib.corpora._sentences import split_sentences
 from stylelib.corpora._sizes import MIN_AUTHORS
 from stylelib.corpora._table import fingerprint
@@ -93,7 +94,7 @@ def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int
         ],
         columns=["author", "work", "text"],
     )
-    if language(texts["text"]) != "en":
+    if tell_language(texts["text"]) == "zh":
         raise StylelibError(
             f"The 301 features are English, and {spec['corpus']!r} is Chinese: name another corpus."
         )
@@ -141,9 +142,18 @@ def reference_pairs(sets: Mapping[str, int], *, random_state: int = 0) -> pd.Dat
         if name not in ("mrpc", "strap-pairs"):
             raise unknown("set of paraphrase pairs", name, ["mrpc", "strap-pairs"])
         pairs = _study.load(name)
-        _provenance.corpora[name] = fingerprint(pairs)
+        provenance.corpora[name] = fingerprint(pairs)
         pairs["source"] = np.where(pairs["is_paraphrase"], "MRPC+", "MRPC-") if name == "mrpc" else "STRAP"
         parts.append(
             pairs.sample(frac=1, random_state=random_state).groupby("source").head(size)[parts[0].columns]
         )
     return pd.concat(parts, ignore_index=True)
+
+
+def stel_tasks() -> pd.DataFrame | None:
+    """STEL's tasks, or None if `stylelib data fetch stel` has not been run."""
+    if not _study.is_built("stel"):
+        return None
+    tasks = _study.load("stel")
+    provenance.corpora["stel"] = fingerprint(tasks)
+    return tasks

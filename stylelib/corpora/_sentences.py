@@ -2,7 +2,10 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
+
+SENTENCE_RULES = Path(__file__)  # For the cache keys of the steps that split sentences.
 
 _ABBREVIATIONS = """mr mrs ms messrs mme mlle dr prof rev hon st sr jr gen col capt lt sgt maj gov sen rep
     pres co corp inc ltd bros dept univ vs etc e.g i.e cf viz fig vol pp ch approx ft mt ave blvd a.m p.m

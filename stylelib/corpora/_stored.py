@@ -17,7 +17,7 @@ from typing import IO, Any, Self, overload
 import numpy as np
 
 from stylelib import cache
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 
 
 class StoredAuthors(Sequence[list[str]]):

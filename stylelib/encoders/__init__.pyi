@@ -1,9 +1,16 @@
 from ._baselines import CharacterNgrams as CharacterNgrams
 from ._content_info import content_info as content_info
-from ._entrants import Entrant as Entrant
-from ._entrants import load_entrants as load_entrants
 from ._episodes import Encoder as Encoder
 from ._loading import load_encoder as load_encoder
 from ._ngram_doc2vec import ngram_doc2vec as ngram_doc2vec
-from ._training import train_uar as train_uar
+from ._training.train import train_uar as train_uar
 from ._uar import UAR as UAR
+
+# isort: split
+# Private: for stylelib's other packages.
+from ._baselines import BurrowsDelta as BurrowsDelta
+from ._baselines import RandomVectors as RandomVectors
+from ._function import is_function as is_function
+from ._uar import require_room as require_room
+from ._vector_files import is_vector_file as is_vector_file
+from ._vector_files import read_vectors as read_vectors

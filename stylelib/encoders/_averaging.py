@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.encoders._episodes import as_episodes, as_matrix, unit
 
 

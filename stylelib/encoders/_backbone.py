@@ -10,10 +10,10 @@ from typing import Any
 import torch
 
 from stylelib import cache
-from stylelib._checkpoints import Checkpoint
-from stylelib._cores import map_batches
-from stylelib._errors import StylelibError
-from stylelib._transformers import (
+from stylelib._runtime.cores import map_batches
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.model_files import Checkpoint
+from stylelib._runtime.transformers import (
     arithmetic,
     autocast,
     device,

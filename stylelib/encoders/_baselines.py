@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import cache
 from stylelib.encoders._episodes import as_episodes, unit
-from stylelib.text._tertle import word_spans
+from stylelib.text import word_spans
 
 _FEATURES = 50_000
 _DELTA_WORDS = 150  # As Burrows (2002) has it.

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from stylelib._errors import StylelibError, as_texts
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.progress import progress
 
 _LONGEST = 10_000  # gensim ignores a document's tokens beyond this
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from stylelib._errors import StylelibError, as_texts
+from stylelib._runtime.errors import StylelibError, as_texts
 
 
 class Encoder(Protocol):

@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from stylelib import _provenance, cache
-from stylelib._errors import StylelibError
-from stylelib._progress import progress
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
 from stylelib.encoders._episodes import as_episodes, unit
 
 _BATCH = 256
@@ -129,5 +130,5 @@ def _load(name: str) -> Callable[[list[str]], Any]:
     if not callable(function):
         raise StylelibError(f"The encoder {name!r} cannot be called: name a function from texts to vectors.")
     source = getattr(module, "__file__", None)
-    _provenance.models[name] = cache.digest(Path(source)) if source else "unknown"
+    provenance.models[name] = cache.digest(Path(source)) if source else "unknown"
     return function

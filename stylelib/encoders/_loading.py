@@ -2,7 +2,7 @@
 
 import os
 
-from stylelib._checkpoints import locate
+from stylelib._runtime.model_files import locate
 from stylelib.encoders._episodes import Encoder
 from stylelib.encoders._function import Function, is_function
 from stylelib.encoders._luar import is_luar, load_luar

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 
-from stylelib._checkpoints import Checkpoint, explained, read_json, require_whole
-from stylelib._errors import StylelibError
-from stylelib._transformers import loading
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
+from stylelib._runtime.transformers import loading
 from stylelib.encoders._uar import UAR, assemble
 
 _TOKENS = 32  # What LUAR read of each document in training.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._checkpoints import Checkpoint, explained, read_json, require_whole
-from stylelib._cores import map_batches
-from stylelib._errors import StylelibError
-from stylelib._transformers import (
+from stylelib._runtime.cores import map_batches
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
+from stylelib._runtime.transformers import (
     arithmetic,
     device,
     equal_length_batches,

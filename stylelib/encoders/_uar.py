@@ -12,9 +12,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from stylelib import cache
-from stylelib._checkpoints import Checkpoint
-from stylelib._errors import StylelibError
-from stylelib._transformers import (
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.model_files import Checkpoint
+from stylelib._runtime.transformers import (
     device,
     load_tokenizer,
     loading,

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import requests
 
-from stylelib import _provenance, cache
-from stylelib._checkpoints import explained
-from stylelib._errors import StylelibError
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.model_files import explained
 from stylelib.encoders._averaging import as_rows, averaged
 
 GRAPH = "saved_model.pb"
@@ -48,9 +49,9 @@ class USE:
         folder = folder_of(name)
         if not (folder / GRAPH).is_file():
             _download(name, folder)
-        _provenance.models[name] = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
+        provenance.models[name] = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
         code = [Path(__file__), Path(__file__).with_name("_averaging.py")]
-        self._name, self._key = name, [_provenance.models[name], tf.__version__, code]
+        self._name, self._key = name, [provenance.models[name], tf.__version__, code]
         with explained(name):
             self._model = tf.saved_model.load(str(folder))
             if (shape := self._vectors(["One text.", "Another."]).shape)[:-1] != (2,):

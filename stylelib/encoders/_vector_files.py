@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib import _provenance, cache
-from stylelib._errors import StylelibError
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
 
 ENDINGS = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".npz")
 
@@ -47,7 +48,7 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
             raise StylelibError(
                 f"Author number {place} in {name!r} has NaN, a gap or only zeros: mend or drop that row."
             )
-    _provenance.models[name] = cache.digest(path)
+    provenance.models[name] = cache.digest(path)
     return authors
 
 

@@ -23,3 +23,9 @@ from ._topics import without_topic as without_topic
 from ._verification import distance_ranks as distance_ranks
 from ._verification import stel as stel
 from ._verification import verification as verification
+
+# isort: split
+# Private: for stylelib's other packages.
+from ._discrimination import delong as delong
+from ._discrimination import delong_error as delong_error
+from ._significance import Outcome as Outcome

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from stylelib._errors import StylelibError
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
 from stylelib.measures._probe_inputs import as_labels, as_matrix, check_rows
 
 _FOLDS = 5

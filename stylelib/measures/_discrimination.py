@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 from sklearn.metrics import roc_curve
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.measures._intervals import Estimate
 
 _PAIRS = 10_000  # Of each kind, matching and not.

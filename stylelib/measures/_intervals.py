@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stylelib.corpora._sizes import LEAST_ITEMS
+from stylelib.corpora import LEAST_ITEMS
 
 REPLICATES = 2000
 _WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 
 Split = tuple[np.ndarray, np.ndarray]
 

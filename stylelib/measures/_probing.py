@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._progress import progress
+from stylelib._runtime.progress import progress
 from stylelib.measures._probe_inputs import as_matrix, check_rows, splits
 from stylelib.measures._svr import svr_predictions
 

@@ -10,9 +10,9 @@ import torch
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from stylelib._cores import map_batches
-from stylelib._errors import StylelibError
-from stylelib._products import dot_products
+from stylelib._runtime.cores import map_batches
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.matmul import dot_products
 
 # Scores held at once: few enough to be counted while still in the processor's cache.
 _QUERIES, _TARGETS = 512, 2048

@@ -11,10 +11,10 @@ import torch
 from rapidfuzz.distance import Levenshtein
 
 from stylelib import cache
-from stylelib._checkpoints import locate
-from stylelib._cores import map_batches
-from stylelib._errors import StylelibError, as_texts
-from stylelib._transformers import (
+from stylelib._runtime.cores import map_batches
+from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.model_files import locate
+from stylelib._runtime.transformers import (
     arithmetic,
     autocast,
     device,

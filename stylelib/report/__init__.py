@@ -1,6 +1,5 @@
 """From numbers to figures, tables and sentences."""
 
-import lazy_loader
+from stylelib._runtime.exports import attach
 
-# The public names are those of __init__.pyi. Each loads on first use, since torch takes seconds.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,4 +1,3 @@
-from ._card import Card as Card
 from ._display import listed as listed
 from ._display import say as say
 from ._display import show_figure as show_figure
@@ -17,6 +16,4 @@ from ._grid import score_format as score_format
 from ._grid import show_grid as show_grid
 from ._grid import show_grid_tests as show_grid_tests
 from ._grid import show_kept as show_kept
-from ._papers import reported as reported
 from ._verdicts import show_verdicts as show_verdicts
-from ._verdicts import verdicts as verdicts

@@ -8,14 +8,15 @@ import html
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from IPython.display import display
 
-from stylelib.measures._intervals import Estimate
+from stylelib._runtime.wording import listed as listed
+from stylelib.measures import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,12 +44,6 @@ def say(text: str, *, lead: str = "") -> None:
     """A paragraph of computed prose, after `lead` in bold."""
     bold = f"<strong>{_escape(lead)}</strong> " if lead else ""
     _show(f"<p>{bold}{_escape(_unbroken(text))}</p>", f"{lead} {text}".strip())
-
-
-def listed(items: Iterable[object]) -> str:
-    """ "a, b and c", or "none"."""
-    *most, last = [str(item) for item in items] or ["none"]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _cell(value: Any, spec: str) -> str:

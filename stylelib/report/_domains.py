@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stylelib.corpora._sizes import LEAST_ITEMS
+from stylelib.corpora import LEAST_ITEMS
 from stylelib.report._display import listed, say, show_table
 
 

@@ -1,29 +1,13 @@
-"""The papers' claims, judged on a run's measurements."""
+"""The table of verdicts."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
-from stylelib.report import _masking_claims, _regression_claims, _style_claims
-from stylelib.report._claim import Claim, Parts, Tables
-from stylelib.report._display import listed, show_table
+from stylelib.claims import CLAIMS, Claim, Parts
+from stylelib.report._display import show_table
 
-CLAIMS = _masking_claims.CLAIMS | _style_claims.CLAIMS | _regression_claims.CLAIMS
 _MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
-
-
-def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
-    """A row for each claim, by key: `claim`, `verdict`, `parts` (estimates by label), and what it `needs`.
-
-    `results` holds the tables of each notebook that was run. Only an untested claim needs anything.
-    """
-    rows = {}
-    for key, claim in CLAIMS.items():
-        absent = [name for name in claim.notebooks if name not in results]
-        parts = {} if absent else claim.ours(*(results[name] for name in claim.notebooks))
-        needs = f"a run of {listed(absent)}" if absent else "" if parts else claim.needs
-        rows[key] = claim.text, claim.judge(parts.values()), parts, needs
-    return pd.DataFrame(rows.values(), list(rows), ["claim", "verdict", "parts", "needs"])
 
 
 def _lines(figures: Parts | Mapping[str, float], spec: str) -> str:

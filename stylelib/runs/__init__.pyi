@@ -1,5 +1,4 @@
 from ._cluster import spread as spread
-from ._growing import growing_sets as growing_sets
 from ._measurements import load_measurements as load_measurements
 from ._measurements import load_published as load_published
 from ._measurements import load_runs as load_runs
@@ -16,3 +15,16 @@ from ._types import Recipe as Recipe
 from ._types import Several as Several
 from ._types import Share as Share
 from ._types import TertLE as TertLE
+
+# isort: split
+# Private: for stylelib's other packages.
+from ._book import build_book as build_book
+from ._copying import lay_out as lay_out
+from ._execution import check_notebooks as check_notebooks
+from ._execution import execute as execute
+from ._execution import prepare as prepare
+from ._execution import run_notebooks as run_notebooks
+from ._measurements import FOLDER_VARIABLE as FOLDER_VARIABLE
+from ._measurements import Measurements as Measurements
+from ._recompute import recompute as recompute
+from ._train import train as train

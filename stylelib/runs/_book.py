@@ -13,8 +13,8 @@ import yaml
 from joblib import cpu_count
 
 from stylelib import cache
-from stylelib._errors import RunFailed, StylelibError
-from stylelib._paths import home, project
+from stylelib._runtime.errors import RunFailed, StylelibError
+from stylelib._runtime.paths import home, project
 from stylelib.runs import _parameters
 from stylelib.runs._execution import execute, executed_path, run_notebooks
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylelib import cache
-from stylelib._checkpoints import on_disk, require_whole
-from stylelib._errors import StylelibError, unknown
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.model_files import on_disk, require_whole
 from stylelib.corpora import _luar_splits, _nltk_data, _starter, _study
 from stylelib.corpora._study.store import _stored_record
 from stylelib.encoders import _use

@@ -11,9 +11,10 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any, TypeVar
 
-from stylelib import _provenance, cache
-from stylelib._errors import StylelibError
-from stylelib._progress import progress
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
 from stylelib.runs import _machine
 
 T = TypeVar("T")
@@ -91,7 +92,7 @@ def _gather(client: Any, futures: list[Any], scheduler: str) -> list[Any]:
         # In order of finishing, so that a failure does not wait for the hours of the jobs before it.
         for future in progress(as_completed(futures, loop=client.loop), "Cluster", total=len(futures)):
             results[future.key], models, hardware = future.result()
-            _provenance.models.update(models)
+            provenance.models.update(models)
             if hardware not in _machine.workers:
                 _machine.workers.append(hardware)
     except KilledWorker:
@@ -119,8 +120,8 @@ def _work(position: int, *, name: str, checksum: str, directory: str, libraries:
         raise StylelibError(f"A worker cannot see {directory}: run from a folder that all machines share.")
     with _TURN, chdir(directory):
         function, jobs = _read(cache.folder() / name, checksum)
-        _provenance.models.clear()
-        return function(*jobs[position]), dict(_provenance.models), _machine.hardware()
+        provenance.models.clear()
+        return function(*jobs[position]), dict(provenance.models), _machine.hardware()
 
 
 def _read(path: Path, checksum: str) -> Any:

@@ -17,8 +17,8 @@ from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
 from stylelib import cache
-from stylelib._errors import RunFailed, StylelibError, unknown
-from stylelib._paths import home
+from stylelib._runtime.errors import RunFailed, StylelibError, unknown
+from stylelib._runtime.paths import home
 from stylelib.runs import _parameters
 from stylelib.runs._check import check, require_paths
 

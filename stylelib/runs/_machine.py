@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from stylelib._paths import ROOT
+from stylelib._runtime.paths import ROOT
 
 _LIBRARIES = """stylelib torch transformers sentence-transformers spacy nltk gensim numpy pandas scipy
     scikit-learn statsmodels"""
@@ -34,7 +34,7 @@ def commit() -> str | None:
 def hardware() -> dict[str, Any]:
     import torch
 
-    from stylelib._transformers import device, precision
+    from stylelib._runtime.transformers import device, precision
 
     details = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None

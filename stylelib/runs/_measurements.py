@@ -10,8 +10,8 @@ import pandas as pd
 from filelock import FileLock
 
 from stylelib import cache
-from stylelib._errors import StylelibError
-from stylelib._paths import DATA, home
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.paths import DATA, home
 
 FORMAT_VERSION = 1
 # Where a command that wants the tables for itself has the notebook store them.

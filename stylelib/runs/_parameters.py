@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from stylelib._errors import StylelibError, unknown
-from stylelib._paths import project
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.paths import project
 from stylelib.runs import _types
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")

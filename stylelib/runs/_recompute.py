@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._errors import StylelibError, unknown
+from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.runs._execution import execute, executed_path, prepare
 from stylelib.runs._measurements import FOLDER_VARIABLE, load_measurements, load_published, published_folder
 from stylelib.runs._run import HOW_TO_RUN

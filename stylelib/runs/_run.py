@@ -11,10 +11,11 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
-from stylelib import _provenance, cache
-from stylelib._errors import StylelibError, unknown
-from stylelib._paths import shortened
-from stylelib.report._display import listed, say, show_table
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.paths import shortened
+from stylelib.report import listed, say, show_table
 from stylelib.runs import _cluster, _machine, _parameters
 from stylelib.runs._measurements import (
     FOLDER_VARIABLE,
@@ -64,8 +65,8 @@ class Run:
             "notebook": self._notebook,
             "parameters": self._parameters,
             "changed": changed,
-            "corpora": _provenance.corpora,
-            "models": _provenance.models,
+            "corpora": provenance.corpora,
+            "models": provenance.models,
             "libraries": _machine.libraries(),
             "commit": _machine.commit(),
             "hardware": _machine.hardware(),
@@ -151,8 +152,8 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
             "The parameter `profile` only names the results and loads nothing: use papermill's "
             f"-f notebooks/profiles/{profile}.yml, or `stylelib run --profile {profile}`."
         )
-    _provenance.corpora.clear()
-    _provenance.models.clear()
+    provenance.corpora.clear()
+    provenance.models.clear()
     _machine.workers.clear()
     if "scheduler" in declared and namespace["scheduler"]:
         # A wrong address should not wait for the hours of reading and tagging before the first training.

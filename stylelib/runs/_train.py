@@ -6,16 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stylelib._errors import StylelibError, unknown
-from stylelib._paths import ROOT
-from stylelib.corpora._audited import Authors
-from stylelib.corpora._sizes import EPISODE_LENGTH, both_ends
-from stylelib.encoders import UAR, CharacterNgrams, train_uar
-from stylelib.encoders._uar import require_room
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.paths import ROOT
+from stylelib.corpora import EPISODE_LENGTH, Authors, both_ends
+from stylelib.encoders import UAR, CharacterNgrams, require_room, train_uar
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, rank_table
 from stylelib.runs import _parameters
-from stylelib.text import Window, each_document, mask
-from stylelib.text._masking import SCHEMAS
+from stylelib.text import SCHEMAS, Window, each_document, mask
 
 _SETTINGS = """backbone backbone_layers trained_layers tokens recipe training_steps training_documents
     batch_authors tagger random_state processes chunk_documents"""

@@ -4,8 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from stylelib.corpora._domains import DomainSpec
-from stylelib.corpora._samples import AuthorsSpec
+from stylelib.corpora import AuthorsSpec, DomainSpec
 
 _Item = TypeVar("_Item")
 

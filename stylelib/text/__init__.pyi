@@ -6,3 +6,8 @@ from ._paraphrasing import paraphrase as paraphrase
 from ._surface import flatten as flatten
 from ._window import Window as Window
 from ._window import each_document as each_document
+
+# isort: split
+# Private: for stylelib's other packages.
+from ._masking import SCHEMAS as SCHEMAS
+from ._tertle import word_spans as word_spans

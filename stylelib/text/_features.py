@@ -14,10 +14,9 @@ import pandas as pd
 from joblib import cpu_count
 
 from stylelib import cache
-from stylelib._errors import StylelibError, as_texts
-from stylelib._workers import Map, shared
-from stylelib.corpora import _sentences
-from stylelib.corpora._nltk_data import nltk_folder
+from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.workers import Map, shared
+from stylelib.corpora import SENTENCE_RULES, nltk_folder, sentence_spans
 from stylelib.text._feature_counts import (
     INDEXES,
     MARKS,
@@ -93,7 +92,7 @@ def style_features(
 def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[bytes]:
     cmudict = nltk_folder("cmudict") / "cmudict"
     code = [Path(__file__).with_name(f"{name}.py") for name in _CODE]
-    key = [pipeline_version(tagger), cmudict, familiar_words_file(), Path(_sentences.__file__), code]
+    key = [pipeline_version(tagger), cmudict, familiar_words_file(), SENTENCE_RULES, code]
 
     with ExitStack() as stack:
 
@@ -121,7 +120,7 @@ def _tasks(texts: list[str]) -> Iterator[list[str]]:
 
 
 def _rows(texts: list[str], tagger: str, cmudict: Path) -> list[bytes]:
-    starts = [[start for start, _ in _sentences.sentence_spans(text)] for text in texts]
+    starts = [[start for start, _ in sentence_spans(text)] for text in texts]
     rows = []
     for text, sentences, labels in zip(
         texts, map(len, starts), tag_counts(texts, starts, tagger), strict=True

@@ -4,8 +4,8 @@ import random
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from stylelib._errors import StylelibError, as_texts, unknown
-from stylelib.corpora._domains import language
+from stylelib._runtime.errors import StylelibError, as_texts, unknown
+from stylelib.corpora import tell_language
 from stylelib.text._spacy import DEFAULT_TAGGER
 from stylelib.text._stanza import language_of
 from stylelib.text._tagging import Token, tag
@@ -101,7 +101,7 @@ def token_shares(
 
 
 def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[str], list[list[Token]]]:
-    if (tagger == DEFAULT_TAGGER or language_of(tagger) == "en") and language(texts) == "zh":
+    if (tagger == DEFAULT_TAGGER or language_of(tagger) == "en") and tell_language(texts) == "zh":
         raise StylelibError(
             f"These texts are Chinese and {tagger} tags English: use a TertLE schema with a `share`, which "
             "needs no tagger."

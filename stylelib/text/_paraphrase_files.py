@@ -9,8 +9,9 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from stylelib import _provenance, cache
-from stylelib._errors import StylelibError
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
@@ -25,7 +26,7 @@ def is_file(name: str | os.PathLike[str]) -> bool:
 def look_up(sentences: list[str], name: str) -> list[str]:
     """Each sentence's paraphrase. The sentences that have none are written out, to be filled in."""
     known = read_paraphrases(name)
-    _provenance.models[name] = cache.digest(Path(name).expanduser())
+    provenance.models[name] = cache.digest(Path(name).expanduser())
     if missing := [text for text in dict.fromkeys(map(str.strip, sentences)) if text not in known]:
         wanted = cache.folder() / "wanted-paraphrases" / f"{cache.digest(missing)[:12]}.csv"
         with cache.atomic(wanted) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:

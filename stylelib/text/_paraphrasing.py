@@ -10,9 +10,9 @@ from typing import Any
 import torch
 
 from stylelib import cache
-from stylelib._checkpoints import Checkpoint, locate
-from stylelib._errors import StylelibError, as_texts
-from stylelib._transformers import (
+from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.model_files import Checkpoint, locate
+from stylelib._runtime.transformers import (
     arithmetic,
     cache_argument,
     device,

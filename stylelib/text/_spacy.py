@@ -12,8 +12,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from stylelib import _conda, _provenance, cache
-from stylelib._errors import StylelibError
+from stylelib import cache
+from stylelib._runtime import conda, provenance
+from stylelib._runtime.errors import StylelibError
 
 DEFAULT_TAGGER = "en_core_web_sm"
 PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+){2,3}")
@@ -41,8 +42,8 @@ def pipeline_version(name: str) -> str:
     """What identifies a pipeline in a cache key or a record. It does not import spaCy, which is slow."""
     folder = _locate(name)
     content = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
-    _provenance.models[name] = f"{content[:12]} (spaCy {version('spacy')})"
-    return _provenance.models[name]
+    provenance.models[name] = f"{content[:12]} (spaCy {version('spacy')})"
+    return provenance.models[name]
 
 
 @memoised
@@ -73,7 +74,7 @@ def _download(name: str, package: Path, failure: str) -> None:
             shutil.copytree(target / name, scratch, dirs_exist_ok=True)
             shutil.rmtree(target)
         else:
-            with _conda.unpacked(f"spacy-model-{name}", failure) as prefix:
+            with conda.unpacked(f"spacy-model-{name}", failure) as prefix:
                 # Where a package lands in a prefix without Python depends on the tool.
                 config = next(prefix.rglob(f"{name}/*/config.cfg"))
                 shutil.copytree(config.parents[1], scratch, dirs_exist_ok=True)

@@ -11,9 +11,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from stylelib import _provenance, cache
-from stylelib._checkpoints import explained
-from stylelib._errors import StylelibError
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.model_files import explained
 
 # Stanza adds the step that splits multi-word tokens where the language has one.
 PROCESSORS = "tokenize,pos"
@@ -59,8 +60,8 @@ def model_files(tagger: str) -> dict[str, Path]:
 def pipeline_version(tagger: str) -> str:
     """What identifies the pipeline in a cache key or a record. Only missing models need the network."""
     files = model_files(tagger) or _download(tagger)
-    _provenance.models[tagger] = f"{cache.digest(files)[:12]} (Stanza {version('stanza')})"
-    return _provenance.models[tagger]
+    provenance.models[tagger] = f"{cache.digest(files)[:12]} (Stanza {version('stanza')})"
+    return provenance.models[tagger]
 
 
 def tokens(texts: list[str], tagger: str) -> Iterator[list[tuple[int, int, str]]]:
@@ -92,7 +93,7 @@ def _pipeline(tagger: str, _version: str) -> Any:
     import stanza
     import torch
 
-    from stylelib._transformers import require_weights
+    from stylelib._runtime.transformers import require_weights
 
     with _loading(tagger):
         # Stanza would unpickle word vectors that this refuses, so every file must pass here first.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-from stylelib._errors import as_texts, unknown
+from stylelib._runtime.errors import as_texts, unknown
 
 # A run of marks, with the space on either side. Of the symbols, only a keyboard's count as marks.
 _MARKS = regex.compile(r"(?: ?[\p{P}$+<=>^`|~]+)+ ?")

@@ -10,7 +10,7 @@ from functools import cache as memoised
 from typing import Any
 
 from stylelib import cache
-from stylelib.corpora._domains import HAN
+from stylelib.corpora import HAN
 
 Span = tuple[int, int]
 

@@ -5,10 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from stylelib import cache
-from stylelib._checkpoints import locate
-from stylelib._errors import StylelibError, as_texts
-from stylelib.corpora import _sentences
-from stylelib.corpora._stored import StoredAuthors
+from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.model_files import locate
+from stylelib.corpora import SENTENCE_RULES, StoredAuthors, sentence_spans
 
 # A "sentence" may run on for pages. This many characters past the window give a tagger its context.
 _OVERHANG = 300
@@ -46,7 +45,7 @@ class Window:
     @property
     def mask_token(self) -> str:
         """The backbone's own mask token."""
-        from stylelib._transformers import load_tokenizer
+        from stylelib._runtime.transformers import load_tokenizer
 
         if not (token := load_tokenizer(self._checkpoint).mask_token):
             raise StylelibError(
@@ -76,7 +75,7 @@ class Window:
         return pieces
 
     def _ends(self, texts: list[str]) -> list[list[int]]:
-        key = [self._checkpoint.revision, self._tokens, Path(__file__), Path(str(_sentences.__file__))]
+        key = [self._checkpoint.revision, self._tokens, Path(__file__), SENTENCE_RULES]
         if len(texts) > _CHUNK:
             # One block of many. It is not remembered, and is stored apart so that finding it stays quick.
             return cache.per_text("windows", [key, cache.digest(texts)], texts, self._find, chunk=_CHUNK)
@@ -87,7 +86,7 @@ class Window:
         return [self._known[text] for text in texts]
 
     def _find(self, texts: list[str]) -> list[list[int]]:
-        from stylelib._transformers import load_tokenizer, opening
+        from stylelib._runtime.transformers import load_tokenizer, opening
 
         tokenizer = load_tokenizer(self._checkpoint)
         room = self._tokens - tokenizer.num_special_tokens_to_add()
@@ -105,6 +104,6 @@ class Window:
                 continue
             # An emoji is several byte tokens with one offset. If the window ends among them, leave it out.
             end = min(offsets[room - 1][1], offsets[room][0])
-            spans = _sentences.sentence_spans(text[: end + _OVERHANG])
+            spans = sentence_spans(text[: end + _OVERHANG])
             ends.append([end, max([end, *(stop for start, stop in spans if start < end)])])
         return ends

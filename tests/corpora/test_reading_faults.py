@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import zstandard
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import collecting, read_corpus
 
 GOOD = b'{"author": "a", "text": "caf\xc3\xa9 \xc3\xa9"}\n'

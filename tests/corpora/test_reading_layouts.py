@@ -4,7 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import read_corpus
 from stylelib.corpora._reading.reuters import read_reuters
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylelib import StylelibError, _conda
+from stylelib import StylelibError
+from stylelib._runtime import conda
 from stylelib.corpora import load_corpus, split_sentences
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.corpora._starter import detokenise
@@ -62,6 +63,6 @@ def test_a_zipped_corpus_on_nltks_path_is_used(tmp_path, no_corpora):
 
 def test_no_network_is_one_sentence_with_the_remedy(no_corpora, monkeypatch):
     monkeypatch.setattr(nltk, "download", lambda *_, **__: False)
-    monkeypatch.setattr(_conda.shutil, "which", lambda _: None)
+    monkeypatch.setattr(conda.shutil, "which", lambda _: None)
     with pytest.raises(StylelibError, match="connect to the network, or set NLTK_DATA"):
         nltk_folder("brown")

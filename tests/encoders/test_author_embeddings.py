@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.encoders._content_info import content_info, train_authors
 from stylelib.encoders._doc2vec import doc2vec

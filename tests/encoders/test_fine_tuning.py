@@ -16,15 +16,16 @@ from accelerate import Accelerator
 from safetensors import safe_open
 
 from stylelib import StylelibError, ranks
-from stylelib._checkpoints import locate
-from stylelib._transformers import load_model
-from stylelib.encoders import _fine_tuning, _launching, train_uar
+from stylelib._runtime.model_files import locate
+from stylelib._runtime.transformers import load_model
+from stylelib.encoders import train_uar
 from stylelib.encoders._backbone import Backbone
-from stylelib.encoders._gradients import backpropagate
-from stylelib.encoders._head import RandomHead
-from stylelib.encoders._network import Network
-from stylelib.encoders._recipes import Settings, contrastive_loss
-from stylelib.encoders._resuming import Checkpoints
+from stylelib.encoders._training import fine_tuning, launching
+from stylelib.encoders._training.gradients import backpropagate
+from stylelib.encoders._training.head import RandomHead
+from stylelib.encoders._training.network import Network
+from stylelib.encoders._training.recipes import Settings, contrastive_loss
+from stylelib.encoders._training.resuming import Checkpoints
 
 pytestmark = pytest.mark.usefixtures("float32")
 
@@ -52,7 +53,7 @@ def options(backbone, brown, tmp_path, monkeypatch):
 
 @pytest.fixture
 def accelerator():
-    with _fine_tuning._accelerator() as accelerator:
+    with fine_tuning._accelerator() as accelerator:
         yield accelerator
 
 
@@ -121,7 +122,7 @@ def test_the_papers_recipe_has_dropout_but_not_in_attention(backbone, accelerato
 
 def test_the_papers_recipe_runs_20_epochs_and_keeps_the_best_of_every_fifth(options, monkeypatch):
     # At the paper's rate a tiny model's recall hardly moves.
-    monkeypatch.setattr(_fine_tuning, "BACKBONE_RATE", 3e-3)
+    monkeypatch.setattr(fine_tuning, "BACKBONE_RATE", 3e-3)
     uar = train_uar(**options)
     steps, recalls = zip(*uar.training["validation"], strict=True)
     assert (len(uar.training["losses"]), steps) == (40, (10, 20, 30, 40))
@@ -136,7 +137,7 @@ def test_recall_counts_ties_and_further_targets_as_ranks_does():
     rng = np.random.default_rng(0)
     targets = np.eye(40, dtype="f4")[rng.integers(40, size=600)]
     queries = np.where(rng.random((300, 1)) < 0.7, targets[:300], targets[300:])
-    found = _fine_tuning.recall(torch.tensor(queries), torch.tensor(targets), 8)
+    found = fine_tuning.recall(torch.tensor(queries), torch.tensor(targets), 8)
     assert 0 < found == pytest.approx((ranks(queries, targets) <= 8).mean())
 
 
@@ -153,8 +154,9 @@ def test_two_processes_train_the_model_that_one_does(options, tmp_path, monkeypa
 
 KILLED = """
 import json, sys
-from stylelib.encoders import _launching, train_uar
-_launching._CHECKPOINT_SECONDS = 0
+from stylelib.encoders import train_uar
+from stylelib.encoders._training import launching
+launching._CHECKPOINT_SECONDS = 0
 train_uar(**json.load(open(sys.argv[1])))
 """
 
@@ -179,9 +181,7 @@ def test_a_killed_run_resumes_to_the_same_result(options, tmp_path, monkeypatch)
     assert 13 <= saved < 50
 
     taken = []
-    monkeypatch.setattr(
-        _fine_tuning, "backpropagate", lambda *given: taken.append(1) or backpropagate(*given)
-    )
+    monkeypatch.setattr(fine_tuning, "backpropagate", lambda *given: taken.append(1) or backpropagate(*given))
     resumed = train_uar(**options)
     assert (len(taken), steps_saved(cache)) == (50 - saved, 0)
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "other"))
@@ -198,7 +198,7 @@ def interrupt_at(step, patch):
         if len(history.losses) == step:
             raise KeyboardInterrupt
 
-    patch.setattr(_launching, "_CHECKPOINT_SECONDS", 0)
+    patch.setattr(launching, "_CHECKPOINT_SECONDS", 0)
     patch.setattr(Checkpoints, "save_if_due", save_and_stop)
 
 
@@ -213,7 +213,7 @@ def test_float16_skips_steps_that_overflow_and_resumes_with_its_scale(options, t
         scalers.append(accelerator.scaler)
         return accelerator
 
-    monkeypatch.setattr(_fine_tuning, "Accelerator", scaling)
+    monkeypatch.setattr(fine_tuning, "Accelerator", scaling)
     options |= {"validation": None, "chunk_documents": 48}
     start, skipped, unbroken = (weights(train_uar(**options, steps=steps)) for steps in (0, 1, 8))
     assert torch.equal(start, skipped)
@@ -245,7 +245,7 @@ def test_a_damaged_checkpoint_is_refused(options, monkeypatch):
 
 
 def test_the_quick_recipe_is_the_same_whatever_is_set_for_scale(brown, options, monkeypatch):
-    monkeypatch.setitem(sys.modules, _launching.__name__, None)  # Importing it now fails.
+    monkeypatch.setitem(sys.modules, launching.__name__, None)  # Importing it now fails.
     train = partial(train_uar, brown.training[:4], backbone=options["backbone"], steps=12)
     scaled = train(validation=options["validation"], chunk_documents=16, processes=2)
     assert scaled.training == train().training

@@ -3,7 +3,7 @@ import pytest
 from sentence_transformers import SentenceTransformer
 
 from stylelib import load_encoder
-from stylelib._checkpoints import locate
+from stylelib._runtime.model_files import locate
 from stylelib.encoders import CharacterNgrams
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"

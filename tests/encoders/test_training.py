@@ -8,9 +8,9 @@ from scipy import linalg
 
 from stylelib import StylelibError, ranks
 from stylelib.encoders import train_uar
-from stylelib.encoders._sampling import disjoint_batches, paper_batches
-from stylelib.encoders._training import contrastive_loss
-from stylelib.encoders._whitening import whitening
+from stylelib.encoders._training.sampling import disjoint_batches, paper_batches
+from stylelib.encoders._training.train import contrastive_loss
+from stylelib.encoders._training.whitening import whitening
 
 
 def mrr(encoder, queries, targets):

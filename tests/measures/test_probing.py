@@ -4,7 +4,7 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, ShuffleSplit, cross_val_score
 from sklearn.svm import SVR
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.measures import _svr
 from stylelib.measures._probing import probe
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from stylelib import StylelibError, bertscore
-from stylelib._checkpoints import locate
+from stylelib._runtime.model_files import locate
 from stylelib.measures import edit_distance
 from stylelib.measures._similarity import _CALIBRATION
 

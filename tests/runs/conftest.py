@@ -8,18 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from stylelib._paths import ROOT
-from stylelib.runs._layout import lay_out
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """A copy of the notebooks and the book, so that tests leave the checkout's results alone."""
-    folder = tmp_path_factory.mktemp("home")
-    lay_out(folder)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STYLELIB_HOME", str(folder))
-        yield folder
+from stylelib._runtime.paths import ROOT
 
 
 @pytest.fixture(scope="session")

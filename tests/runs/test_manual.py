@@ -9,7 +9,7 @@ import pytest
 import yaml
 import zstandard
 
-from stylelib._paths import ROOT
+from stylelib._runtime.paths import ROOT
 from stylelib.cli import _parser
 from stylelib.corpora import load_corpus
 from stylelib.runs._execution import _plan

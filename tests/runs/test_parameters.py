@@ -6,7 +6,7 @@ import papermill
 import pytest
 
 from stylelib import StylelibError
-from stylelib._paths import ROOT
+from stylelib._runtime.paths import ROOT
 from stylelib.cli import main
 from stylelib.runs import _parameters, load_measurements, start_run
 

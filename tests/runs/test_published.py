@@ -11,7 +11,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from stylelib._paths import ROOT
+from stylelib._runtime.paths import ROOT
 from stylelib.report import verdicts
 from stylelib.runs import _parameters, load_published
 from stylelib.runs._parameters import EXPERIMENTS

@@ -2,10 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stylelib._paths import ROOT
+from stylelib._runtime.paths import ROOT
 
 WHERE = (
-    "from stylelib import _paths, cache; print(_paths.home(), _paths.project(), cache.folder(), sep='\\n')"
+    "from stylelib import cache; from stylelib._runtime import paths; "
+    "print(paths.home(), paths.project(), cache.folder(), sep='\\n')"
 )
 
 

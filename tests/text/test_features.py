@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.text import _feature_tags
 from stylelib.text._features import style_features

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stylelib import cache
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.reading import Reading, Row
 from stylelib.corpora._reading.times import EitherWay
 from stylelib.corpora._table import COLUMNS, documents_table

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from stylelib._errors import StylelibError
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
 from stylelib.corpora._reading.collecting import collect
 from stylelib.corpora._reading.decoding import GUESSED
 from stylelib.corpora._reading.hints import check_hints

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import MAX_RECORD, Reading, too_large

@@ -17,7 +17,7 @@ from typing import IO, Any
 
 import zstandard
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.reading import printable
 
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zstd)$", re.I)

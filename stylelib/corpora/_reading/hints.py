@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from stylelib._errors import StylelibError, unknown
+from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora._table import COLUMNS
 
 TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import Record, header_score
 from stylelib.corpora._reading.decoding import lines_of, open_text
 from stylelib.corpora._reading.files import File

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import Record
 from stylelib.corpora._reading.decoding import NOT_TEXT
 from stylelib.corpora._reading.files import File

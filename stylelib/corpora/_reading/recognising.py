@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import luar, markup, texts
 from stylelib.corpora._reading.decoding import open_text
 from stylelib.corpora._reading.delimited import delimited_records, find_header

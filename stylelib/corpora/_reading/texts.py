@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._cutting import cut_work, strip_gutenberg
 from stylelib.corpora._reading.decoding import (
     NAME_ENCODING,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from dateutil import parser  # type: ignore[import-untyped]
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.hints import hint
 
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stylelib import cache
-from stylelib._errors import StylelibError, unknown
+from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora._reading.columns import Record, header_names, header_score
 from stylelib.corpora._reading.delimited import HEADER_WITHIN
 from stylelib.corpora._reading.files import File

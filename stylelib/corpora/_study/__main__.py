@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from stylelib._errors import StylelibError
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._study import names, store
 
 _HEADER = """\

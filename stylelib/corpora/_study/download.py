@@ -10,8 +10,8 @@ from pathlib import Path
 
 import requests
 
-from stylelib._errors import StylelibError
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
 from stylelib.corpora._study.sources import TOO_LARGE, Files, Repository, portable
 
 # An archive needs no git on the machine, and holds none of the repository's history.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import yaml
 
-from stylelib._errors import StylelibError, unknown
-from stylelib._paths import DATA
-from stylelib._progress import progress
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.paths import DATA
+from stylelib._runtime.progress import progress
 
 SOURCES = DATA / "sources.yml"
 # Larger files are left out, so that a full clone and a copy without large files give the same corpus.

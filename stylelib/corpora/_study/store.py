@@ -16,8 +16,8 @@ import yaml
 from filelock import FileLock
 
 from stylelib import cache
-from stylelib._errors import StylelibError
-from stylelib._paths import DATA
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.paths import DATA
 from stylelib.corpora._study import blogs, books, labelled, lyrics, reddit, reviews, weibo
 from stylelib.corpora._study.download import download
 from stylelib.corpora._study.filters import Counts
@@ -73,6 +73,10 @@ def load(name: str) -> pd.DataFrame:
     except (OSError, pa.ArrowException):
         raise StylelibError(f"{_path(name)} is damaged: delete it, and it will be built again.") from None
     return documents_table(table) if tuple(table.columns) == COLUMNS else table
+
+
+def is_built(name: str) -> bool:
+    return _stored_record(name) is not None
 
 
 def listing() -> str:

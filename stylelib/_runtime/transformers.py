@@ -1,0 +1,175 @@
+"""Loading and running transformers: device, precision and batches."""
+
+import inspect
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
+
+_PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+
+
+def device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def precision() -> torch.dtype:
+    """bfloat16 where the hardware has it (emulated, it is slower), unless `STYLELIB_PRECISION` says."""
+    if chosen := os.environ.get("STYLELIB_PRECISION"):
+        if chosen not in _PRECISIONS:
+            raise unknown("STYLELIB_PRECISION", chosen, _PRECISIONS)
+        return _PRECISIONS[chosen]
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def autocast() -> Any:
+    """Matrix products in `precision()`, with the weights left in float32."""
+    return torch.autocast(device().type, dtype=torch.bfloat16, enabled=precision() == torch.bfloat16)
+
+
+def arithmetic() -> list[str]:
+    """The part of a cache key that says how a transformer's output was computed."""
+    return [device().type, str(precision()), torch.__version__, version("transformers")]
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Mute transformers' reports, as of the layers that we leave out on purpose."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def loading(checkpoint: Checkpoint) -> Iterator[None]:
+    """Load quietly, and turn a failure into one sentence."""
+    with quiet(), explained(checkpoint.name):
+        yield
+
+
+@cache
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    from transformers import AutoTokenizer, RobertaConfig
+
+    with loading(checkpoint):
+        config = read_json(checkpoint)
+        # LUAR's own configuration class is in its remote code.
+        options = {"config": RobertaConfig()} if config.get("model_type") == "LUAR" else {}
+        tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
+        require_fit(checkpoint, tokenizer, config.get("vocab_size"))
+        # Chinese BERT's tokenizer, for one, states no limit.
+        if positions := config.get("max_position_embeddings"):
+            tokenizer.model_max_length = min(tokenizer.model_max_length, positions)
+        return tokenizer
+
+
+def require_fit(checkpoint: Checkpoint, tokenizer: Any, embeddings: int | None) -> None:
+    """Stop at a tokenizer that is another model's, or empty because its files are missing."""
+    if not len(tokenizer.all_special_ids) < tokenizer.vocab_size <= (embeddings or tokenizer.vocab_size):
+        raise StylelibError(
+            f"The tokenizer of the model {checkpoint.name!r}, with {tokenizer.vocab_size} tokens, does not "
+            "fit its weights: download or save both again."
+        )
+
+
+def require_weights(name: str, missing: Iterable[str]) -> None:
+    """Stop at weights that a library would leave random. We never use a pooler's."""
+    if keys := sorted(key for key in missing if "pooler" not in key):
+        raise StylelibError(
+            f"The model {name!r} lacks {len(keys)} of its weights, {keys[0]} among them: download or save it "
+            "again."
+        )
+
+
+def load_model(
+    checkpoint: Checkpoint,
+    kind: str = "AutoModel",
+    *,
+    layers: int | None = None,
+    dtype: torch.dtype = torch.float32,
+) -> Any:
+    """The model on `device()`, with its first `layers` layers. No weight is left random."""
+    import transformers
+
+    require_whole(checkpoint.name, checkpoint.folder)
+    # transformers imports this file from a local folder whatever `trust_remote_code` says.
+    if (checkpoint.folder / "custom_generate" / "generate.py").exists():
+        raise StylelibError(
+            f"The model {checkpoint.name!r} brings code of its own, which is not run: use a copy without its "
+            "folder custom_generate."
+        )
+    with loading(checkpoint):
+        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
+        if kind == "AutoModel" and config.is_encoder_decoder:
+            raise StylelibError(
+                f"The model {checkpoint.name!r} has a decoder: name a text encoder such as RoBERTa or BERT."
+            )
+        if layers is not None:
+            if not 1 <= layers <= config.num_hidden_layers:
+                raise StylelibError(
+                    f"The model {checkpoint.name!r} has {config.num_hidden_layers} layers, so it cannot keep "
+                    f"{layers}: ask for 1 to {config.num_hidden_layers}."
+                )
+            config.num_hidden_layers = layers
+        model, report = getattr(transformers, kind).from_pretrained(
+            checkpoint.folder,
+            config=config,
+            dtype=dtype,
+            weights_only=True,
+            output_loading_info=True,
+            trust_remote_code=False,
+        )
+    require_weights(checkpoint.name, report["missing_keys"])
+    return without_pooler(model).to(device()).eval()
+
+
+def without_pooler(model: Any) -> Any:
+    # We pool the hidden states ourselves, and some checkpoints have no weights for this layer.
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None
+    return model
+
+
+def equal_length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Positions grouped by length. No work goes on padding, and no result depends on its neighbours."""
+    # On a processor, activations that fit its cache beat larger batches.
+    tokens = 2048 if device().type == "cpu" else 32768
+    groups = defaultdict(list)
+    for position, length in enumerate(lengths):
+        groups[length].append(position)
+    for length, positions in sorted(groups.items()):
+        size = max(1, tokens // max(1, length))
+        for start in range(0, len(positions), size):
+            yield positions[start : start + size]
+
+
+def cache_argument(model: Any) -> str:
+    """The name of the model's attention cache, going in and coming out. transformers 5 changed it."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+
+
+def opening(text: str, tokens: int) -> str:
+    """More than enough of `text` to fill `tokens` tokens. A tokenizer would read a whole novel first."""
+    return text[: 64 * tokens]

@@ -1,0 +1,147 @@
+"""The encoders of an audit, behind one face: from episodes to distances."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import cosine_distances
+
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.transformers import opening, quiet
+from stylelib.encoders import (
+    BurrowsDelta,
+    CharacterNgrams,
+    Encoder,
+    RandomVectors,
+    is_function,
+    is_vector_file,
+    load_encoder,
+    read_vectors,
+)
+
+Episodes = Sequence[Sequence[str]]
+
+
+def _cosine(queries: Any, targets: Any) -> np.ndarray:
+    # In float64, so that equal vectors tie. A row of zeros is at distance 1 from everything.
+    return cosine_distances(queries.astype(np.float64), targets.astype(np.float64))
+
+
+def _delta(queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return cdist(queries, targets, "cityblock") / queries.shape[1]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An encoder, a baseline or a file of vectors. A baseline is fitted anew to each test's targets."""
+
+    label: str
+    encoder: Encoder | None = None
+    file: dict[str, np.ndarray] | None = field(default=None, repr=False)
+    _fit: Callable[[Episodes], Encoder] | None = None
+    _metric: Callable[[Any, Any], np.ndarray] = _cosine
+
+    @property
+    def kind(self) -> str:
+        return "file" if self.file else "baseline" if self._fit else "encoder"
+
+    @property
+    def mask_token(self) -> str:
+        """The encoder's own, if it has one."""
+        reading = self._reading()
+        return (reading and reading[0].mask_token) or "<mask>"
+
+    @property
+    def trained_on(self) -> list[str]:
+        """The marks of the authors that `stylelib train` gave it."""
+        return getattr(self.encoder, "training", {}).get("author_marks", [])
+
+    def _reading(self) -> tuple[Any, int] | None:
+        return getattr(self.encoder, "_reading", lambda: None)()
+
+    def _fitted(self, episodes: Episodes) -> Any:
+        return self._fit(episodes) if self._fit else self.encoder
+
+    def vectors(self, episodes: Episodes) -> np.ndarray:
+        rows = self._fitted(episodes).encode(episodes)
+        return rows.toarray() if sparse.issparse(rows) else rows
+
+    def distances(self, queries: Episodes, targets: Episodes) -> np.ndarray:
+        """A row for each query and a column for each target."""
+        encoder = self._fitted(targets)
+        return self._metric(encoder.encode(queries), encoder.encode(targets))
+
+    def stored_distances(self, authors: Sequence[str]) -> np.ndarray | None:
+        """`distances` between a file's queries and targets. None unless it has two vectors an author."""
+        vectors = np.array([self.file[author] for author in authors]) if self.file else None
+        return None if vectors is None or vectors.shape[1] < 2 else _cosine(vectors[:, 0], vectors[:, 1])
+
+    def examine(self, texts: Sequence[str]) -> dict[str, Any]:
+        """How many of `texts` it truncates and at how many tokens, and how many it gives zeros.
+
+        An encoder that gives every text zeros, or every text the same direction, is refused.
+        """
+        if self.file:
+            return {"dimensions": next(iter(self.file.values())).shape[1]}
+        if self.encoder is None or not texts:
+            return {}
+        zeros, first, varies = 0, None, len(set(texts)) < 2
+        for start in range(0, len(texts), 4096):
+            vectors = self.encoder.encode([[text] for text in texts[start : start + 4096]])
+            first = vectors[0] if first is None else first
+            zeros += int((~vectors.any(axis=1)).sum())
+            varies = varies or not np.allclose(vectors, first, rtol=0, atol=1e-7)
+        if zeros == len(texts) or not varies:
+            fault = "only zeros" if zeros == len(texts) else "one and the same direction"
+            raise StylelibError(
+                f"The encoder {self.label!r} returns {fault} for all {len(texts):,} texts, so it can tell "
+                "nothing apart: check that its vectors depend on the text, and that it knows these "
+                "characters."
+            )
+        found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
+        if reading := self._reading():
+            tokenizer, limit = reading
+            with quiet():
+                ids = tokenizer([opening(text, limit) for text in texts])["input_ids"]
+            found |= {"token limit": limit, "truncated": sum(len(row) > limit for row in ids)}
+        return found
+
+
+_BASELINES = (
+    Entrant("character 4-grams", _fit=partial(CharacterNgrams, sparse=True)),
+    Entrant("Burrows's Delta", _fit=BurrowsDelta, _metric=_delta),
+    Entrant("Random", _fit=lambda _: RandomVectors()),
+)
+
+
+def load_entrants(names: Iterable[str], *, trust_remote_code: bool = False) -> list[Entrant]:
+    """The named encoders, then the three baselines, then any files of vectors."""
+    names = list(names)
+    encoders, files = [], []
+    for name, label in zip(names, _labels(names), strict=True):
+        if is_vector_file(name) and not is_function(name):
+            files.append(Entrant(label, file=read_vectors(name)))
+        else:
+            encoders.append(Entrant(label, load_encoder(name, trust_remote_code=trust_remote_code)))
+    return [*encoders, *_BASELINES, *files]
+
+
+def _labels(names: list[str]) -> list[str]:
+    """The last part of each name, or as many parts as tell it from the others."""
+    paths = [Path(name).resolve() if name.startswith(".") else Path(name) for name in names]
+    taken = {"UAR", *(baseline.label for baseline in _BASELINES)}
+    labels = [path.name for path in paths]
+    for parts in range(2, 4):
+        counts = Counter([*labels, *taken])
+        labels = [
+            "/".join(path.parts[-parts:]).lstrip("/") if counts[label] > 1 else label
+            for path, label in zip(paths, labels, strict=True)
+        ]
+    counts = Counter([*labels, *taken])
+    return [f"{label} ({place})" if counts[label] > 1 else label for place, label in enumerate(labels, 1)]

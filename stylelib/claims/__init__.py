@@ -1,0 +1,5 @@
+"""From a run's numbers to verdicts and computed conclusions."""
+
+from stylelib._runtime.exports import attach
+
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

@@ -1,0 +1,15 @@
+"""The papers' own numbers."""
+
+import pandas as pd
+import yaml
+
+from stylelib._runtime.errors import unknown
+from stylelib._runtime.paths import DATA
+
+
+def reported(name: str) -> pd.DataFrame:
+    """A table or figure of one of the papers, by its name in `data/papers.yml`."""
+    tables = yaml.safe_load((DATA / "papers.yml").read_bytes())
+    if name not in tables:
+        raise unknown("table of the papers", name, tables)
+    return pd.DataFrame(tables[name]["rows"], columns=tables[name]["columns"])

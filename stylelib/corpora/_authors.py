@@ -1,0 +1,35 @@
+"""A corpus author by author, for training a UAR on it and for auditing one."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from stylelib import cache
+from stylelib.corpora._catalogue import load_corpus
+from stylelib.corpora._domains import distinct_documents, shuffled
+from stylelib.corpora._language import tell_language
+
+
+class Authors:
+    """A corpus's distinct documents by author, oldest first. `counts` is in the order that samples take."""
+
+    def __init__(self, corpus: str, hints: Mapping[str, Any], random_state: int) -> None:
+        self._table = distinct_documents(load_corpus(corpus, **hints))
+        self._rows = self._table.groupby("author").indices
+        self._texts = self._table["text"].to_numpy()
+        self.counts = {name: len(self._rows[name]) for name in shuffled(self._rows, random_state)}
+
+    def documents(self, name: str) -> pd.DataFrame:
+        return self._table.iloc[self._rows[name]]
+
+    def texts(self, name: str) -> list[str]:
+        return self._texts[self._rows[name]].tolist()
+
+    def mark(self, name: str) -> str:
+        """What a saved model remembers of a training author. A name alone could be guessed from its hash."""
+        return cache.digest(name, self._texts[self._rows[name][0]])[:12]
+
+    def language(self) -> str:
+        return tell_language(text for name in islice(self.counts, 200) for text in self.texts(name)[:10])

@@ -1,0 +1,59 @@
+"""The two ways to train UAR, and the loss that they share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from stylelib._runtime.matmul import dot_products
+from stylelib.corpora import EPISODE_LENGTH
+from stylelib.encoders._training.sampling import RUN_LENGTH, Batch, disjoint_batches, paper_batches
+
+BACKBONE_RATE = 2e-5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    whiten: bool
+    batches: Callable[[np.ndarray, int, np.random.Generator], Iterator[Batch]]
+    temperature: float
+    rate: float  # The linear layer's.
+    least_documents: int
+    longest_episode: int
+    attention_dropout: bool
+
+
+RECIPES = {
+    "whitened": Recipe(True, disjoint_batches, 0.05, 3e-4, 2 * RUN_LENGTH, RUN_LENGTH, True),
+    # LUAR swaps its backbone's attention for a leaner one, which has no dropout.
+    "paper": Recipe(False, paper_batches, 0.01, BACKBONE_RATE, 1, EPISODE_LENGTH, False),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that decides a training's result, beside its text and its backbone."""
+
+    layers: int | None
+    trained_layers: int | None
+    recipe: str
+    steps: int
+    batch_authors: int
+    seed: int
+    chunks: int  # The parts in which a batch passes through the backbone.
+
+    def batches(self, counts: np.ndarray, first: int = 0) -> Iterator[Batch]:
+        """The batches from step `first` on. Earlier ones are drawn again, so no random state needs saving."""
+        batches = RECIPES[self.recipe].batches(counts, self.batch_authors, np.random.default_rng(self.seed))
+        return islice(batches, first, self.steps)
+
+
+def contrastive_loss(vectors: torch.Tensor, temperature: float) -> torch.Tensor:
+    """Khosla et al.'s loss, where rows i and i + n of the 2n are one author's two episodes."""
+    vectors = functional.normalize(vectors, dim=1)
+    scores = (dot_products(vectors, vectors) / temperature).fill_diagonal_(-torch.inf)
+    partners = torch.arange(len(vectors), device=vectors.device).roll(len(vectors) // 2)
+    return functional.cross_entropy(scores, partners)

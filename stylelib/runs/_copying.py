@@ -1,0 +1,32 @@
+"""Laying out a copy of the notebooks and the book for the user to edit."""
+
+import shutil
+from pathlib import Path
+
+from stylelib import cache
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.paths import EDITABLE, ROOT
+
+
+def lay_out(folder: Path) -> None:
+    """Copy them into `folder`, which may hold other things. Nothing there is replaced."""
+    folder = folder.expanduser()
+    if taken := [name for name in EDITABLE if (folder / name).exists()]:
+        raise StylelibError(f"{folder} already has {', '.join(taken)}: name a new folder, or move that away.")
+    try:
+        for name in EDITABLE:
+            with cache.atomic(folder / name) as scratch:
+                _copy(ROOT / name, scratch)
+    except OSError as error:
+        raise StylelibError(f"Cannot write to {folder} ({error.strerror}): name another folder.") from None
+
+
+def _copy(source: Path, target: Path) -> None:
+    # Not copytree, which would carry over the read-only modes of a shared installation.
+    if source.is_file():
+        shutil.copyfile(source, target)
+        return
+    target.mkdir()
+    for child in source.iterdir():
+        if not child.name.startswith((".", "__")):
+            _copy(child, target / child.name)

@@ -1,0 +1,204 @@
+"""The report card, tried on encoders whose place on it is known."""
+
+import json
+import random
+import re
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from stylelib import load_encoder
+from stylelib.card import audit_sample
+from stylelib.cli import main
+from stylelib.corpora import load_corpus
+from stylelib.measures import chance_mrr
+
+KNOWN = """
+import re
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer
+
+def bag(texts, keep):
+    print(texts[0])
+    tokens = lambda text: re.findall(r"\\w+|[^\\w\\s]", text.replace("<mask>", " "))
+    return HashingVectorizer(n_features=2048, analyzer=lambda text: keep(tokens(text))).transform(texts)
+
+def is_content(token):
+    return token.isalpha() and len(token) > 2 and token.lower() not in ENGLISH_STOP_WORDS
+
+def form(texts):
+    return bag(texts, lambda tokens: [token for token in tokens if not is_content(token)])
+
+def matter(texts):
+    return bag(texts, lambda tokens: [token.lower() for token in tokens if is_content(token)])
+
+def broken(texts):
+    return [[float("nan")]] * len(texts)
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(home):
+    (home / "known.py").write_text(KNOWN)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(home)
+        yield home
+
+
+def audit(folder, *arguments):
+    assert main(["audit", "--profile", "smoke", *map(str, arguments)]) == 0
+    report = json.loads((folder / "report" / "report.json").read_text())
+    return report, BeautifulSoup((folder / "report" / "report.html").read_text(), "html.parser")
+
+
+@pytest.fixture(scope="module")
+def card(folder):
+    """Chat, where habits of typing are strong. Each run of a user's posts stands for a work."""
+    corpus = load_corpus("nps-chat")
+    place = corpus.groupby("author").cumcount()
+    corpus.assign(work=corpus["author"] + (place // 12).astype(str)).to_csv(folder / "posts.csv", index=False)
+    encoders = ["--encoder", "known:form", "--encoder", "known:matter"]
+    sizes = ["-p", "audit_authors", 60, "-p", "edited_queries", 60, "-p", "edited_documents", 16]
+    return audit(folder, *encoders, "--corpus", folder / "posts.csv", *sizes)
+
+
+def results(report, test, measure):
+    table = pd.DataFrame(report["results"]).query("test == @test and measure == @measure")
+    return table.set_index(["encoder", "condition"]).sort_index()
+
+
+def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
+    report, page = card
+    shares = results(report, "axes", "share of plain")["value"]
+    assert shares["known:form", "style"] > 0.7 > shares["known:form", "content"]
+    assert shares["known:matter", "content"] > 0.5 > 0.1 > shares["known:matter", "style"]
+    assert "known:form leans to style." in page.text
+    assert "known:matter leans to content." in page.text
+
+
+def test_random_vectors_are_at_chance_everywhere(card):
+    table = pd.DataFrame(card[0]["results"]).query("encoder == 'Random'")
+    chance = {
+        "MRR": chance_mrr(60),
+        "MRR above chance": 0,
+        "EER": 0.5,
+        "AUC": 0.5,
+        "R@8": 8 / 60,
+        "MSE": 1.05,
+    }
+    means = table.groupby("measure")["value"].mean()
+    assert means[["MRR", "MRR above chance"]].tolist() == pytest.approx([chance["MRR"], 0], abs=0.03)
+    assert means[list(chance)].tolist() == pytest.approx(list(chance.values()), abs=0.08)
+    assert "share of plain" not in means
+
+
+def test_only_form_minds_typography_and_holds_punctuation(card):
+    edits, errors = (
+        results(card[0], "edited queries", "MRR")["value"],
+        results(card[0], "features", "MSE")["value"],
+    )
+    assert edits["known:form", "all typography"] < 0.7 * edits["known:form", "plain"]
+    assert edits["known:matter", "case"] == edits["known:matter", "plain"]
+    assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
+
+
+def test_every_test_runs_or_gives_its_reason(card):
+    report, page = card
+    tests = {
+        "axes",
+        "amount of text",
+        "masking",
+        "different topics",
+        "edited queries",
+        "style against topic",
+        "features",
+    }
+    assert (
+        {row["test"] for row in report["results"]} == {row["test"] for row in report["comparisons"]} == tests
+    )
+    [left] = report["left_out"]
+    assert "stylelib data fetch stel" in left["reason"] and left["reason"] in page.text
+    assert f"That shortens {report['corpus']['truncated']:,} of the 1,920" in page.text
+    assert report["corpus"]["truncated"] > 0
+
+
+def test_the_page_stands_alone_and_holds_no_text_names_or_paths(card, folder):
+    report, page = card
+    assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
+    assert not page.select("script") and page.select_one("figure")["class"] == ["plot-figure"]
+    both = page.text + json.dumps(report)
+    corpus = load_corpus("nps-chat")
+    assert not [name for name in set(corpus["author"]) if name in both]
+    assert not [text for text in corpus["text"] if len(text) > 25 and text[:25] in both]
+    assert str(folder) not in both
+    assert not re.search(r"\bnan\b", page.text)
+
+
+def test_a_faulty_encoder_leaves_the_last_report(card, folder, capsys):
+    before = {path: path.read_bytes() for path in (folder / "report").iterdir()}
+    assert main(["audit", "--profile", "smoke", "--encoder", "known:broken"]) == 2
+    assert "'known:broken' returned NaN" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in (folder / "report").iterdir()} == before
+
+
+def test_a_small_german_corpus_takes_the_tests_that_it_can(folder):
+    words = ["ich", "wir", "gehen", "heute", "nicht", "gern", "zum", "Markt", "aber", "Feigen"]
+    rng, names = random.Random(0), [f"<b>Nr. {number}</b>" for number in range(12)]
+    rows = [(name, " ".join(rng.choices(words, k=9)) + rng.choice(".!?")) for name in names for _ in range(5)]
+    pd.DataFrame(rows, columns=["author", "text"]).to_csv(folder / "klein.csv", index=False)
+    own = {name: [[float(other == name) for other in names]] * 2 for name in names}
+    (folder / "own.json").write_text(json.dumps(own))
+    report, page = audit(
+        folder, "--encoder", "known:form", "--encoder", "own.json", "--corpus", "klein.csv", "--quote"
+    )
+
+    assert {row["test"] for row in report["results"]} == {"amount of text", "edited queries"}
+    reasons = {row["test"]: row["reason"] for row in report["left_out"]}
+    assert "does not look English" in reasons["the two axes"]
+    assert "needs 40 authors" in reasons["AUC"]
+    assert "needs 20 authors" in reasons["the 301 features"]
+    assert results(report, "amount of text", "MRR").loc[("own.json", "2"), "value"] == 1
+    assert "<b>Nr. " in page.text and not page.select("b")
+
+
+def test_train_holds_out_the_authors_that_an_audit_takes(folder, tiny_backbone, capsys):
+    command = [
+        "train",
+        "--corpus",
+        "brown-imaginative",
+        "--out",
+        "uar",
+        "--schema",
+        "tertle-lite",
+        "--share",
+        "0.2",
+    ]
+    command += ["--profile", "smoke", "-p", "backbone", tiny_backbone]
+    assert main(command) == 0
+    assert "Trained on 88 authors (tertle-lite)" in capsys.readouterr().out
+    marks = load_encoder("uar").training["author_marks"]
+    first, clean = (audit_sample({}, corpus="brown-imaginative", trained_on=seen) for seen in ((), marks))
+    assert clean.names == first.names[:38]
+    assert main(command) == 2
+    assert "already holds something" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("audit --encoder a --encoder a", "twice"),
+        ("audit --encoder a --corpus absent.csv", "no corpus at"),
+        ("audit --encoder a --out known.py/report", "another --out"),
+        ("audit --encoder a -p edited_querys 5", "did you mean 'edited_queries'"),
+        ("train --corpus brown --out new --schema lite", "Unknown masking schema"),
+        ("train --corpus brown --out new --held-out 30", "under 1"),
+        ("train --corpus brown --out new -p seeds 2", "Unknown parameter 'seeds'"),
+        ("train --corpus brown --out known.py/new", "save somewhere else"),
+        ("train --corpus nltk-reuters --out new", "Training needs 2 authors"),
+        ("init .", "already has notebooks"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(folder, capsys, command, message):
+    assert main(command.split()) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line

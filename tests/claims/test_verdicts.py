@@ -1,0 +1,151 @@
+"""The decision rules, on made-up tables whose answers can be worked out by hand."""
+
+from math import nan
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylelib.claims import CLAIMS, verdicts
+from stylelib.measures import Estimate
+
+QUERIES = 40
+
+
+def ranked(rank, **labels):
+    return pd.DataFrame({**labels, "seed": 0, "query": range(QUERIES), "rank": rank})
+
+
+def grid(domain, test=None, **ranks):
+    rows = [
+        ranked(rank, train=domain, test=test or domain, schema=schema.replace("_", "-"))
+        for schema, rank in ranks.items()
+    ]
+    return pd.concat(rows)
+
+
+def found(judged, key):
+    parts = {label: round(part.value, 3) for label, part in judged.loc[key, "parts"].items()}
+    return judged.loc[key, "verdict"], parts
+
+
+@pytest.mark.parametrize(
+    ("key", "intervals", "verdict"),
+    [
+        ("lite", [(0.86, 0.9), (0.95, 1.4)], "holds"),
+        ("lite", [(0.86, 0.9), (0.84, 0.99)], "inconclusive"),
+        ("lite", [(0.84, 0.99), (0.7, 0.84)], "does not hold"),
+        ("grande", [(0.71, 0.8)], "holds"),
+        ("grande", [(0.6, 0.69)], "does not hold"),
+        ("pseudowords", [(0.91, 1.09)], "holds"),
+        ("pseudowords", [(0.8, 1.2)], "inconclusive"),  # No significant difference is not enough.
+        ("tertle", [(1.11, 1.2)], "does not hold"),
+        ("overlap", [(-0.09, -0.01)], "holds"),  # Significant, yet inside the margin.
+        ("overlap", [(-0.11, 0.05)], "inconclusive"),
+        ("overlap", [(nan, nan)], "inconclusive"),
+        ("topic", [(0, 0)], "inconclusive"),
+        ("style", [], "untested"),
+    ],
+)
+def test_a_claim_holds_only_if_every_interval_is_inside_its_margin(key, intervals, verdict):
+    assert CLAIMS[key].judge(Estimate((low + high) / 2, low, high) for low, high in intervals) == verdict
+
+
+def test_the_masking_claims():
+    masking = pd.concat(
+        [
+            grid("posts", unmasked=4, pertle_lite=4, pertle_grande=8, pertle_grande_pseudowords=5),
+            grid("fiction", unmasked=4, pertle_lite=4, pertle_grande=5, pertle_xtra_lite=2),
+            grid("fiction", "posts", unmasked=10, pertle_lite=100, pertle_xtra_lite=8),
+        ]
+    )
+    tertle = pd.concat(
+        [
+            grid("posts", unmasked=4, tertle_lite=4.2),
+            grid("fiction", unmasked=1, tertle_lite=50),  # Another unmasked UAR, so other text.
+            grid("Weibo", unmasked=3, tertle_lite=4, tertle_grande=4),
+        ]
+    )
+    domains = pd.DataFrame({"domain": ["posts", "fiction", "Weibo"], "language": ["en", "en", "zh"]})
+    judged = verdicts({"masking": {"ranks": masking}, "tertle": {"ranks": tertle, "domains": domains}})
+    assert found(judged, "lite") == ("holds", {"posts": 1, "fiction": 1})
+    assert found(judged, "grande-more") == ("holds", {"posts": 0.5, "fiction": 0.8})
+    assert found(judged, "grande") == ("does not hold", {"posts": 0.5, "fiction": 0.8})
+    assert found(judged, "xtra-lite") == ("holds", {"fiction": 2, "posts": 1.25})
+    assert found(judged, "pseudowords") == ("does not hold", {"posts, Grande": 1.6})
+    assert found(judged, "tertle") == ("holds", {"posts, Lite": 0.952})
+    assert found(judged, "chinese-lite") == ("does not hold", {"Weibo": 0.75})
+    assert found(judged, "chinese-grande") == ("holds", {"Weibo": 0.75})
+    assert tuple(judged.loc["style", ["verdict", "needs"]]) == ("untested", "a run of generalisation")
+
+
+def test_the_paraphrase_claims_tell_a_drop_from_a_share():
+    def searches(column, ranks):
+        return pd.concat(
+            ranked(rank, domain="posts", version=version, **{column: name})
+            for name, pair in ranks.items()
+            for version, rank in zip(["Orig", "Para"], pair, strict=True)
+        )
+
+    quality = pd.DataFrame({"domain": "posts", "query": range(QUERIES), "kept": True, "edit distance": 0.2})
+    quality["BERTScore"] = np.linspace(0.61, 0.59, QUERIES)
+    tables = {
+        "ranks": searches("encoder", {"UAR": (1, np.linspace(1.99, 2.01, QUERIES)), "SBERT": (5, 20)}),
+        "growing": searches("authors", {10: (4, 40), 100: (1, 5)}),
+        "quality": pd.concat([quality, quality.assign(kept=False, BERTScore=0.0)]),
+        "references": pd.DataFrame(
+            {"source": ["MRPC+", "MRPC-"] * 20, "BERTScore": [0.5, 0.1] * 20, "edit distance": 0.4}
+        ),
+    }
+    judged = verdicts({"paraphrase": tables})
+    assert found(judged, "paraphrase") == ("holds", {"posts": 0.35})
+    assert found(judged, "paraphrase-share") == ("does not hold", {"posts": -0.25})
+    assert found(judged, "growing") == ("holds", {"10 to 100": 0.575})
+    assert found(judged, "growing-share") == ("does not hold", {"10 to 100": -0.1})
+    assert found(judged, "mrpc-meaning") == ("holds", {"posts": 1.2})
+    assert found(judged, "mrpc-form") == ("does not hold", {"posts": 0.5})
+    assert found(judged, "overlap") == ("does not hold", {"posts": -1})
+
+
+def test_the_claims_about_styles_and_topics():
+    rates = {"SBERT": (0.3, 0.1), "UAR 90": (0.25, 0.3), "UAR 100": (0.2, 0.4)}
+    eer = pd.concat(
+        pd.DataFrame({"task": task, "encoder": name, "size": 2, "replicate": range(50), "eer": rate})
+        for name, both in rates.items()
+        for task, rate in zip(["style", "topic"], both, strict=True)
+    )
+    judged = verdicts({"generalisation": {"eer": eer}})
+    assert found(judged, "topic") == ("holds", {"groups of 2": 0.3})
+    assert found(judged, "style") == ("holds", {"groups of 2": -0.1})
+    assert found(judged, "broad-styles") == ("does not hold", {"groups of 2": -0.05})
+
+
+def test_terreaus_claims():
+    def authors(column, values):
+        return pd.concat(
+            pd.DataFrame({"corpus": "books", "encoder": name, "author": range(20), column: value})
+            for name, value in values.items()
+        )
+
+    tables = {
+        "corpora": pd.DataFrame({"corpus": ["books"]}),
+        "attribution": pd.DataFrame(
+            {"corpus": "books", "authors": 10, "author": np.repeat(range(10), 2), "rank": [1, 3] * 10}
+        ),
+        "author-errors": authors("mse", {"Content-Info": 0.9, "Ngram Doc2Vec": 0.6, "SBERT": 0.7}),
+        "topics": authors("rank", {"Content-Info": 1, "Ngram Doc2Vec": 2, "SBERT": 1}),
+    }
+    judged = verdicts({"regression": tables})
+    assert found(judged, "attribution") == ("holds", {"books, of 10": 0.4})
+    assert found(judged, "attribution-level") == ("does not hold", {"books, of 10": round(0.5 / 0.96, 3)})
+    assert found(judged, "sbert") == ("does not hold", {"books": 0.1})
+    assert found(judged, "use") == ("untested", {})
+    assert found(judged, "content-info") == ("inconclusive", {"SBERT": 0, "Ngram Doc2Vec": 1})
+
+
+def test_the_papers_figures_are_worked_out_from_their_tables():
+    assert CLAIMS["lite"].theirs()["Reddit"] == pytest.approx(0.329 / 0.360)
+    assert CLAIMS["tertle"].theirs()["fanfic, Grande"] == pytest.approx(0.306 / 0.383)
+    assert CLAIMS["paraphrase"].theirs()["Amazon"] == pytest.approx(0.241 - 0.096)
+    assert CLAIMS["growing-share"].theirs() == {"100K to 5M": pytest.approx(0.019 / 0.188 - 0.032 / 0.293)}
+    assert CLAIMS["content-info"].theirs()["USE"] == pytest.approx(0.07)
