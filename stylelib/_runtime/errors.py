@@ -19,8 +19,9 @@ class RunFailed(Exception):
 def unknown(kind: str, name: object, valid: Iterable[str]) -> StylelibError:
     """The error for a name that is not one of `valid`. It offers the nearest."""
     names = sorted(valid)
-    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0)
-    guess = f"did you mean {nearest[0]!r}? " if nearest else ""
+    spelt = {valid.lower(): valid for valid in names}
+    nearest = get_close_matches(str(name).lower(), spelt, n=1, cutoff=0)
+    guess = f"did you mean {spelt[nearest[0]]!r}? " if nearest else ""
     return StylelibError(f"Unknown {kind} {name!r}: {guess}(Valid: {', '.join(names)}.)")
 
 

@@ -1,8 +1,6 @@
 """`stylelib audit`: the audit notebook, run and written out as a page and as numbers."""
 
 import json
-import os
-import re
 import sys
 import tempfile
 import time
@@ -17,7 +15,7 @@ from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.paths import shortened
 from stylelib.card._page import standalone_page
-from stylelib.runs import FOLDER_VARIABLE, Measurements, execute, load_measurements, prepare
+from stylelib.runs import Measurements, execute, load_measurements, prepare
 
 FORMAT_VERSION = 1
 
@@ -30,16 +28,13 @@ def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence
     out = out.expanduser()
     started = time.monotonic()
     with _workspace(out) as folder:
-        os.environ[FOLDER_VARIABLE] = str(folder / "measurements")
         try:
-            execute(notebook, folder / "audit.ipynb", parameters)
+            execute(notebook, folder / "audit.ipynb", parameters, folder / "measurements")
         except StylelibError as error:
-            raise StylelibError(re.sub(r"^audit stopped in cell '[\w-]+': ", "", str(error))) from None
+            raise error.__cause__ or error from None
         except RunFailed as error:
             (folder / "audit.failed.ipynb").replace(out / "audit.failed.ipynb")
             raise RunFailed(str(error).replace(str(folder), str(out))) from None
-        finally:
-            del os.environ[FOLDER_VARIABLE]
         numbers = _numbers(load_measurements(folder / "measurements"))
         files = {
             "report.json": json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n",

@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from itertools import combinations
-from math import nan
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from stylelib.measures import Estimate, Outcome, bootstrap_mean, delong, delong_error, holm_table, interval
+from stylelib.measures import (
+    Estimate,
+    Outcome,
+    bootstrap_mean,
+    delong,
+    delong_error,
+    holm_table,
+    interval,
+    t_test,
+)
 from stylelib.report import listed, say, show_table
 
 _LEVEL = 0.05
@@ -89,7 +96,7 @@ class Card:
         self._results += [keys | {"encoder": name, **found._asdict()} for name, found in estimates.items()]
         order = sorted(estimates, key=lambda name: self._kinds[name] == "baseline")
         outcomes: dict[tuple[str, ...], Outcome] = {
-            (first, second): _paired(estimates[first].value - estimates[second].value, *error(first, second))
+            (first, second): t_test(estimates[first].value - estimates[second].value, *error(first, second))
             for first, second in combinations(order, 2)
             if self._kinds[first] != "baseline"
         }
@@ -153,13 +160,3 @@ class Card:
             "comparisons": compared.reset_index(drop=True).join(parts),
             "left_out": pd.DataFrame(self._left_out, columns=["test", "reason"]),
         }
-
-
-def _paired(difference: float, error: float, freedom: float) -> Outcome:
-    if not np.isfinite(difference + error):
-        return Outcome(nan, nan, Estimate(difference, nan, nan))
-    # With no error at all, the two are either the same on every item or differ alike on every one.
-    statistic = difference / max(error, 1e-12) if abs(difference) > 1e-12 else 0.0
-    half = stats.t.ppf(0.975, freedom) * error
-    effect = Estimate(difference, difference - half, difference + half)
-    return Outcome(statistic, 2 * stats.t.sf(abs(statistic), freedom), effect)

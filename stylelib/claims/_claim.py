@@ -10,6 +10,7 @@ from stylelib.measures import Estimate
 
 Tables = Mapping[str, pd.DataFrame]
 Parts = dict[str, Estimate]
+Findings = dict[str, str]  # Paragraphs by their lead, as `say` takes them.
 
 
 @dataclass(frozen=True)

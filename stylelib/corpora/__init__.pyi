@@ -27,7 +27,9 @@ from ._sizes import EPISODE_LENGTH as EPISODE_LENGTH
 from ._sizes import LEAST_ITEMS as LEAST_ITEMS
 from ._sizes import MIN_AUTHORS as MIN_AUTHORS
 from ._sizes import MIN_DOCUMENTS as MIN_DOCUMENTS
+from ._sizes import TRAINING_DOCUMENTS as TRAINING_DOCUMENTS
 from ._sizes import both_ends as both_ends
+from ._sizes import check_limit as check_limit
 from ._stored import StoredAuthors as StoredAuthors
 from ._stored import StoredTexts as StoredTexts
 from ._study import fetch as fetch

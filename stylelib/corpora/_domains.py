@@ -18,7 +18,14 @@ from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._catalogue import load_corpus
 from stylelib.corpora._language import tell_language
 from stylelib.corpora._luar_splits import LuarFolder
-from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_AUTHORS, MIN_DOCUMENTS, both_ends
+from stylelib.corpora._sizes import (
+    EPISODE_LENGTH,
+    MIN_AUTHORS,
+    MIN_DOCUMENTS,
+    TRAINING_DOCUMENTS,
+    both_ends,
+    check_limit,
+)
 from stylelib.corpora._stored import StoredAuthors, StoredTexts
 
 Episodes = Sequence[list[str]]
@@ -95,7 +102,7 @@ def load_domains(
     *,
     corpus: str = "",
     hints: Mapping[str, Any] | None = None,
-    training_documents: int = 48,
+    training_documents: int = TRAINING_DOCUMENTS,
     random_state: int = 0,
     chinese: bool = False,
 ) -> list[Domain]:
@@ -103,11 +110,7 @@ def load_domains(
 
     A training author keeps at most `training_documents` documents, or all if that is 0.
     """
-    if training_documents and training_documents < EPISODE_LENGTH:
-        raise StylelibError(
-            f"Training needs two episodes an author: set training_documents to {EPISODE_LENGTH} or more, or "
-            "to 0 for all."
-        )
+    check_limit(training_documents)
     domains = [
         (_keep_split if spec.get("split") == "files" else _split)(
             name, spec, training_documents, random_state

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import cache
-from stylelib.encoders._episodes import as_episodes, unit
+from stylelib.encoders._episodes import Encoder, as_episodes, unit
 from stylelib.text import word_spans
 
 _FEATURES = 50_000
@@ -19,7 +19,7 @@ def _four_grams(episode: list[str]) -> list[str]:
     return [text[start : start + 4] for text in episode for start in range(max(1, len(text) - 3))]
 
 
-class CharacterNgrams:
+class CharacterNgrams(Encoder):
     """TF-IDF of the commonest character 4-grams of `episodes`, case and spacing kept.
 
     An episode with none of them has a row of zeros, which ties with every target. A dense row takes 200 kB,
@@ -42,7 +42,7 @@ def _words(episode: list[str]) -> Counter[str]:
     return Counter(text[start:end].lower() for text in episode for start, end in word_spans(text))
 
 
-class BurrowsDelta:
+class BurrowsDelta(Encoder):
     """The z-scores of the commonest words of `episodes`. Delta is the mean absolute gap between rows."""
 
     def __init__(self, episodes: Iterable[Sequence[str]]) -> None:
@@ -66,7 +66,7 @@ class BurrowsDelta:
         return (self._rates(as_episodes(episodes)) - self._mean) / self._deviation
 
 
-class RandomVectors:
+class RandomVectors(Encoder):
     """A random direction for each episode, fixed by its text."""
 
     def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:

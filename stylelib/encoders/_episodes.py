@@ -1,7 +1,7 @@
 """What every encoder takes and gives."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -9,8 +9,20 @@ from stylelib._runtime.errors import StylelibError, as_texts
 
 
 class Encoder(Protocol):
+    """Reads episodes. `load_encoder` takes any object that does not inherit from this to read texts."""
+
     def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
         """A row of unit length for each episode, which is a sequence of one author's documents."""
+
+    @property
+    def mask_token(self) -> str:
+        """What stands for a masked word in the text that it reads: its tokenizer's own, or else `<mask>`."""
+        reading = self._reading()
+        return (reading and reading[0].mask_token) or "<mask>"
+
+    def _reading(self) -> tuple[Any, int] | None:
+        """The tokenizer, and the most tokens that are read of a document, where those are known."""
+        return None
 
 
 def as_episodes(episodes: Iterable[Sequence[str]]) -> list[list[str]]:

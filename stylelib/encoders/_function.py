@@ -4,7 +4,7 @@ import importlib.util
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -17,7 +17,7 @@ from stylelib import cache
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.progress import progress
-from stylelib.encoders._episodes import as_episodes, unit
+from stylelib.encoders._episodes import Encoder, as_episodes, unit
 
 _BATCH = 256
 
@@ -27,13 +27,34 @@ def is_function(name: str) -> bool:
     return bool(re.fullmatch(r"([\w.]+|.+\.py):[\w.]+", name)) and not Path(name).expanduser().exists()
 
 
-class Function:
+def encoder_label(encoder: Any) -> str:
+    """What tables call an encoder: the last part of its name, or a live one's own name or else its type's."""
+    if isinstance(encoder, str | Path):
+        return Path(encoder).name
+    return getattr(encoder, "__name__", type(encoder).__name__)
+
+
+class Function(Encoder):
     """An episode is the mean of its documents' unit vectors. The code may change, so none is stored."""
 
-    def __init__(self, name: str) -> None:
-        self._name, self._function = name, _load(name)
+    def __init__(self, source: Any) -> None:
+        """`source` is a function, an object with `encode`, or the `module:callable` that names either."""
+        self._name = source if isinstance(source, str) else encoder_label(source)
+        self._source = _load(source) if isinstance(source, str) else source
+        # A model object's own call usually takes tensors, and its `encode` texts.
+        self._function: Any = getattr(self._source, "encode", self._source)
+        if isinstance(self._source, str | type) or not callable(self._function):
+            raise StylelibError(
+                f"The encoder {self._name!r} cannot be called: give a function from texts to vectors, or an "
+                "object with `encode`."
+            )
         self._known: dict[str, Any] = {}
         self._width: int | None = None
+
+    @property
+    def mask_token(self) -> str:
+        owners = self._source, getattr(self._source, "tokenizer", None)
+        return next(filter(None, (getattr(owner, "mask_token", None) for owner in owners)), "<mask>")
 
     def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
         """A row of unit length for each episode, or of zeros if the function gives it no other."""
@@ -115,7 +136,7 @@ def _import(place: str) -> ModuleType:
     return module
 
 
-def _load(name: str) -> Callable[[list[str]], Any]:
+def _load(name: str) -> Any:
     place, _, attribute = name.rpartition(":")
     try:
         module = _import(place)
@@ -125,10 +146,6 @@ def _load(name: str) -> Callable[[list[str]], Any]:
             f"Cannot load the encoder {name!r}, because of {_cause(error)}: give module:callable, for a "
             "module that is installed or in this folder, or path/to/file.py:callable."
         ) from error
-    # A model object's own call usually takes tensors, and its `encode` texts.
-    function = getattr(function, "encode", function) if not isinstance(function, str | type) else function
-    if not callable(function):
-        raise StylelibError(f"The encoder {name!r} cannot be called: name a function from texts to vectors.")
     source = getattr(module, "__file__", None)
     provenance.models[name] = cache.digest(Path(source)) if source else "unknown"
     return function

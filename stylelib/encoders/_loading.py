@@ -1,29 +1,35 @@
-"""An encoder by its name or folder."""
+"""An encoder by its name or folder, or from a live object."""
 
 import os
+from typing import Any
 
 from stylelib._runtime.model_files import locate
 from stylelib.encoders._episodes import Encoder
 from stylelib.encoders._function import Function, is_function
-from stylelib.encoders._luar import is_luar, load_luar
-from stylelib.encoders._sbert import SBERT
-from stylelib.encoders._uar import RECORD, load_uar
-from stylelib.encoders._use import USE, is_saved_model
 
 
-def load_encoder(name_or_dir: str | os.PathLike[str], *, trust_remote_code: bool = False) -> Encoder:
-    """A saved UAR, a LUAR checkpoint, or any sentence-transformers or transformers model.
+def load_encoder(name_or_dir: Any, *, trust_remote_code: bool = False) -> Encoder:
+    """A saved UAR, a LUAR checkpoint, any sentence-transformers or transformers model, or your own code.
 
     Args:
         name_or_dir: A folder or a hub name. For the Universal Sentence Encoder, a TensorFlow SavedModel's
-            folder or a TensorFlow Hub address. Or `module:callable`, a function from texts to vectors.
+            folder or a TensorFlow Hub address. Or a function from texts to vectors, or an object whose
+            `encode` is one, either live or named as `module:callable`.
         trust_remote_code: Whether to run Python code that comes with the model. LUAR never needs it.
     """
-    if is_function(os.fspath(name_or_dir)):
-        return Function(os.fspath(name_or_dir))
-    if is_saved_model(os.fspath(name_or_dir)):
-        return USE(os.fspath(name_or_dir))
-    checkpoint = locate(name_or_dir, code=trust_remote_code)
-    if (checkpoint.folder / RECORD).exists():
-        return load_uar(checkpoint)
-    return load_luar(checkpoint) if is_luar(checkpoint) else SBERT(checkpoint, trust_remote_code)
+    if not isinstance(name_or_dir, str | os.PathLike):
+        return name_or_dir if Encoder in type(name_or_dir).__mro__ else Function(name_or_dir)
+    if is_function(name := os.fspath(name_or_dir)):
+        return Function(name)
+
+    # These load torch, which a page of published results does without.
+    from stylelib.encoders import _luar, _sbert, _uar, _use
+
+    if _use.is_saved_model(name):
+        return _use.USE(name)
+    checkpoint = locate(name, code=trust_remote_code)
+    if (checkpoint.folder / _uar.RECORD).exists():
+        return _uar.load_uar(checkpoint)
+    if _luar.is_luar(checkpoint):
+        return _luar.load_luar(checkpoint)
+    return _sbert.SBERT(checkpoint, trust_remote_code)

@@ -23,12 +23,13 @@ from stylelib._runtime.transformers import (
     require_weights,
 )
 from stylelib.encoders._averaging import as_rows, averaged
+from stylelib.encoders._episodes import Encoder
 
 # What a model's own settings may not turn off.
 _GUARDS = {"weights_only": True, "ignore_mismatched_sizes": False}
 
 
-class SBERT:
+class SBERT(Encoder):
     def __init__(self, checkpoint: Checkpoint, trust_remote_code: bool = False) -> None:
         self._checkpoint, self._trusted = checkpoint, trust_remote_code
         # Fixed here, since weights that have been rounded cannot go back.
@@ -47,7 +48,7 @@ class SBERT:
         return averaged(episodes, "SBERT documents", [self._key(), self._arithmetic], self._embed)
 
     def _reading(self) -> tuple[Any, int] | None:
-        """The tokenizer, and the most tokens that are read of a document. Static vectors have neither."""
+        # Static vectors have no tokenizer or limit.
         if not hasattr(self._model[0], "auto_model"):
             return None
         return self._model.tokenizer, self._model.max_seq_length

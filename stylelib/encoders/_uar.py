@@ -23,14 +23,14 @@ from stylelib._runtime.transformers import (
     without_pooler,
 )
 from stylelib.encoders._backbone import Backbone
-from stylelib.encoders._episodes import as_episodes, unit
+from stylelib.encoders._episodes import Encoder, as_episodes, unit
 
 FORMAT_VERSION = 1
 RECORD = "uar.json"
 DIMENSIONS = 512
 
 
-class UAR:
+class UAR(Encoder):
     """Get one from `train_uar` or `load_encoder`. `training` says how it was trained."""
 
     def __init__(
@@ -48,7 +48,6 @@ class UAR:
         )
 
     def _reading(self) -> tuple[Any, int]:
-        """The tokenizer, and the most tokens that are read of a document."""
         return self._backbone.tokenizer, self._backbone.tokens
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -16,6 +16,7 @@ from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.model_files import explained
 from stylelib.encoders._averaging import as_rows, averaged
+from stylelib.encoders._episodes import Encoder
 
 GRAPH = "saved_model.pb"
 _BATCH = 64
@@ -34,7 +35,7 @@ def folder_of(name: str) -> Path:
     return cache.folder() / "tensorflow" / cache.digest(name) if is_handle(name) else Path(name).expanduser()
 
 
-class USE:
+class USE(Encoder):
     def __init__(self, name: str) -> None:
         if importlib.util.find_spec("tensorflow") is None:
             raise StylelibError(

@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.progress import progress
+from stylelib._runtime.ties import ahead
 from stylelib.measures._probe_inputs import as_labels, as_matrix, check_rows
 
 _FOLDS = 5
@@ -81,6 +82,6 @@ def label_ranks(model: Any, rows: np.ndarray, labels: np.ndarray, classes: int) 
     As in scikit-learn's `coverage_error`, a tie takes its worst rank. A class never trained on comes last.
     """
     decisions = model.decision_function(rows)
-    scores = np.full((len(rows), classes), -np.inf)
+    scores = np.full((len(rows), classes), np.finfo(float).min / 2)
     scores[:, model.classes_] = decisions if decisions.ndim == 2 else np.column_stack([-decisions, decisions])
-    return (scores >= scores[np.arange(len(rows)), labels, None]).sum(axis=1)
+    return ahead(scores - scores[np.arange(len(rows)), labels, None], tied=1).sum(axis=1).astype(int)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import LEAST_ITEMS
 
 REPLICATES = 2000
@@ -38,6 +39,10 @@ def interval(draws: pd.Series) -> Estimate:
     return Estimate(float(values[0]), float(low), float(high))
 
 
+def _as_list(columns: str | list[str]) -> list[str]:
+    return [columns] if isinstance(columns, str) else columns
+
+
 def _weights(size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Each item's weight in the observed mean (row 0) and in each replicate, some rows at a time."""
     yield np.full((1, size), 1 / size)
@@ -46,15 +51,26 @@ def _weights(size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         yield rng.multinomial(size, np.full(size, 1 / size), min(rows, REPLICATES - done)) / size
 
 
-def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over: str) -> pd.DataFrame:
+def bootstrap_mean(
+    table: pd.DataFrame, value: str, by: str | list[str], *, over: str, within: str | list[str] | None = None
+) -> pd.DataFrame:
     """Draws of the mean of `value`, with a column for each group of `by`, for `interval` to summarise.
 
     The items of `over` are resampled, and so are seeds if there is a `seed` column. All groups get the same
     resample, so the difference or ratio of two columns is paired. With under 10 items the replicates are
-    NaN, and there is no interval.
+    NaN, and there is no interval. Each group of `within`, such as a domain, has items of its own.
     """
+    if within:
+        groups = table.groupby(within, sort=False)
+        found = {key: bootstrap_mean(rows, value, by, over=over) for key, rows in groups}
+        return pd.concat(found, axis=1, names=_as_list(within))
     rng = np.random.default_rng(0)
     table = table if "seed" in table else table.assign(seed=0)
+    if table.duplicated(list({over, "seed", *_as_list(by)})).any():
+        raise StylelibError(
+            f"A group of {by!r} has two rows for one {over}: add the columns that tell them apart, such as "
+            "the run or the domain, to `by` or `within`."
+        )
     items, seeds = table[over].unique(), table["seed"].unique()
     grids = {
         group: rows.pivot(index=over, columns="seed", values=value).reindex(items)
@@ -74,12 +90,15 @@ def bootstrap_mean(table: pd.DataFrame, value: str, by: str | list[str], *, over
             if trained
             else means[:, 0]
         )
-    result = pd.DataFrame(draws)
+    result = pd.DataFrame(draws).rename_axis(columns=_as_list(by))
     if len(items) < LEAST_ITEMS:
         result.iloc[1:] = np.nan
     return result
 
 
-def bootstrap_mrr(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
-    """`bootstrap_mean` of the reciprocal ranks of one set of queries."""
-    return bootstrap_mean(table.assign(reciprocal=1 / table["rank"]), "reciprocal", by, over="query")
+def bootstrap_mrr(
+    table: pd.DataFrame, by: str | list[str], *, within: str | list[str] | None = None
+) -> pd.DataFrame:
+    """`bootstrap_mean` of the reciprocal ranks of the queries."""
+    scores = table.assign(reciprocal=1 / table["rank"])
+    return bootstrap_mean(scores, "reciprocal", by, over="query", within=within)

@@ -1,11 +1,9 @@
 """Where each query's own target stands among all targets (Wang et al., §A.2)."""
 
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -13,11 +11,11 @@ from scipy import sparse
 from stylelib._runtime.cores import map_batches
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.matmul import dot_products
+from stylelib._runtime.ties import ahead
 
 # Scores held at once: few enough to be counted while still in the processor's cache.
 _QUERIES, _TARGETS = 512, 2048
 _SPARSE_QUERIES = 32
-_TIE = 1e-12
 
 
 def _unit_rows(vectors: ArrayLike, name: str) -> np.ndarray:
@@ -73,7 +71,7 @@ def _sparse_ranks(queries: Any, targets: Any) -> np.ndarray:
         rows = slice(top, top + _SPARSE_QUERIES)
         gaps = targets @ queries[rows].T.toarray(order="C")
         gaps -= gaps[rows].diagonal().copy()
-        result[rows] = 0.5 + (gaps > _TIE).sum(axis=0) + 0.5 * (np.abs(gaps) <= _TIE).sum(axis=0)
+        result[rows] = 0.5 + ahead(gaps).sum(axis=0)
 
     # SciPy's sparse product uses one core, but lets other threads run.
     with ThreadPoolExecutor(torch.get_num_threads()) as threads:
@@ -84,7 +82,7 @@ def _sparse_ranks(queries: Any, targets: Any) -> np.ndarray:
 def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndarray:
     """For each query, the targets that score above `own`, plus half of those that tie with it."""
     # float32 can round equal scores apart, so float64 decides every score that comes this near.
-    margin, tie = 1e-5, _TIE
+    margin = 1e-5
     scores = dot_products(torch.from_numpy(queries), torch.from_numpy(targets)).numpy()
     above = scores > (own + margin).astype(np.float32)[:, None]
     near = (scores >= (own - margin).astype(np.float32)[:, None]) ^ above
@@ -94,22 +92,5 @@ def _count(queries: np.ndarray, targets: np.ndarray, own: np.ndarray) -> np.ndar
     for start in range(0, len(pairs), _QUERIES):
         rows, columns = np.divmod(pairs[start : start + _QUERIES], len(targets))
         gaps = np.einsum("ij,ij->i", queries[rows], targets[columns], dtype=np.float64) - own[rows]
-        counts += np.bincount(rows, (gaps > tie) + 0.5 * (np.abs(gaps) <= tie), len(queries))
+        counts += np.bincount(rows, ahead(gaps), len(queries))
     return counts
-
-
-def rank_table(queries: ArrayLike, targets: ArrayLike, **labels: object) -> pd.DataFrame:
-    """`ranks` as tidy rows: a column for each of `labels`, then `query` and `rank`."""
-    found = ranks(queries, targets)
-    return pd.DataFrame({**labels, "query": np.arange(len(found)), "rank": found})
-
-
-def retrieval(table: pd.DataFrame, by: list[str], ks: Iterable[int] = ()) -> pd.DataFrame:
-    """MRR and recall at each of `ks` for each group of a table of ranks."""
-    scores = {"MRR": 1 / table["rank"]} | {f"R@{k}": table["rank"] <= k for k in ks}
-    return table[by].assign(**scores).groupby(by, sort=False).mean()
-
-
-def chance_mrr(targets: int) -> float:
-    """The MRR of ranking `targets` targets at random."""
-    return float(np.mean(1 / np.arange(1, targets + 1)))

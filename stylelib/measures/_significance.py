@@ -1,10 +1,10 @@
 """The papers' statistical tests. Each gives an effect size too, or the reason why it is undefined."""
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,14 +36,22 @@ def _why_not(groups: list[np.ndarray]) -> str:
     return "no variation between seeds" if all(np.ptp(group) < 1e-12 for group in groups) else ""
 
 
+def samples(table: pd.DataFrame, value: str, *, between: str, within: list[str]) -> dict[Any, dict[Any, Any]]:
+    """For each group of `within`, the samples that a test compares: the `value`s under each `between`."""
+    return {
+        key: {label: values.to_numpy() for label, values in rows.groupby(between, sort=False)[value]}
+        for key, rows in table.groupby(within, sort=False)
+    }
+
+
 def anova(groups: Mapping[str, ArrayLike]) -> Outcome:
     """One-way ANOVA. The effect is η², with the interval of its population value from the noncentral F."""
-    samples = [np.asarray(group, float) for group in groups.values()]
-    if reason := _why_not(samples):
+    arrays = [np.asarray(group, float) for group in groups.values()]
+    if reason := _why_not(arrays):
         return _undefined(reason)
-    f, p = stats.f_oneway(*samples)
-    total = sum(map(len, samples))
-    between, within = len(samples) - 1, total - len(samples)
+    f, p = stats.f_oneway(*arrays)
+    total = sum(map(len, arrays))
+    between, within = len(arrays) - 1, total - len(arrays)
 
     def limit(tail: float) -> float:
         def excess(eta: float) -> float:
@@ -58,11 +66,11 @@ def anova(groups: Mapping[str, ArrayLike]) -> Outcome:
 
 def tukey(groups: Mapping[str, ArrayLike]) -> dict[tuple[str, str], Outcome]:
     """Tukey's test of each pair. The statistic and the effect are the second's mean less the first's."""
-    names, samples = list(groups), [np.asarray(group, float) for group in groups.values()]
+    names, arrays = list(groups), [np.asarray(group, float) for group in groups.values()]
     pairs = list(combinations(range(len(names)), 2))
-    if reason := _why_not(samples):
+    if reason := _why_not(arrays):
         return {(names[i], names[j]): _undefined(reason) for i, j in pairs}
-    result = stats.tukey_hsd(*samples)
+    result = stats.tukey_hsd(*arrays)
     low, high = result.confidence_interval()
     return {
         (names[i], names[j]): Outcome(
@@ -79,10 +87,18 @@ def paired_t(first: ArrayLike, second: ArrayLike) -> Outcome:
     differences = np.asarray(first, float) - np.asarray(second, float)
     if len(differences) < 2 or np.ptp(differences) < 1e-12:
         return _undefined("the differences do not vary")
-    result = stats.ttest_1samp(differences, 0)
-    return Outcome(
-        result.statistic, result.pvalue, Estimate(differences.mean(), *result.confidence_interval())
-    )
+    return t_test(differences.mean(), stats.sem(differences), len(differences) - 1)
+
+
+def t_test(difference: float, error: float, freedom: float) -> Outcome:
+    """A paired difference against 0, given its standard error and degrees of freedom."""
+    if not np.isfinite(difference + error):
+        return Outcome(nan, nan, Estimate(difference, nan, nan))
+    # With no error at all, the two are either the same on every item or differ alike on every one.
+    statistic = difference / max(error, 1e-12) if abs(difference) > 1e-12 else 0.0
+    half = stats.t.ppf(0.975, freedom) * error
+    effect = Estimate(difference, difference - half, difference + half)
+    return Outcome(statistic, 2 * stats.t.sf(abs(statistic), freedom), effect)
 
 
 def kendall(first: ArrayLike, second: ArrayLike) -> Outcome:
@@ -100,13 +116,25 @@ def kendall(first: ArrayLike, second: ArrayLike) -> Outcome:
     return Outcome(tau, p, Estimate(tau, np.tanh(centre - half), np.tanh(centre + half)))
 
 
-def holm_table(outcomes: Mapping[tuple[str, ...], Outcome], names: list[str]) -> pd.DataFrame:
+def _rows(outcomes: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:
+    for key, outcome in outcomes.items():
+        labels = key if isinstance(key, tuple) else (key,)
+        if isinstance(outcome, Mapping):
+            yield from ((*labels, *row) for row in _rows(outcome))
+        elif isinstance(outcome, Outcome):
+            yield *labels, *outcome
+        else:
+            reason = "the test gives no p" if np.isnan(outcome.pvalue) else ""
+            yield *labels, float(outcome.statistic), float(outcome.pvalue), None, reason
+
+
+def holm_table(outcomes: Mapping[Any, Any], names: list[str]) -> pd.DataFrame:
     """A family of tests as rows labelled by `names`, with Holm's correction over those that are defined.
 
-    If some are not, the column `undefined` says why.
+    An outcome is what one of our tests or SciPy's returns, or a mapping of further ones, such as `tukey`'s.
+    If some are not defined, the column `undefined` says why. SciPy's have no `effect`.
     """
-    rows = [(*labels, *outcome) for labels, outcome in outcomes.items()]
-    table = pd.DataFrame(rows, columns=[*names, *Outcome._fields])
+    table = pd.DataFrame(_rows(outcomes), columns=[*names, *Outcome._fields])
     table.insert(len(names) + 2, "Holm p", nan)
     if (defined := table["p"].notna()).any():
         # statsmodels collects garbage on every call, which takes 0.2 s once torch is loaded.
@@ -115,4 +143,6 @@ def holm_table(outcomes: Mapping[tuple[str, ...], Outcome], names: list[str]) ->
             table.loc[defined, "Holm p"] = multipletests(table.loc[defined, "p"], method="holm")[1]
         finally:
             gc.unfreeze()
+    if len(table) and table["effect"].isna().all():
+        del table["effect"]
     return table.drop(columns="undefined") if defined.all() else table

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from stylelib._runtime.ties import ahead
 from stylelib.measures._discrimination import _resamples, equal_error_rates
 
 _PAIRS = 20_000  # Of each kind, at most.
@@ -16,8 +17,7 @@ _TIE = 1e-6
 
 def distance_ranks(distances: np.ndarray) -> np.ndarray:
     """The rank, from 1, of target `i` for query `i`. Tied targets share their mean rank."""
-    gaps = distances - distances.diagonal()[:, None]
-    return 0.5 + (gaps < -1e-12).sum(axis=1) + 0.5 * (np.abs(gaps) <= 1e-12).sum(axis=1)
+    return 0.5 + ahead(distances.diagonal()[:, None] - distances).sum(axis=1)
 
 
 class Verification(NamedTuple):

@@ -10,10 +10,7 @@ from ._figures import dot_plot as dot_plot
 from ._figures import gradient_plot as gradient_plot
 from ._figures import radar_plot as radar_plot
 from ._figures import scatter_plot as scatter_plot
-from ._grid import say_grid as say_grid
-from ._grid import schema_name as schema_name
-from ._grid import score_format as score_format
-from ._grid import show_grid as show_grid
-from ._grid import show_grid_tests as show_grid_tests
-from ._grid import show_kept as show_kept
+from ._grid import in_words as in_words
+from ._grid import show_beside_paper as show_beside_paper
+from ._grid import show_scores as show_scores
 from ._verdicts import show_verdicts as show_verdicts

@@ -40,8 +40,12 @@ def _show(markup: str, plain: str) -> None:
     )
 
 
-def say(text: str, *, lead: str = "") -> None:
-    """A paragraph of computed prose, after `lead` in bold."""
+def say(text: str | Mapping[str, str], *, lead: str = "") -> None:
+    """A paragraph of computed prose, after `lead` in bold; or one for each lead and text of a mapping."""
+    if not isinstance(text, str):
+        for own, paragraph in text.items():
+            say(paragraph, lead=own)
+        return
     bold = f"<strong>{_escape(lead)}</strong> " if lead else ""
     _show(f"<p>{bold}{_escape(_unbroken(text))}</p>", f"{lead} {text}".strip())
 
@@ -97,6 +101,7 @@ def show_table(
     """
     table = table.reset_index(drop=not any(table.index.names))
     specs = [formats if isinstance(formats, str) else formats.get(name, "") for name in table]
+    specs = [spec or "p" * (name in ("p", "Holm p")) for spec, name in zip(specs, table, strict=True)]
     kinds = [f' class="{_kind(table[name].tolist())}"' for name in table]
     cells = [[_cell(*pair) for pair in zip(row, specs, strict=True)] for row in table.itertuples(index=False)]
     head = "".join(

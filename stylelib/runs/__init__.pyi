@@ -1,9 +1,12 @@
 from ._cluster import spread as spread
+from ._grid import grid as grid
 from ._measurements import load_measurements as load_measurements
 from ._measurements import load_published as load_published
 from ._measurements import load_runs as load_runs
-from ._run import start_run as start_run
+from ._start import start_run as start_run
 from ._timing import timed as timed
+from ._types import AnyEncoder as AnyEncoder
+from ._types import Baselines as Baselines
 from ._types import Corpora as Corpora
 from ._types import Count as Count
 from ._types import Domains as Domains
@@ -12,6 +15,7 @@ from ._types import Natural as Natural
 from ._types import PertLE as PertLE
 from ._types import Plural as Plural
 from ._types import Recipe as Recipe
+from ._types import Schemas as Schemas
 from ._types import Several as Several
 from ._types import Share as Share
 from ._types import TertLE as TertLE
@@ -24,7 +28,6 @@ from ._execution import check_notebooks as check_notebooks
 from ._execution import execute as execute
 from ._execution import prepare as prepare
 from ._execution import run_notebooks as run_notebooks
-from ._measurements import FOLDER_VARIABLE as FOLDER_VARIABLE
 from ._measurements import Measurements as Measurements
 from ._recompute import recompute as recompute
 from ._train import train as train

@@ -15,7 +15,7 @@ from joblib import cpu_count
 from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.paths import home, project
-from stylelib.runs import _parameters
+from stylelib.runs import _parameters, _profiles
 from stylelib.runs._execution import execute, executed_path, run_notebooks
 
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
@@ -26,8 +26,8 @@ def build_book(profile: str, published: bool = False) -> Path:
     listed = set(_files(yaml.safe_load((project() / "_toc.yml").read_bytes())))
     chapters = {stem: path for stem, path in _parameters.notebooks().items() if f"notebooks/{stem}" in listed}
     verdicts = chapters.pop("verdicts", None)
-    name = "study" if published else _parameters.load_profile(profile)["profile"]
-    _parameters.check_profile_name(name)
+    name = "study" if published else _profiles.load_profile(profile)["profile"]
+    _profiles.check_folder_name(name, "profile")
     shown = _all_published(chapters) if published else _run_stale(chapters, profile, name)
     copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
     jobs: list[tuple[Path, Path, dict[str, Any]]] = [

@@ -20,6 +20,9 @@ from stylelib.text import _paraphrase_files, _spacy, _stanza
 
 _EXTRAS = {"cluster": "distributed", "tensorflow": "tensorflow"}
 _FETCHED = "A run downloads it, as does"
+_FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut")
+
+Runs = Iterable[tuple[str, Mapping[str, Any]]]  # Each chapter, with its parameters.
 
 
 class Need(NamedTuple):
@@ -30,11 +33,11 @@ class Need(NamedTuple):
     label: str = ""
 
 
-def check(runs: Iterable[Mapping[str, Any]]) -> None:
+def check(runs: Runs) -> None:
     """Print the state of all that runs with these parameters need, and stop if anything is missing."""
     needs: dict[tuple[str, str], Need] = {}
-    for parameters in runs:
-        for need in () if parameters.get("published") else _needs(parameters):
+    for chapter, parameters in runs:
+        for need in () if parameters.get("published") else _needs(chapter, parameters):
             needs.setdefault((need.kind, need.name), need)
     remedies = {}
     for key, need in sorted(needs.items()):
@@ -54,10 +57,10 @@ def check(runs: Iterable[Mapping[str, Any]]) -> None:
     print("Nothing is missing.")
 
 
-def require_paths(runs: Iterable[Mapping[str, Any]]) -> None:
+def require_paths(runs: Runs) -> None:
     """Stop at a corpus path that leads nowhere now, and not after hours of the notebooks before it."""
-    for parameters in runs:
-        for _, spec in _corpora(parameters):
+    for chapter, parameters in runs:
+        for _, spec in _corpora(chapter, parameters):
             if set(spec["corpus"]) & set("./\\") and not Path(spec["corpus"]).expanduser().exists():
                 raise StylelibError(
                     f"There is no corpus at {spec['corpus']!r}: correct the path, or have `stylelib run "
@@ -65,8 +68,8 @@ def require_paths(runs: Iterable[Mapping[str, Any]]) -> None:
                 )
 
 
-def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
-    corpora = list(_corpora(parameters))
+def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
+    corpora = list(_corpora(chapter, parameters))
     for label, spec in corpora:
         yield Need("corpus", spec["corpus"], partial(_corpus, spec), label)
     if parameters.get("scheduler"):
@@ -98,13 +101,12 @@ def _needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
         yield Need("corpus", "cmudict", lambda name, _: _nltk([name]))
 
 
-def _corpora(parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _corpora(chapter: str, parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """Each corpus's label, and how the parameters describe it."""
     groups = {key: specs or {} for key, specs in parameters.items() if key.endswith(("domains", "corpora"))}
     if replacing := groups.pop("paraphrase_domains", None):
         groups["domains"] = replacing
-    # The regression, the generalisation, the audit and the shortcut read only their first domain.
-    if parameters.keys() & {"corpora", "style_corpus", "shortcut_steps"}:
+    if chapter in _FIRST_DOMAIN_ONLY:
         groups["domains"] = dict(islice(groups.get("domains", {}).items(), 1))
     if own := parameters.get("corpus"):
         groups["corpora" if "corpora" in groups else "domains"] = {"": {"corpus": own}}

@@ -1,6 +1,5 @@
 """Running notebooks through papermill."""
 
-import json
 import logging
 import os
 import re
@@ -19,7 +18,7 @@ from traitlets.config import Config
 from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError, unknown
 from stylelib._runtime.paths import home
-from stylelib.runs import _parameters
+from stylelib.runs import _parameters, _profiles
 from stylelib.runs._check import check, require_paths
 
 
@@ -29,9 +28,8 @@ def executed_path(profile: str, name: str) -> Path:
 
 def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run each notebook under the profile and the `NAME VALUE` overrides, all of which are checked first."""
-    prepared = prepare(names, profile, overrides)
-    usual = _parameters.load_profile(profile)["profile"]
-    for path, parameters in prepared.items():
+    usual = _profiles.load_profile(profile)["profile"]
+    for path, parameters in prepare(names, profile, overrides).items():
         name = parameters.get("profile", usual)
         print(f"Running {path.stem} under the profile {name}", file=sys.stderr)
         started = time.monotonic()
@@ -47,27 +45,18 @@ def prepare(
     given: Mapping[str, Any] | None = None,
 ) -> dict[Path, dict[str, Any]]:
     """The checked parameters to pass each notebook. `given` ones are values already, and not text."""
-    declared, values = _plan(names, profile, overrides, given)
-    require_paths(_effective(declared, values))
-    # A profile may be a file anywhere, and the notebook must know it to tell what was overridden.
-    os.environ[_parameters.PROFILE_VARIABLE] = json.dumps(_parameters.load_profile(profile), default=str)
-    return {
-        path: {name: values[name] for name in values if name in found} for path, found in declared.items()
-    }
+    plans = _plan(names, profile, overrides, given)
+    require_paths(_in_force(plans))
+    if (usual := _profiles.load_profile(profile))["profile"] not in _profiles.profiles():
+        # The file may be anywhere, and the notebook must know it to tell what was overridden.
+        for passed in plans.values():
+            passed["profile_values"] = {name: usual[name] for name in usual if name in passed}
+    return plans
 
 
 def check_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
     """Run nothing, but list what `run_notebooks` would need, and stop if any of it is missing."""
-    check(_effective(*_plan(names, profile, overrides)))
-
-
-def _effective(
-    declared: dict[Path, dict[str, _parameters.Parameter]], values: dict[str, Any]
-) -> list[dict[str, Any]]:
-    return [
-        {name: values.get(name, parameter.default) for name, parameter in found.items()}
-        for found in declared.values()
-    ]
+    check(_in_force(_plan(names, profile, overrides)))
 
 
 def _plan(
@@ -75,21 +64,18 @@ def _plan(
     profile: str,
     overrides: Sequence[Sequence[str]],
     given: Mapping[str, Any] | None = None,
-) -> tuple[dict[Path, dict[str, _parameters.Parameter]], dict[str, Any]]:
-    """Each notebook's parameters, and the checked values that replace their defaults."""
-    paths = [_find(name) for name in names or _parameters.EXPERIMENTS]
-    declared = {path: _parameters.declared(path) for path in paths}
-    ours = {name: parameter for found in declared.values() for name, parameter in found.items()}
-    values = _parameters.load_profile(profile)
-    if stray := values.keys() - ours.keys() - _parameters.all_names():
-        raise unknown(f"parameter in the profile {profile}", min(stray, key=str), _parameters.all_names())
-    values |= given or {}
-    values |= {name: _parameters.parse_value(name, text, ours) for name, text in overrides}
-    _parameters.check_profile_name(values["profile"])
-    for found in declared.values():
-        for name in values.keys() & found.keys():
-            _parameters.check(name, values[name], found[name].annotation)
-    return declared, values
+) -> dict[Path, dict[str, Any]]:
+    """For each notebook, the checked values that replace its defaults."""
+    declared = {path: _parameters.declared(path) for path in map(_find, names or _parameters.EXPERIMENTS)}
+    values = _profiles.settle(declared.values(), profile, overrides, given)
+    return {path: {name: values[name] for name in values if name in own} for path, own in declared.items()}
+
+
+def _in_force(plans: dict[Path, dict[str, Any]]) -> list[tuple[str, dict[str, Any]]]:
+    """Each notebook's chapter, and all its parameters."""
+    return [
+        (_parameters.chapter(path), _parameters.defaults(path) | passed) for path, passed in plans.items()
+    ]
 
 
 def _find(name: str) -> Path:
@@ -101,8 +87,14 @@ def _find(name: str) -> Path:
     return known[name.removesuffix(".ipynb")]
 
 
-def execute(source: Path, output: Path, parameters: dict[str, Any]) -> None:
-    """Replace `output` only if the notebook runs to its end. A failed copy is kept beside it."""
+def execute(source: Path, output: Path, parameters: dict[str, Any], tables: Path | None = None) -> None:
+    """Replace `output` only if the notebook runs to its end. A failed copy is kept beside it.
+
+    Its measurements go to the folder `tables`, if that is given. A user's mistake in a cell is raised with
+    the place in front, and the mistake alone as its `__cause__`.
+    """
+    if tables:
+        parameters = parameters | {_parameters.FOLDER: str(tables)}
     failed = output.with_suffix(".failed.ipynb")
     # Otherwise a `python3` kernel registered in the user's home folder would hide this environment's.
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
@@ -125,7 +117,8 @@ def execute(source: Path, output: Path, parameters: dict[str, Any]) -> None:
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
             _place(scratch, failed)
-            raise _explain(error, source, failed) from None
+            explained = _explain(error, source, failed)
+            raise explained from explained.__cause__
         _place(scratch, output)
         failed.unlink(missing_ok=True)
 
@@ -142,6 +135,8 @@ def _explain(error: Any, source: Path, failed: Path) -> Exception:
     if isinstance(error, DeadKernelError):
         return RunFailed(f"{place}: its kernel died, perhaps for lack of memory. Run it again to resume.")
     if error.ename == StylelibError.__name__:
-        return StylelibError(f"{place}: {error.evalue}")
+        placed = StylelibError(f"{place}: {error.evalue}")
+        placed.__cause__ = StylelibError(error.evalue)
+        return placed
     cause = re.sub(r"\s+", " ", error.evalue)[:300]
     return RunFailed(f"{place}: {error.ename}: {cause}. The traceback is in {failed}.")

@@ -14,8 +14,6 @@ from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA, home
 
 FORMAT_VERSION = 1
-# Where a command that wants the tables for itself has the notebook store them.
-FOLDER_VARIABLE = "_STYLELIB_MEASUREMENTS"
 
 
 class Measurements(NamedTuple):

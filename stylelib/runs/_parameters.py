@@ -2,7 +2,6 @@
 
 import ast
 import json
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,13 +15,22 @@ from stylelib._runtime.paths import project
 from stylelib.runs import _types
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")
-FORMAT_VERSION = 1  # Of profiles. One that gives none has this.
-PROFILE_VARIABLE = "_STYLELIB_PROFILE"
+# These say how the work is shared out, or what the run is called, and not what is measured.
+HOW_TO_RUN = ("scheduler", "processes", "chunk_documents", "run_name")
+# These only say how tables are read, so they also go with the published ones.
+ANALYSIS = {"recall_at"}
+# Under this name, a command that wants the tables for itself passes the folder to store them in.
+FOLDER = "_folder"
 
 
 class Parameter(NamedTuple):
     annotation: Any
     default: Any
+
+
+def design(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that tell one run's results from another's."""
+    return {name: value for name, value in parameters.items() if name not in HOW_TO_RUN}
 
 
 def assignments(source: str) -> dict[str, Parameter]:
@@ -70,6 +78,16 @@ def declared(notebook: Path) -> dict[str, Parameter]:
     return assignments(next(tagged, ""))
 
 
+def defaults(notebook: Path) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in declared(notebook).items()}
+
+
+def chapter(notebook: Path) -> str:
+    """The name that the notebook gives `start_run`, which a copy keeps whatever its file is called."""
+    named = re.search(r"start_run\(\W+([\w-]+)", notebook.read_text(encoding="utf-8"))
+    return named[1] if named else notebook.stem
+
+
 def all_names() -> set[str]:
     """Every notebook's parameters. One profile serves them all, so each must put up with the others'."""
     return {name for path in notebooks().values() for name in declared(path)}
@@ -98,56 +116,11 @@ def check(name: str, value: Any, annotation: Any) -> None:
             "dict_type": f" (under papermill, write -y '{name}: {{..}}')",
             "string_type": f" (under papermill, write -r {name} ..)",
         }.get(error["type"] if place == name else "", "")
-        rule = (
-            error["msg"].replace("Input should be", "give").replace("a valid", "a").replace("a int", "an int")
-        )
+        rule = error["msg"].removeprefix("Value error, ").replace("Input should be", "give")
+        rule = rule.replace("a valid", "a").replace("a int", "an int")
         raise StylelibError(f"The parameter {place} cannot be {error['input']!r}: {rule}{tip}.") from None
     if isinstance(value, list) and any(value.count(item) > 1 for item in value):
         raise StylelibError(f"The parameter {name} lists something twice in {value!r}: give each once.")
-
-
-def profiles() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((project() / "notebooks" / "profiles").glob("*.yml"))}
-
-
-def load_profile(name_or_file: str) -> dict[str, Any]:
-    """A profile's parameters. `profile`, which names the results' folder, defaults to the file's name."""
-    path = profiles().get(name_or_file, Path(name_or_file).expanduser())
-    if not path.is_file():
-        raise unknown("profile or file", name_or_file, profiles())
-    try:
-        values = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise StylelibError(
-            f"The profile {path} is not YAML ({' '.join(str(error).split())}): mend it."
-        ) from None
-    if not isinstance(values, dict):
-        raise StylelibError(f"The profile {path} is not a set of parameters: write lines of `name: value`.")
-    check_format(values.pop("format_version", FORMAT_VERSION))
-    return {"profile": path.stem} | values
-
-
-def check_format(version: Any) -> None:
-    if str(version) != str(FORMAT_VERSION):
-        raise StylelibError(
-            f"The profile's format_version is {version!r}, and this stylelib reads {FORMAT_VERSION}: correct "
-            "it, or upgrade stylelib."
-        )
-
-
-def named_profile(name: str) -> dict[str, Any]:
-    """The profile that calls itself `name`: the project's, or else the file that `stylelib run` was given."""
-    given = json.loads(os.environ.get(PROFILE_VARIABLE, "{}"))
-    if name in profiles():
-        return load_profile(name)
-    return given if given.get("profile") == name else {"profile": name}
-
-
-def check_profile_name(name: Any) -> None:
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w .+-]*", name):
-        raise StylelibError(
-            f"The profile name {name!r} cannot name a folder: set `profile` to letters, digits and hyphens."
-        )
 
 
 def parse_value(name: str, text: str, parameters: Mapping[str, Parameter]) -> Any:

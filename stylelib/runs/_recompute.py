@@ -1,6 +1,5 @@
 """Recomputing part of the published study, and comparing the two."""
 
-import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,8 +10,8 @@ import pandas as pd
 
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.runs._execution import execute, executed_path, prepare
-from stylelib.runs._measurements import FOLDER_VARIABLE, load_measurements, load_published, published_folder
-from stylelib.runs._run import HOW_TO_RUN
+from stylelib.runs._measurements import load_measurements, load_published, published_folder
+from stylelib.runs._parameters import design
 
 
 def recompute(notebook: str, overrides: Sequence[Sequence[str]]) -> str:
@@ -23,14 +22,11 @@ def recompute(notebook: str, overrides: Sequence[Sequence[str]]) -> str:
     if any(name == "published" for name, _ in overrides):
         raise StylelibError("`published` would recompute nothing: leave that parameter out.")
     published = load_published(notebook)
-    design = {name: value for name, value in published.record["parameters"].items() if name not in HOW_TO_RUN}
-    [(path, parameters)] = prepare([notebook], "study", overrides, design).items()
+    [(path, parameters)] = prepare(
+        [notebook], "study", overrides, design(published.record["parameters"])
+    ).items()
     with tempfile.TemporaryDirectory() as folder:
-        os.environ[FOLDER_VARIABLE] = str(Path(folder, "tables"))
-        try:
-            execute(path, executed_path(".recomputed", notebook), parameters)
-        finally:
-            del os.environ[FOLDER_VARIABLE]
+        execute(path, executed_path(".recomputed", notebook), parameters, Path(folder, "tables"))
         fresh = load_measurements(Path(folder, "tables"))
     lines = [f"Recomputed {notebook} in {fresh.record['seconds']:.0f} s."]
     lines += [

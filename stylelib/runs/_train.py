@@ -6,16 +6,30 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.paths import ROOT
-from stylelib.corpora import EPISODE_LENGTH, Authors, both_ends
-from stylelib.encoders import UAR, CharacterNgrams, require_room, train_uar
-from stylelib.measures import bootstrap_mrr, chance_mrr, interval, rank_table
-from stylelib.runs import _parameters
-from stylelib.text import SCHEMAS, Window, each_document, mask
+from stylelib._runtime.errors import StylelibError
+from stylelib.corpora import EPISODE_LENGTH, TRAINING_DOCUMENTS, Authors, both_ends, check_limit
+from stylelib.encoders import UAR, CharacterNgrams, UARSettings, require_room
+from stylelib.measures import bootstrap_mrr, chance_mrr, interval, search
+from stylelib.runs._parameters import Parameter
+from stylelib.runs._profiles import settle
+from stylelib.runs._types import Count, Natural, Recipe
+from stylelib.text import DEFAULT_TAGGER, Window, as_schema, each_document, mask
 
-_SETTINGS = """backbone backbone_layers trained_layers tokens recipe training_steps training_documents
-    batch_authors tagger random_state processes chunk_documents"""
+_USUAL = UARSettings()
+_PARAMETERS = {
+    "backbone": Parameter(str, _USUAL.backbone),
+    "backbone_layers": Parameter(Count, _USUAL.backbone_layers),
+    "trained_layers": Parameter(Natural, _USUAL.trained_layers),
+    "tokens": Parameter(Count, _USUAL.tokens),
+    "recipe": Parameter(Recipe, _USUAL.recipe),
+    "training_steps": Parameter(Natural, _USUAL.training_steps),
+    "batch_authors": Parameter(Count, _USUAL.batch_authors),
+    "processes": Parameter(Count, _USUAL.processes),
+    "chunk_documents": Parameter(Natural, _USUAL.chunk_documents),
+    "training_documents": Parameter(Natural, TRAINING_DOCUMENTS),
+    "tagger": Parameter(str, DEFAULT_TAGGER),
+    "random_state": Parameter(Natural, 0),
+}
 
 
 def train(
@@ -30,17 +44,16 @@ def train(
     overrides: Sequence[Sequence[str]],
 ) -> str:
     """Train on all but the `held_out` share of the authors, save to `out`, and say how it does on those."""
-    settings = _settings(profile, overrides)
-    if schema not in SCHEMAS:
-        raise unknown("masking schema", schema, SCHEMAS)
+    settings = {name: parameter.default for name, parameter in _PARAMETERS.items()}
+    settings |= settle([_PARAMETERS], profile, overrides)
+    as_schema(schema)
     if share is not None and not schema.startswith("tertle"):
         raise StylelibError("--share is for a TertLE schema: give one with --schema, or drop --share.")
     if not 0 <= held_out < 1:
         raise StylelibError(
             f"--held-out is a share of the authors, not {held_out}: give 0 or more, and under 1."
         )
-    if 0 < (limit := settings["training_documents"]) < EPISODE_LENGTH:
-        raise StylelibError(f"Set training_documents to {EPISODE_LENGTH} or more, or to 0 for all.")
+    check_limit(limit := settings["training_documents"])
     require_room(out)
 
     authors = Authors(corpus, hints, settings["random_state"])
@@ -60,18 +73,8 @@ def train(
     if schema != "unmasked":
         options = {"mask_token": window.mask_token, "tagger": settings["tagger"], "share": share}
         edit = partial(mask, schema=schema, window=window, **options)
-    uar = train_uar(
-        each_document([both_ends(authors.texts(name), limit) for name in trained], edit),
-        **{
-            name: settings[name]
-            for name in ("backbone", "trained_layers", "tokens", "recipe", "batch_authors")
-        },
-        layers=settings["backbone_layers"],
-        steps=settings["training_steps"] or None,
-        seed=settings["random_state"],
-        processes=settings["processes"],
-        chunk_documents=settings["chunk_documents"] or None,
-    )
+    training = each_document([both_ends(authors.texts(name), limit) for name in trained], edit)
+    uar = UARSettings.of(settings).train(training, settings["random_state"])
     uar.training |= {"schema": schema, "author_marks": sorted(map(authors.mark, trained))}
     uar.save(out)
     lines = [f"Trained on {len(trained):,} authors ({schema}), and saved in {out}."]
@@ -86,31 +89,13 @@ def train(
     return "\n".join(lines)
 
 
-def _declared() -> dict[str, _parameters.Parameter]:
-    declared = _parameters.declared(ROOT / "notebooks" / "masking.ipynb")
-    return {name: declared[name] for name in _SETTINGS.split()}
-
-
-def _settings(profile: str, overrides: Sequence[Sequence[str]]) -> dict[str, Any]:
-    declared = _declared()
-    given = _parameters.load_profile(profile)
-    if stray := given.keys() - _parameters.all_names():
-        raise unknown(f"parameter in the profile {profile}", min(stray, key=str), _parameters.all_names())
-    given |= {name: _parameters.parse_value(name, text, declared) for name, text in overrides}
-    settings = {name: given.get(name, parameter.default) for name, parameter in declared.items()}
-    for name, value in settings.items():
-        _parameters.check(name, value, declared[name].annotation)
-    return settings
-
-
 def _check_language(settings: Mapping[str, Any], schema: str, share: float | None) -> None:
-    defaults = {name: parameter.default for name, parameter in _declared().items()}
-    if schema != "unmasked" and share is None and settings["tagger"] == defaults["tagger"]:
+    if schema != "unmasked" and share is None and settings["tagger"] == DEFAULT_TAGGER:
         raise StylelibError(
             "The corpus does not look English, which is all that the tagger reads: give -p tagger "
             "stanza:LANG, or a TertLE schema with --share."
         )
-    if settings["backbone"] == defaults["backbone"]:
+    if settings["backbone"] == _USUAL.backbone:
         print(
             f"The corpus does not look English, the language of {settings['backbone']}. A backbone that "
             "reads it may do better, such as -p backbone google-bert/bert-base-multilingual-cased.",
@@ -123,7 +108,7 @@ def _score(uar: UAR, authors: list[list[str]], window: Window) -> str:
     queries = each_document([texts[:size] for texts, size in zip(authors, sizes, strict=True)], window.cut)
     targets = each_document([texts[-size:] for texts, size in zip(authors, sizes, strict=True)], window.cut)
     ours, classic = (
-        interval(bootstrap_mrr(rank_table(encoder.encode(queries), encoder.encode(targets), all=0), "all")[0])
+        interval(bootstrap_mrr(search(encoder, queries, targets).assign(all=0), "all")[0])
         for encoder in (uar, CharacterNgrams(targets, sparse=True))
     )
     return (

@@ -3,11 +3,17 @@ from ._masking import mask as mask
 from ._masking import masked_share as masked_share
 from ._masking import token_shares as token_shares
 from ._paraphrasing import paraphrase as paraphrase
+from ._schemas import Schema as Schema
+from ._schemas import labelled_schemas as labelled_schemas
+from ._schemas import schema_name as schema_name
 from ._surface import flatten as flatten
 from ._window import Window as Window
 from ._window import each_document as each_document
 
 # isort: split
 # Private: for stylelib's other packages.
-from ._masking import SCHEMAS as SCHEMAS
+from ._schemas import PERTLE as PERTLE
+from ._schemas import TERTLE as TERTLE
+from ._schemas import as_schema as as_schema
+from ._spacy import DEFAULT_TAGGER as DEFAULT_TAGGER
 from ._tertle import word_spans as word_spans

@@ -1,45 +1,24 @@
 """PertLE and TertLE: masking content words (Wang et al., §5 and §A.3), and two controls."""
 
-import random
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from stylelib._runtime.errors import StylelibError, as_texts, unknown
+from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.corpora import tell_language
+from stylelib.text._schemas import NOUNS, PERTLE, TERTLE, AnySchema, as_schema, labelled_schemas, picked
 from stylelib.text._spacy import DEFAULT_TAGGER
 from stylelib.text._stanza import language_of
-from stylelib.text._tagging import Token, tag
+from stylelib.text._tagging import Tag, tag
 from stylelib.text._tertle import top_scoring, word_spans
 from stylelib.text._window import Window
 
-_NOUNS = {"NOUN", "PROPN"}
-_CONTENT = _NOUNS | {"VERB", "ADJ", "ADV"}
-_PERTLE = {
-    "pertle-grande": _CONTENT,
-    "pertle-lite": _NOUNS,
-    "pertle-xtra-lite": {"PROPN"},
-    "pertle-grande-pseudowords": _CONTENT,
-    "pertle-lite-pseudowords": _NOUNS,
-}
-_TERTLE = {"tertle-grande": "pertle-grande", "tertle-lite": "pertle-lite"}
 # The paper does not list its own. These look like their class and are short, so as to cost few tokens.
 _PSEUDOWORDS = {"NOUN": "blick", "PROPN": "Zorb", "VERB": "glorps", "ADJ": "wuggy", "ADV": "daxly"}
-_FUNCTION = {"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"}
-_WORDS = _CONTENT | _FUNCTION | {"INTJ", "NUM", "X"}
-# The classes that a control draws from, and those whose number in each text it matches.
-_CONTROLS = {
-    "random-lite": (_WORDS, _NOUNS),
-    "random-grande": (_WORDS, _CONTENT),
-    "function-lite": (_FUNCTION, _NOUNS),
-    # Most texts have fewer function words than content words, so all of them come nearest.
-    "function-grande": (_FUNCTION, _FUNCTION),
-}
-SCHEMAS = ("unmasked", *_PERTLE, *_TERTLE, *_CONTROLS)
 
 
 def mask(
     texts: Iterable[str],
-    schema: str,
+    schema: AnySchema,
     *,
     mask_token: str = "<mask>",
     tagger: str = DEFAULT_TAGGER,
@@ -49,20 +28,18 @@ def mask(
 ) -> list[str]:
     """Replace the words that `schema` picks, and keep every other character.
 
+    `schema` is a name, a set of parts of speech such as {"ADJ", "ADV"}, or a `Schema`.
     With a `window`, each text is cut where that ends. TertLE masks `share` of each text's words (by default
     what PertLE masks at the same level) and takes its IDF from `training` (by default `texts`).
     The controls "random-lite" and "random-grande" mask as many words of each text as PertLE does, at random.
     "function-lite" draws that number from its function words, and "function-grande" masks them all.
     `tagger` is a spaCy pipeline's name or folder, "stanza", or "stanza:LANG" for a language but English.
     """
-    masked = []
+    masked, pseudowords = [], isinstance(schema, str) and schema.endswith("pseudowords")
     for text, spans in zip(*_choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
         parts, position = [], 0
         for start, end, pos in spans:
-            parts += [
-                text[position:start],
-                _PSEUDOWORDS[pos] if schema.endswith("pseudowords") else mask_token,
-            ]
+            parts += [text[position:start], _PSEUDOWORDS[pos] if pseudowords else mask_token]
             position = end
         masked.append("".join(parts) + text[position:])
     return masked
@@ -70,7 +47,7 @@ def mask(
 
 def masked_share(
     texts: Iterable[str],
-    schema: str,
+    schema: AnySchema,
     *,
     tagger: str = DEFAULT_TAGGER,
     window: Window | None = None,
@@ -89,18 +66,28 @@ def masked_share(
 
 
 def token_shares(
-    texts: Iterable[str], *, tagger: str = DEFAULT_TAGGER, window: Window | None = None
+    texts: Iterable[str],
+    *,
+    tagger: str = DEFAULT_TAGGER,
+    window: Window | None = None,
+    schemas: Iterable[AnySchema] = tuple(PERTLE),
 ) -> dict[str, float]:
-    """Each PertLE schema's share of tokens, punctuation included, and the share of nouns that are proper."""
-    tags = [pos for tokens in _tagged(as_texts(texts), tagger, window)[1] for _, _, pos in tokens]
-    counts = {pos: tags.count(pos) for pos in _CONTENT}
+    """Each schema's share of tokens, punctuation included, and the share of nouns that are proper."""
+    labelled = labelled_schemas(schemas)
+    if labelled.keys() & TERTLE.keys():
+        raise StylelibError(
+            "TertLE masks words, and not a tagger's tokens: ask `masked_share` for its share."
+        )
+    documents = list(zip(*_tagged(as_texts(texts), tagger, window), strict=True))
+    tags = [pos for _, found in documents for _, _, pos in found]
     shares = {
-        schema: sum(counts[pos] for pos in kinds) / max(1, len(tags)) for schema, kinds in _PERTLE.items()
+        label: sum(len(picked(schema, *document)) for document in documents) / max(1, len(tags))
+        for label, schema in labelled.items()
     }
-    return shares | {"proper nouns": counts["PROPN"] / max(1, counts["NOUN"] + counts["PROPN"])}
+    return shares | {"proper nouns": tags.count("PROPN") / max(1, sum(map(tags.count, NOUNS)))}
 
 
-def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[str], list[list[Token]]]:
+def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[str], list[list[Tag]]]:
     if (tagger == DEFAULT_TAGGER or language_of(tagger) == "en") and tell_language(texts) == "zh":
         raise StylelibError(
             f"These texts are Chinese and {tagger} tags English: use a TertLE schema with a `share`, which "
@@ -118,38 +105,29 @@ def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[
 
 def _choose(
     texts: list[str],
-    schema: str,
+    schema: AnySchema,
     tagger: str,
     window: Window | None,
     share: float | None,
     training: Iterable[str] | None,
-) -> tuple[list[str], list[list[Token]]]:
+) -> tuple[list[str], list[list[Tag]]]:
     """The visible texts, and the spans of each to replace."""
-    if schema not in SCHEMAS:
-        raise unknown("masking schema", schema, SCHEMAS)
-    if schema in _PERTLE | _CONTROLS:
+    schema = as_schema(schema)
+    if schema not in ("unmasked", *TERTLE):
         if share is not None or training is not None:
             raise StylelibError(
-                f"{schema} masks by part of speech: drop `share` and `training`, which are TertLE's."
+                f"{getattr(schema, 'name', schema)} masks by part of speech: drop `share` and `training`, "
+                "which are TertLE's."
             )
-        visible, tokens = _tagged(texts, tagger, window)
-        if schema in _CONTROLS:
-            return visible, [_drawn(*pair, *_CONTROLS[schema]) for pair in zip(visible, tokens, strict=True)]
-        return visible, [[token for token in found if token[2] in _PERTLE[schema]] for found in tokens]
+        visible, tags = _tagged(texts, tagger, window)
+        return visible, [picked(schema, *document) for document in zip(visible, tags, strict=True)]
     cut = window.cut if window else list
     visible = cut(texts)
     if schema == "unmasked":
         return visible, [[] for _ in texts]
     training = texts if training is None else as_texts(training, "training")
     if share is None:
-        share = masked_share(training, _TERTLE[schema], tagger=tagger, window=window)
+        share = masked_share(training, TERTLE[str(schema)], tagger=tagger, window=window)
     if not isinstance(share, int | float) or not 0 <= share <= 1:
         raise StylelibError(f"A share of {share!r} cannot be masked: give a number from 0 to 1.")
     return visible, [[(*span, "") for span in spans] for spans in top_scoring(visible, share, cut(training))]
-
-
-def _drawn(text: str, tokens: list[Token], among: set[str], matched: set[str]) -> list[Token]:
-    """As many tokens of the classes `among` as there are of `matched`. The text itself seeds the draw."""
-    candidates = [token for token in tokens if token[2] in among]
-    size = min(len(candidates), sum(pos in matched for _, _, pos in tokens))
-    return sorted(random.Random(text).sample(candidates, size))

@@ -17,10 +17,10 @@ _CODES = {name: code for code, name in enumerate(UPOS)}
 # spaCy's parser takes gigabytes on a whole book, so a longer text is tagged in pieces.
 _PIECE = 20_000
 
-Token = tuple[int, int, str]
+Tag = tuple[int, int, str]
 
 
-def tag(texts: list[str], tagger: str) -> list[list[Token]]:
+def tag(texts: list[str], tagger: str) -> list[list[Tag]]:
     """Start, end and tag of each token of each text. White space is no token."""
     if _stanza.language_of(tagger):
         key = [_stanza.pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_stanza.py")]
@@ -43,7 +43,7 @@ def _pipeline(tagger: str) -> Any:
     return nlp
 
 
-def _spacy_tokens(texts: list[str], tagger: str) -> Iterator[list[Token]]:
+def _spacy_tokens(texts: list[str], tagger: str) -> Iterator[list[Tag]]:
     batch = max(1, min(256, 8_000 // max(1, *map(len, texts))))
     for doc in _pipeline(tagger).pipe(texts, batch_size=batch):
         yield [(token.idx, token.idx + len(token), token.pos_) for token in doc if not token.is_space]

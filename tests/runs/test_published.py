@@ -15,7 +15,7 @@ from stylelib._runtime.paths import ROOT
 from stylelib.report import verdicts
 from stylelib.runs import _parameters, load_published
 from stylelib.runs._parameters import EXPERIMENTS
-from stylelib.runs._run import HOW_TO_RUN
+from stylelib.runs._parameters import HOW_TO_RUN
 
 STUDY = ROOT / "data" / "results" / "study"
 CHAPTERS = sorted(path.name for path in STUDY.iterdir())

@@ -18,6 +18,7 @@ from torch.nn import functional
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.model_files import Checkpoint
 from stylelib._runtime.progress import progress
+from stylelib._runtime.ties import ahead
 from stylelib._runtime.transformers import device, load_model, precision
 from stylelib.corpora import StoredAuthors
 from stylelib.encoders._backbone import Backbone
@@ -150,6 +151,6 @@ def recall(queries: torch.Tensor, targets: torch.Tensor, k: int) -> float:
     for top in range(0, len(queries), 256):
         scores = queries[top : top + 256] @ targets.T
         own = scores.diagonal(top)[:, None]
-        ranks = (scores > own).sum(dim=1) + ((scores == own).sum(dim=1) + 1) / 2
+        ranks = 0.5 + ahead(scores - own).sum(dim=1)
         hits += int(((ranks <= k) & own[:, 0].isfinite()).sum())
     return hits / len(queries)

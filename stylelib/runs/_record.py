@@ -1,0 +1,68 @@
+"""What made a run: its record, and the foot of its page."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stylelib._runtime import provenance
+from stylelib._runtime.paths import shortened
+from stylelib.encoders import encoder_label
+from stylelib.report import listed, say, show_table
+from stylelib.runs import _machine
+from stylelib.text import Schema
+
+
+def recorded(value: Any) -> Any:
+    """A parameter as JSON can hold it. A live schema or encoder leaves only its label."""
+    if isinstance(value, Mapping):
+        return {key: recorded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [recorded(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(recorded, value))
+    if isinstance(value, Schema):
+        return value.name
+    if isinstance(value, str | int | float | None):
+        return value
+    return encoder_label(value) if callable(value) or hasattr(value, "encode") else str(value)
+
+
+def circumstances() -> dict[str, Any]:
+    """The part of a record that the parameters do not give."""
+    return {
+        "corpora": provenance.corpora,
+        "models": provenance.models,
+        "libraries": _machine.libraries(),
+        "commit": _machine.commit(),
+        "hardware": _machine.hardware(),
+        "workers": _machine.workers,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+
+
+def _hardware(machine: dict[str, Any]) -> str:
+    return (
+        f"{machine['cores']} cores of {machine['processor']} (device {machine['device']}, transformers in "
+        f"{machine['precision']})"
+    )
+
+
+def describe(record: dict[str, Any], folder: Path | None) -> None:
+    changed, workers = record["changed"], record.get("workers")
+    say(
+        f"These results were computed on {record['finished'][:10]} under the profile "
+        f"{record['parameters']['profile']}"
+        + (f", with other values for {listed(f'“{name}”' for name in changed)}" if changed else "")
+        + f", on {_hardware(record['hardware'])}. "
+        + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")
+        + (f"The measurements are in {'/'.join(folder.parts[-4:])}." if folder else "")
+    )
+    used = [("corpus", *item) for item in record["corpora"].items()]
+    used += [("model", model, revision.split()[0][:12]) for model, revision in record["models"].items()]
+    used += [("library", *item) for item in record["libraries"].items()]
+    table = pd.DataFrame(used, columns=["kind", "name", "version"])
+    table["name"] = table["name"].map(shortened)
+    show_table(table, "Corpus fingerprints, model revisions and library versions.", folded=True)

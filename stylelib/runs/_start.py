@@ -1,0 +1,122 @@
+"""The start of a notebook's run, where its parameters are settled and checked."""
+
+from typing import Any
+
+from stylelib._runtime import provenance
+from stylelib._runtime.errors import StylelibError, unknown
+from stylelib.report import listed, say
+from stylelib.runs import _cluster, _machine, _parameters, _profiles
+from stylelib.runs._measurements import Measurements, load_measurements, load_published, results_folder
+from stylelib.runs._measuring import Measuring
+from stylelib.runs._record import recorded
+from stylelib.runs._run import Run
+
+
+def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
+    """Check the notebook's parameters. Call it with `globals()`, in the cell after the parameters cell."""
+    declared, injected = _parameter_cells(namespace.get("In", []))
+    given = _apply_profile(namespace, declared, injected)
+    for name, parameter in declared.items():
+        _parameters.check(name, namespace[name], parameter.annotation)
+
+    provenance.corpora.clear()
+    provenance.models.clear()
+    _machine.workers.clear()
+    published = None
+    if "published" in declared and namespace["published"]:
+        published = _show_published(notebook, namespace, declared, given, in_cell="published" not in given)
+    elif "scheduler" in declared and namespace["scheduler"]:
+        # A wrong address should not wait for the hours of reading and tagging before the first training.
+        _cluster.connect(namespace["scheduler"]).close()
+
+    parameters = {name: namespace[name] for name in declared if name != "profile_values"}
+    if parameters.get("run_name") and not published:
+        _check_run_name(notebook, parameters)
+    Measuring(namespace, parameters, bool(published)).install()
+    path = _parameters.notebooks().get(notebook)
+    usual = _parameters.defaults(path) if path else {}
+    usual |= _profiles.named_profile(parameters["profile"], namespace.get("profile_values", {}))
+    return Run(notebook, parameters, usual, published, namespace.get(_parameters.FOLDER))
+
+
+def _parameter_cells(history: list[str]) -> tuple[dict[str, _parameters.Parameter], set[str]]:
+    """What the parameters cell declares, and the names that papermill injected after it.
+
+    The kernel's history has both, wherever the notebook's file is and whether or not it has been saved.
+    """
+    injected: set[str] = set()
+    for source in reversed(history):
+        names = _parameters.assignments(source)
+        if "profile" in names and names["profile"].annotation is str:
+            return names, injected
+        if source.startswith("# Parameters\n"):
+            injected |= names.keys()
+    raise StylelibError("No cell that sets `profile: str` has been run: run the parameters cell first.")
+
+
+def _apply_profile(namespace: dict[str, Any], declared: dict[str, Any], injected: set[str]) -> set[str]:
+    """Set what `profile_values` holds for this notebook. The result names all that came from outside."""
+    if "format_version" in injected:
+        _profiles.check_format(namespace["format_version"])
+    injected = injected - {"format_version", "profile_values", _parameters.FOLDER}
+    # A profile's file brings every notebook's parameters. Without one, another notebook's is a slip.
+    allowed = declared.keys() | (_parameters.all_names() if "profile" in injected else set())
+    if stray := injected - allowed:
+        raise unknown("parameter", min(stray), declared)
+
+    profile, values = namespace["profile"], namespace.get("profile_values", {})
+    _profiles.check_folder_name(profile, "profile")
+    _parameters.check("profile_values", values, dict)
+    _profiles.check_names(values, profile, declared)
+    taken = (values.keys() & declared.keys()) - injected
+    namespace.update({name: values[name] for name in taken})
+    named = "profile" in injected and profile in _profiles.profiles()
+    if named and (_profiles.load_profile(profile).keys() & declared.keys()) - injected - taken:
+        raise StylelibError(
+            "The parameter `profile` only names the results and loads nothing: use papermill's "
+            f"-f notebooks/profiles/{profile}.yml, or `stylelib run --profile {profile}`."
+        )
+    return injected | taken
+
+
+def _show_published(
+    notebook: str, namespace: dict[str, Any], declared: dict[str, Any], given: set[str], in_cell: bool
+) -> Measurements:
+    """The published run, whose measuring parameters replace the notebook's: its tables go with no others."""
+    published = load_published(notebook)
+    made_with = published.record["parameters"] | {"published": True}
+    theirs = {name: made_with[name] for name in declared if name in made_with.keys() - _parameters.ANALYSIS}
+    others = [
+        name for name, value in _parameters.design(theirs).items() if recorded(namespace[name]) != value
+    ]
+    # Where the study kept the notebook's default, any other value in the cell is the reader's.
+    edited = theirs.keys() - _profiles.load_profile("study").keys() if in_cell else set()
+    if refused := [name for name in others if name in (given | edited) - {"profile"}]:
+        raise StylelibError(
+            f"The published tables were made with {refused[0]} = {theirs[refused[0]]!r}: leave that "
+            "parameter alone, or leave `published` off to measure afresh."
+        )
+    namespace.update(theirs)
+    replaced = [f"“{name}”" for name in others if name != "profile"]
+    say(
+        f"This page shows the stored measurements of the profile {theirs['profile']}"
+        + (f", with its own values for {listed(replaced)}" if replaced else "")
+        + f". To make your own on the small starter corpora, run “stylelib run {notebook}”.",
+        lead="Published results.",
+    )
+    return published
+
+
+def _check_run_name(notebook: str, parameters: dict[str, Any]) -> None:
+    name = parameters["run_name"]
+    _profiles.check_folder_name(name, "run_name")
+    if name.lower() in {"study", *_profiles.profiles()}:
+        raise StylelibError(f"The folder {name!r} holds a profile's results: choose another `run_name`.")
+    if (folder := results_folder(name, notebook)).exists():
+        before = load_measurements(folder).record["parameters"]
+        for key, value in _parameters.design(recorded(parameters)).items():
+            if key not in _parameters.ANALYSIS and before.get(key) != value:
+                raise StylelibError(
+                    f"The run {name!r} of {notebook} was made with {key} = {before.get(key)!r}, and would be "
+                    f"lost: choose another `run_name`, or delete {folder}."
+                )
