@@ -1,7 +1,14 @@
 from ._masking_findings import control_findings as control_findings
 from ._masking_findings import grid_findings as grid_findings
 from ._masking_findings import schema_findings as schema_findings
+from ._method_findings import settings_findings as settings_findings
+from ._method_findings import shortcut_findings as shortcut_findings
 from ._papers import reported as reported
+from ._style_findings import growing_findings as growing_findings
+from ._style_findings import ladder_findings as ladder_findings
+from ._style_findings import paraphrase_findings as paraphrase_findings
+from ._style_findings import task_findings as task_findings
+from ._verdicts import verdict_findings as verdict_findings
 from ._verdicts import verdicts as verdicts
 
 # isort: split

@@ -13,20 +13,22 @@ from stylelib.measures import bootstrap_mean, bootstrap_mrr, interval, kendall
 
 Drop = Callable[[Any], Any]
 
+_SBERT = "SBERT among `baselines`"
 
-def _absolute(mrr: Any) -> Any:
+
+def absolute(mrr: Any) -> Any:
     return mrr["Orig"] - mrr["Para"]
 
 
-def _relative(mrr: Any) -> Any:
+def relative(mrr: Any) -> Any:
     return 1 - mrr["Para"] / mrr["Orig"]
 
 
 def _beyond_sbert(drop: Drop, tables: Tables) -> Parts:
     parts = {}
     for domain, rows in tables["ranks"].groupby("domain", sort=False):
-        mrr = bootstrap_mrr(rows, ["encoder", "version"])
-        parts[str(domain)] = interval(drop(mrr["UAR"]) - drop(mrr["SBERT"]))
+        if "SBERT" in (mrr := bootstrap_mrr(rows, ["encoder", "version"])):
+            parts[str(domain)] = interval(drop(mrr["UAR"]) - drop(mrr["SBERT"]))
     return parts
 
 
@@ -58,7 +60,7 @@ def _overlap(tables: Tables) -> Parts:
     }
 
 
-def _growing(drop: Drop, tables: Tables) -> Parts:
+def growth(drop: Drop, tables: Tables) -> Parts:
     fewest, most = tables["growing"]["authors"].agg(["min", "max"])
     if fewest == most:
         return {}
@@ -71,11 +73,17 @@ def _their_growing(drop: Drop) -> dict[str, float]:
     return {f"{drops.index[0]} to {drops.index[-1]}": drops.iloc[-1] - drops.iloc[0]}
 
 
-def _errors(task: str, rival: str, tables: Tables) -> Parts:
+def growing_uars(eer: pd.DataFrame) -> list[str]:
+    """The UARs' labels, smallest first."""
+    uars = (name for name in eer["encoder"].unique() if name.startswith("UAR "))
+    return sorted(uars, key=lambda name: int(name.split()[-1]))
+
+
+def error_gaps(task: str, rival: str, tables: Tables) -> Parts:
     """At each group size, the largest UAR's EER less that of "SBERT" or of the "smallest" UAR."""
     eer = tables["eer"][tables["eer"]["task"] == task]
-    uars = sorted(set(eer["encoder"]) - {"SBERT"}, key=lambda name: int(name.split()[-1]))
-    if (rival := uars[0] if rival == "smallest" else rival) == uars[-1]:
+    uars = growing_uars(eer)
+    if (rival := uars[0] if rival == "smallest" else rival) not in set(eer["encoder"]) - {uars[-1]}:
         return {}
     parts = {}
     for size, rows in eer.groupby("size"):
@@ -91,7 +99,8 @@ def _paraphrase(
 
 
 def _task(text: str, figure: str, task: str, rival: str, **margin: Any) -> Claim:
-    ours, needs = partial(_errors, task, rival), "UARs of two sizes"
+    ours = partial(error_gaps, task, rival)
+    needs = _SBERT if rival == "SBERT" else "UARs of two sizes"
     theirs = "so at every size; no figures printed"
     return Claim(text, "Wang §7", figure, ("generalisation",), ours, theirs, needs, spec="+.3f", **margin)
 
@@ -101,8 +110,9 @@ CLAIMS = {
         "Paraphrasing hurts UAR more than SBERT",
         "6.2",
         "UAR's drop in MRR minus SBERT's",
-        partial(_beyond_sbert, _absolute),
-        partial(_their_beyond_sbert, _absolute),
+        partial(_beyond_sbert, absolute),
+        partial(_their_beyond_sbert, absolute),
+        needs=_SBERT,
         low=0,
         spec="+.2f",
     ),
@@ -110,8 +120,9 @@ CLAIMS = {
         "It also takes a larger share of UAR's score",
         "6.2, restated",
         "The share that UAR loses minus SBERT's",
-        partial(_beyond_sbert, _relative),
-        partial(_their_beyond_sbert, _relative),
+        partial(_beyond_sbert, relative),
+        partial(_their_beyond_sbert, relative),
+        needs=_SBERT,
         low=0,
         spec="+.0%",
     ),
@@ -148,8 +159,8 @@ CLAIMS = {
         "More training authors, a larger drop",
         "6.5",
         "The largest UAR's drop minus the smallest's",
-        partial(_growing, _absolute),
-        partial(_their_growing, _absolute),
+        partial(growth, absolute),
+        partial(_their_growing, absolute),
         needs="UARs of two sizes",
         low=0,
         spec="+.2f",
@@ -158,8 +169,8 @@ CLAIMS = {
         "More training authors, a larger share lost",
         "6.5, restated",
         "The share that the largest UAR loses minus the smallest's",
-        partial(_growing, _relative),
-        partial(_their_growing, _relative),
+        partial(growth, relative),
+        partial(_their_growing, relative),
         needs="UARs of two sizes",
         low=0,
         spec="+.0%",

@@ -6,7 +6,7 @@ import pandas as pd
 
 from stylelib._runtime.wording import listed
 from stylelib.claims import _masking_rules, _regression_rules, _style_rules
-from stylelib.claims._claim import Tables
+from stylelib.claims._claim import Findings, Tables
 
 CLAIMS = _masking_rules.CLAIMS | _style_rules.CLAIMS | _regression_rules.CLAIMS
 
@@ -23,3 +23,18 @@ def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
         needs = f"a run of {listed(absent)}" if absent else "" if parts else claim.needs
         rows[key] = claim.text, claim.judge(parts.values()), parts, needs
     return pd.DataFrame(rows.values(), list(rows), ["claim", "verdict", "parts", "needs"])
+
+
+def verdict_findings(judged: pd.DataFrame) -> Findings:
+    """The tally of the published study's `verdicts`, and how another reading of one claim would fare."""
+    counts = judged["verdict"].value_counts().rename({"holds": "hold", "does not hold": "do not hold"})
+    tally = (f"{counts.get(word, 0)} {word}" for word in ("hold", "do not hold", "inconclusive", "untested"))
+    words, least = ("below", "not clearly above", "above"), CLAIMS["grande"].low
+    parts = judged.loc["grande-more", "parts"].items()
+    sides = listed(f"{kept.side(least, words)} {least:.0%} on {domain}" for domain, kept in parts)
+    return {
+        "In all.": f"Of {len(judged)} claims in the published study: {', '.join(tally)}.",
+        "Another reading of “not dramatic”.": "The rule sets Grande against the unmasked model, whose drop "
+        "the paper calls “surprisingly small”. Its words “not dramatically” set Grande against Lite, which "
+        f"is the easier test. That share is {sides}.",
+    }

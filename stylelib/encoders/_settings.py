@@ -16,7 +16,7 @@ class UARSettings:
 
     backbone: str = "FacebookAI/roberta-base"
     backbone_layers: int = 1
-    trained_layers: int = 0
+    trained_layers: int | None = 0
     tokens: int = 32
     recipe: str = "whitened"
     training_steps: int = 0

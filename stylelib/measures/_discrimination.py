@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import sparse, special, stats
 from sklearn.metrics import roc_curve
 
 from stylelib._runtime.errors import StylelibError
@@ -112,6 +112,14 @@ def _resamples(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.vstack([np.ones(len(labels)), draws]).astype(np.float32)
 
 
+def _scores(vectors: Any, groups: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The dot product of the mean vectors of each pair's two groups."""
+    if not sparse.issparse(vectors):
+        return np.einsum("ij,ij->i", *vectors[groups].mean(axis=1)[pairs.T])
+    means = sparse.csr_array(sum(vectors[rows] for rows in groups.T) / groups.shape[1])
+    return (means[pairs[:, 0]] * means[pairs[:, 1]]).sum(axis=1)
+
+
 def discrimination(
     vectors: Mapping[str, np.ndarray], labels: ArrayLike, sizes: Iterable[int], *, seed: int = 0
 ) -> Discrimination:
@@ -135,8 +143,7 @@ def discrimination(
         draws = _resamples(kinds, rng)
         weights = np.take(draws, pairs[:, 0], axis=1) * np.take(draws, pairs[:, 1], axis=1)
         for encoder, matrix in vectors.items():
-            means = matrix[groups].mean(axis=1)
-            scores, free = (np.einsum("ij,ij->i", *means[found.T]) for found in (pairs, independent))
+            scores, free = (_scores(matrix, groups, found) for found in (pairs, independent))
             row = {"encoder": encoder, "size": size}
             rates = equal_error_rates(scores, same, weights)
             eer.append(pd.DataFrame({**row, "replicate": np.arange(len(rates)), "eer": rates}).dropna())

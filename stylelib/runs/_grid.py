@@ -14,7 +14,8 @@ def grid(trial: Callable[..., Any], /, scheduler: str = "", **axes: Iterable[Any
     """The tables of `trial` for every combination of the `axes`, stacked, with a column for each axis.
 
     `trial` takes a value of each axis, by name. The column holds that value, or its key if the axis is a
-    mapping, or its `name` if it has one, as a domain does. A trial that returns several tables gives as many.
+    mapping, or its `name` if it has one, as a domain does. A trial that returns several tables gives as many,
+    and one that returns None is left out.
     """
     points = list(product(*map(_labelled, axes.values())))
     if not points:
@@ -25,7 +26,8 @@ def grid(trial: Callable[..., Any], /, scheduler: str = "", **axes: Iterable[Any
 
     def stack(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
         keys = [tuple(label for label, _ in point) for point in points]
-        return pd.concat(tables, keys=keys, names=names).reset_index(names).reset_index(drop=True)
+        found = {key: table for key, table in zip(keys, tables, strict=True) if table is not None}
+        return pd.concat(found, names=names).reset_index(names).reset_index(drop=True)
 
     return tuple(map(stack, zip(*results, strict=True))) if isinstance(results[0], tuple) else stack(results)
 

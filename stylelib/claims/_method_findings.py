@@ -1,0 +1,39 @@
+"""What the checks of this book's own UAR find."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from stylelib._runtime.wording import listed
+from stylelib.claims._claim import Findings
+from stylelib.encoders import labelled_baselines
+from stylelib.measures import change_from, interval, share_of
+from stylelib.text import schema_name
+
+
+def settings_findings(mrr: pd.DataFrame, baselines: Iterable[Any]) -> Findings:
+    """The best candidate and its lead, from draws of the MRR of the candidates and the `baselines`."""
+    rivals = list(labelled_baselines(baselines))
+    best = mrr.drop(columns=rivals).iloc[0].idxmax()
+    leads = listed(f"{name} by {interval(mrr[best] - mrr[name]):+.2f}" for name in rivals)
+    return {
+        "The choice.": f"Over all queries the best UAR trains for {best}. It leads {leads}. Being the best "
+        "of several flatters it a little."
+    }
+
+
+def shortcut_findings(mrr: pd.DataFrame, judged: pd.DataFrame) -> Findings:
+    """What training the backbone changes, from draws by backbone and schema, and each one's verdicts."""
+    gains = change_from(mrr, backbone="frozen")
+    shifts = change_from(share_of(mrr, schema="unmasked"), backbone="frozen")
+    findings = {}
+    for way in judged.columns.drop("frozen"):
+        changed = [f"“{claim}”" for claim in judged.index[judged[way] != judged["frozen"]]]
+        outcome = f"The verdict changes on {listed(changed)}." if changed else "No verdict changes."
+        kept = (f"{interval(draws):+.0%} under {schema_name(name)}" for name, draws in shifts[way].items())
+        findings[f"{way.capitalize()}."] = (
+            f"{outcome} Against the frozen backbone, the unmasked MRR moves by "
+            f"{interval(gains[way, 'unmasked']):+.2f}, and the share kept by {listed(kept)}."
+        )
+    return findings
