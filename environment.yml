@@ -37,6 +37,7 @@ dependencies:
   - matplotlib-base>=3.9
   - seaborn>=0.13
   # Files and processes
+  - backports.zstd
   - filelock
   - joblib>=1.5
   - lazy-loader
@@ -48,7 +49,6 @@ dependencies:
   - requests
   - threadpoolctl
   - tqdm
-  - zstandard
   - openpyxl
   # Checks
   - distributed>=2024.8
@@ -60,3 +60,4 @@ dependencies:
   - mypy
   - types-pyyaml
   - types-requests
+  - zstandard

@@ -110,6 +110,16 @@ def test_compressed_in_two_parts_and_cut_short(read, suffix, compress):
         read(packed[:-12], f"c.csv.{suffix}", skip_malformed=True)
 
 
+def test_zstandard_with_a_long_window_or_a_damaged_second_frame(read):
+    parameters = zstandard.ZstdCompressionParameters(window_log=31, hash_log=10, chain_log=10)
+    writer = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    packed = writer.compress(as_csv().encode()) + writer.flush()
+    assert zstandard.get_frame_parameters(packed).window_size == 2**31
+    assert_is_the_corpus(read(packed, "c.csv.zst"))
+    with pytest.raises(StylelibError, match="damaged"):
+        read(packed + b"?" + packed[1:], "c.csv.zst")
+
+
 def test_zip_parquet_and_dataframe(read, tmp_path):
     with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
         archive.writestr("export/c.csv", as_csv())

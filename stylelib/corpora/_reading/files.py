@@ -2,10 +2,10 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,15 +15,24 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import zstandard
-
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.reading import printable
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zstd)$", re.I)
-_BZIP2 = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
-_ZSTANDARD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, NotImplementedError)
+# Pushshift's dumps were written with a window of 2 GiB.
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_LONG_WINDOW),
+}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, NotImplementedError)
 
 
 @dataclass(frozen=True)
@@ -44,16 +53,8 @@ class File:
         with _explained(self.label), self.open_stored() as stored:
             magic = stored.read(10)
             stored.seek(0)
-            stream: Any = stored
-            if magic.startswith(b"\x1f\x8b"):
-                stream = gzip.GzipFile(fileobj=stored)
-            elif _BZIP2.match(magic):
-                stream = bz2.BZ2File(stored)
-            elif magic.startswith(b"\xfd7zXZ\x00"):
-                stream = lzma.LZMAFile(stored)  # noqa: SIM115
-            elif _ZSTANDARD.match(magic):
-                stream = io.BufferedReader(_Zstandard(stored))
-            with stream:
+            opener = next((opener for start, opener in _OPENERS.items() if re.match(start, magic)), None)
+            with opener(stored) if opener else stored as stream:
                 yield stream
 
     def head(self, size: int) -> bytes:
@@ -80,12 +81,10 @@ def files_of(path: Path) -> Iterator[list[File]]:
         yield sorted(files, key=lambda file: file.place.parts)
 
 
-def below_common_folder(files: list[File]) -> list[PurePosixPath]:
-    """The files' places without the folders that hold them all, such as the one at the top of a zip."""
-    places = [file.place.parts for file in files]
-    while places and all(len(parts) > 1 and parts[0] == places[0][0] for parts in places):
-        places = [parts[1:] for parts in places]
-    return [PurePosixPath(*parts) for parts in places]
+def below_common_folder(files: list[File]) -> dict[File, PurePosixPath]:
+    """Each file's place without the folders that hold them all, such as the one at the top of a zip."""
+    common = os.path.commonprefix([file.place.parts[:-1] for file in files])
+    return {file: PurePosixPath(*file.place.parts[len(common) :]) for file in files}
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -145,32 +144,3 @@ def _explained(label: str) -> Iterator[None]:
         raise StylelibError(
             f"{label} is damaged or cut short ({printable(str(error))}): download or save it again."
         ) from None
-
-
-class _Zstandard(io.RawIOBase):
-    """zstandard's own reader takes a file that is cut short for a whole one."""
-
-    def __init__(self, stored: IO[bytes]) -> None:
-        self._stored = stored
-        # Pushshift's dumps were written with a window of 2 GiB.
-        self._decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)
-        self._frame = self._decompressor.decompressobj()
-        self._ready = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._ready:
-            # Small sips, since a byte can grow 30,000-fold.
-            data = self._frame.unused_data or self._stored.read(2048)
-            if self._frame.eof:
-                if not data:
-                    return 0
-                self._frame = self._decompressor.decompressobj()
-            elif not data:
-                raise EOFError("it ends inside a frame")
-            self._ready = memoryview(self._frame.decompress(data))
-        size = min(len(buffer), len(self._ready))
-        buffer[:size], self._ready = self._ready[:size], self._ready[size:]
-        return size

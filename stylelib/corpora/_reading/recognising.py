@@ -130,7 +130,7 @@ def _kind_of_file(file: File, reading: Reading) -> str:
 
 def _tables_rows(files: list[File], path: Path, reading: Reading) -> Iterator[Row]:
     stories: set[str] = set()
-    for file, place in zip(files, below_common_folder(files), strict=True):
+    for file, place in below_common_folder(files).items():
         kind = _table_format(file, reading)
         if kind in ("luar", "pan"):
             _refuse_column_hints(kind, reading)
@@ -190,7 +190,7 @@ def _beside(path: Path, files: list[File], ending: str) -> list[File]:
 
 
 def _without_readmes(files: list[File]) -> list[File]:
-    placed = zip(files, below_common_folder(files), strict=True)
+    placed = below_common_folder(files).items()
     return [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or files
 
 

@@ -39,15 +39,14 @@ def documents(text: str, reading: Reading) -> list[str]:
 
 def without_strays(files: list[File]) -> list[File]:
     """Text files less the few that lie beside the folders of texts, such as notes or stylo's own output."""
-    placed = zip(files, below_common_folder(files), strict=True)
-    inside = [file for file, place in placed if len(place.parts) > 1]
+    inside = [file for file, place in below_common_folder(files).items() if len(place.parts) > 1]
     in_stylo = any(file.place.parent.name in _STYLO_FOLDERS for file in inside)
     return inside if in_stylo or 2 * len(inside) >= len(files) else files
 
 
 def text_format(files: list[File], label: str) -> str:
     """How the folders and names of text files give their authors."""
-    places = below_common_folder(files)
+    places = below_common_folder(files).values()
     stems = [place.stem for place in places]
     if any(len(place.parts) == 1 for place in places) or all(
         _SPLIT.fullmatch(str(place.parent)) for place in places
@@ -65,7 +64,7 @@ def text_format(files: list[File], label: str) -> str:
 
 def text_rows(files: list[File], kind: str, reading: Reading) -> Iterator[Row]:
     """The documents of each file, with the file as their work."""
-    for file, place in zip(files, below_common_folder(files), strict=True):
+    for file, place in below_common_folder(files).items():
         if kind == "author-files":
             author, work = place.stem, place.stem
         elif kind == "stylo":
