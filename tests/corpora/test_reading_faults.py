@@ -126,7 +126,9 @@ def test_a_path_that_is_no_corpus_says_why(tmp_path):
         ({"encoding": "rot13"}, "Unknown encoding"),
         ({"cut": "maybe"}, "true or false"),
         ({"text": ["a"]}, "one name"),
+        ({"text": False}, "one name"),
         ({"min_documents": -1}, "whole number"),
+        ({"min_documents": True}, "whole number"),
         ({"min_documents": 3, "max_documents": "2"}, "above max_documents"),
     ],
 )
