@@ -6,7 +6,6 @@ import pytest
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import read_corpus
-from stylelib.corpora._reading.reuters import read_reuters
 
 PARAGRAPHS = [f"Paragraph {n} of a long work goes on for a while,\nand then it stops." for n in range(40)]
 NOVEL = "\n\n".join(PARAGRAPHS) + "\n"
@@ -193,8 +192,7 @@ def test_reuters(folder):
     )
     path = folder({"reut2-000.sgm": sgml.encode("latin-1")})
     assert rows(path) == [("The Desk", "<Tea> rose £1.", "1", "tea"), ("Reuters", "Two topics.", "2", None)]
-    times = [row["time"] for row in read_reuters(path / "reut2-000.sgm")]
-    assert times == [pd.Timestamp("1987-03-02 15:01:01", tz="UTC"), None]
+    assert rows(path, "time") == [(pd.Timestamp("1987-03-02 15:01:01", tz="UTC"),), (None,)]
 
 
 @pytest.mark.parametrize(

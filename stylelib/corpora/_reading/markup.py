@@ -1,32 +1,19 @@
 """The two corpora in markup that no XML parser accepts: the Blog Authorship Corpus and Reuters-21578."""
 
 import codecs
+import html
 import re
 from collections.abc import Iterator
-from datetime import datetime
 
 from stylelib.corpora._reading.decoding import whole_bytes
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.reading import Reading, Row
-from stylelib.corpora._reading.reuters import articles
-from stylelib.corpora._reading.times import microseconds
+from stylelib.corpora._reading.times import microseconds, with_named_month
 
-# Blogger wrote months in the blog's language. These starts cover the western European ones.
-_MONTHS = (
-    "jan|ene|gen",
-    "f[eé][bv]",
-    "m[aä]r|maa",
-    "a[pbv]r",
-    "ma[yijg]|mei",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "aug|ago|ao[uû]",
-    "se[pt]",
-    "o[ckut]t",
-    "no[vi]",
-    "d[eéi][czs]",
-)
-_DATE = re.compile(r"(\d\d?), ?(\w+), ?(\d{4})")
+_BLOG_DATE = re.compile(r"\s*(\d\d?), ?(\w+), ?(\d{4})")
+# The clock is optional because a few articles have a garbled one.
+_WIRE_DATE = re.compile(r"(\d\d?)-([A-Z]{3})-(\d{4})(?: +((?:[01]?\d|2[0-3]):[0-5]\d:[0-5]\d))?")
+_SIGN_OFF = re.compile(r"\sreuters?\Z", re.I)
 _STRAY_BYTES = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
 }
@@ -42,7 +29,7 @@ def blog_rows(file: File, reading: Reading) -> Iterator[Row]:
     for post in posts:
         text, closed, after = post.partition("</post>")
         if closed:
-            time = _blog_time(before.partition("<date>")[2])
+            time = _time(_BLOG_DATE.match(before.partition("<date>")[2]))
             if time is None:
                 reading.notes["blog posts without a readable date, kept with no time"] += 1
             yield author, text.strip(), time, None, None if topic == "indUnk" else topic
@@ -53,18 +40,25 @@ def blog_rows(file: File, reading: Reading) -> Iterator[Row]:
 
 
 def reuters_rows(file: File, reading: Reading) -> Iterator[Row]:
+    """A row an article. The author is the byline, or "Reuters" without one, and the work is its NEWID.
+
+    The topic is set only where the article has exactly one. The closing "Reuter" is not part of the text.
+    """
     reading.formats["reuters"] += 1
-    for line, row in articles(_decoded(file, reading, "latin-1")):
-        if row["text"] is None:
-            reading.malformed(f"{file.label}, line {line}", "a <REUTERS> article is not closed")
+    before, *articles = _decoded(file, reading, "latin-1").split("<REUTERS")
+    line = 1 + before.count("\n")
+    for article in articles:
+        if "</REUTERS>" in article:
+            byline = re.sub(r"(?i)^by |, ?reuters?$", "", " ".join(_text(article, "AUTHOR").split()))
+            body = _SIGN_OFF.sub("", _text(article, "BODY")).rstrip()
+            time = _time(_WIRE_DATE.search(_element(article, "DATE")))
+            number = re.search(r'NEWID="(\d+)"', article)
+            topics = re.findall(r"<D>([^<]*)</D>", _element(article, "TOPICS"))
+            topic = topics[0] if len(topics) == 1 else None
+            yield byline or "Reuters", body, time, number[1] if number else None, topic
         else:
-            yield (
-                row["author"],
-                row["text"],
-                row["time"] and microseconds(row["time"]),
-                row["work"],
-                row["topic"],
-            )
+            reading.malformed(f"{file.label}, line {line}", "a <REUTERS> article is not closed")
+        line += article.count("\n")
 
 
 def _decoded(file: File, reading: Reading, usual: str) -> str:
@@ -78,12 +72,15 @@ def _decoded(file: File, reading: Reading, usual: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def _blog_time(date: str) -> int | None:
-    if match := _DATE.match(date.strip()):
-        for month, start in enumerate(_MONTHS, 1):
-            if re.match(start, match[2], re.I):
-                try:
-                    return microseconds(datetime(int(match[3]), month, int(match[1])))
-                except ValueError:
-                    break
-    return None
+def _element(article: str, tag: str) -> str:
+    return article.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+
+
+def _text(article: str, tag: str) -> str:
+    # html.unescape also drops the wire's control characters, such as &#3;.
+    return html.unescape(_element(article, tag)).strip()
+
+
+def _time(date: re.Match[str] | None) -> int | None:
+    moment = date and with_named_month(*filter(None, date.groups()))
+    return microseconds(moment) if moment else None

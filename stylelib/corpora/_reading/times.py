@@ -35,11 +35,35 @@ _CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]")
 _OFFSET_PREFIX = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([\w ]+\)$")
 # CST, BST and IST are left out, since each names several zones.
 _ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+# Blogger wrote months in the blog's language. These starts cover western Europe, Estonian and Romanian.
+_MONTHS = (
+    "jan|ene|gen|jaan|ian",
+    "f[eé][bv]|veeb",
+    "m[aä]r|maa",
+    "a[pbv]r",
+    "ma[yijg]|mei",
+    "ju+n|juin|giu|iun",
+    "ju+l|juil|lug|iul",
+    "aug|ago|ao[uû]",
+    "se[pt]",
+    "o[ckut]t",
+    "no[vi]",
+    "d[eéi][czst]",
+)
 
 
 def microseconds(moment: datetime) -> int:
     """Since 1970. A time without a zone is taken as UTC."""
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+
+
+def with_named_month(day: str, month: str, year: str, clock: str = "0:0:0") -> datetime | None:
+    """The time, read without the locale, or None if a part of it is missing or unknown."""
+    for number, start in enumerate(_MONTHS, 1):
+        if re.match(start, month, re.I):
+            with suppress(ValueError):
+                return datetime.strptime(f"{year}-{number}-{day} {clock}", "%Y-%m-%d %H:%M:%S")
+    return None
 
 
 def epoch(number: float) -> int:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from stylelib._runtime.progress import progress
+from stylelib.corpora._reading.times import with_named_month
 from stylelib.corpora._study import filters, signatures
-from stylelib.corpora._study.dates import date
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
 
@@ -40,4 +40,4 @@ def _posts(blog: bytes, topic: str | None) -> Iterator[Document]:
     parts = _DATE_LINE.split(blog)
     # Decoded post by post, because one file can hold two encodings.
     for day, post in zip(parts[1::2], parts[2::2], strict=True):
-        yield Document(filters.decoded(post), date(*filters.decoded(day).split(",")), topic=topic)
+        yield Document(filters.decoded(post), with_named_month(*filters.decoded(day).split(",")), topic=topic)

@@ -4,11 +4,10 @@ import csv
 import html
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
-from stylelib.corpora._reading.reuters import read_reuters
+from stylelib.corpora._reading import read_corpus
 from stylelib.corpora._study.filters import Counts
 from stylelib.corpora._study.sources import Files
 from stylelib.corpora._table import documents_table
@@ -40,17 +39,19 @@ def cds(files: Files, counts: Counts) -> pd.DataFrame:
 
 def reuters(files: Files, counts: Counts) -> pd.DataFrame:
     """A row an article that has exactly one topic. The agency is the author, so that no byline is kept."""
-    rows = [row for path in files.values() for row in read_reuters(path)]
-    counts["articles with a body"] = {"rows": len(rows)}
-    rows = [row for row in rows if row["topic"]]
-    counts["with one topic"] = {"rows": len(rows)}
-    firsts: dict[str, dict[str, Any]] = {}
-    for row in rows:
-        # The wire wraps its lines, and indents the first of a paragraph.
-        text = "\n\n".join(part.replace("\n", " ") for part in re.split(r"\n +", row["text"]))
-        firsts.setdefault(text, row | {"author": "Reuters", "text": text, "work": row["work"].zfill(5)})
-    counts["without repeated texts"] = {"rows": len(firsts)}
-    return documents_table(firsts.values())
+    table = pd.concat(read_corpus(path, format="reuters") for path in files.values())
+    counts["articles with a body"] = {"rows": len(table)}
+    table = table.dropna(subset="topic")
+    counts["with one topic"] = {"rows": len(table)}
+    # The wire wraps its lines, and indents the first of a paragraph.
+    texts = [
+        "\n\n".join(part.replace("\n", " ") for part in re.split(r"\n +", text)) for text in table["text"]
+    ]
+    table = table.assign(author="Reuters", text=texts, work=table["work"].str.zfill(5)).drop_duplicates(
+        "text"
+    )
+    counts["without repeated texts"] = {"rows": len(table)}
+    return documents_table(table)
 
 
 def strap_pairs(files: Files, counts: Counts) -> pd.DataFrame:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from stylelib._runtime.progress import progress
+from stylelib.corpora._reading.times import with_named_month
 from stylelib.corpora._sizes import EPISODE_LENGTH
 from stylelib.corpora._study import filters, signatures
-from stylelib.corpora._study.dates import date
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
 
@@ -28,7 +28,8 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
     for film, row in _reviews(files):
         if written[row["username"]] >= EPISODE_LENGTH:
             text = filters.as_windows_1252(_TAG.sub("", _BREAK.sub("\n", row["review"])))
-            authors[row["username"]].append(Document(text.strip(), date(*row["date"].split()), topic=film))
+            time = with_named_month(*row["date"].split())
+            authors[row["username"]].append(Document(text.strip(), time, topic=film))
     count(counts, f"by authors with {EPISODE_LENGTH} or more", authors)
 
     authors = filters.rewritten(signatures.without_stock_phrases(filters.in_time_order(authors)), _unsigned)
