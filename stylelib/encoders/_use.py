@@ -2,17 +2,15 @@
 
 import importlib.util
 import os
-import tarfile
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import requests
 
 from stylelib import cache
 from stylelib._runtime import provenance
+from stylelib._runtime.download import from_archive
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.model_files import explained
 from stylelib.encoders._averaging import as_rows, averaged
@@ -79,20 +77,12 @@ class USE:
 
 def _download(handle: str, folder: Path) -> None:
     """TensorFlow Hub's protocol. Its own client no longer imports beside a current setuptools."""
+    url = f"{handle}{'&' if '?' in handle else '?'}tf-hub-format=compressed"
+    remedy = "give another handle or the folder of a copy"
     try:
-        with (
-            requests.get(handle, params={"tf-hub-format": "compressed"}, stream=True, timeout=60) as response,
-            tempfile.TemporaryFile(dir=cache.folder()) as file,
-        ):
-            response.raise_for_status()
-            file.writelines(response.iter_content(2**20))
-            file.seek(0)
-            with tarfile.open(fileobj=file) as archive, cache.atomic(folder) as scratch:
-                archive.extractall(scratch, filter="data")
-                if not (scratch / GRAPH).is_file():
-                    raise FileNotFoundError(GRAPH)
-    except (OSError, EOFError, tarfile.TarError) as error:
-        raise StylelibError(
-            f"Cannot download a SavedModel from {handle} ({type(error).__name__}): check the handle and the "
-            "network, or give the folder of a copy."
-        ) from None
+        with cache.atomic(folder) as scratch:
+            from_archive(url, handle, lambda archive: archive.extractall(scratch, filter="data"), remedy)
+            if not (scratch / GRAPH).is_file():
+                raise FileNotFoundError(f"it has no {GRAPH}")
+    except OSError as error:
+        raise StylelibError(f"Cannot download a SavedModel from {handle} ({error}): {remedy}.") from None

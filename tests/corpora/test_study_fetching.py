@@ -14,8 +14,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
+from stylelib._runtime import download
 from stylelib._runtime.errors import StylelibError
-from stylelib.corpora._study import download, fetch, listing, load, names, sources, store
+from stylelib.corpora._study import fetch, listing, load, names, sources, store
 from stylelib.corpora._study.__main__ import record
 
 COMMIT = "0123456789" * 4
@@ -91,7 +92,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(sources, "SOURCES", tmp_path / "sources.yml")
     monkeypatch.setattr(store, "RECORDS", tmp_path / "records.yml")
-    monkeypatch.setattr(download, "ARCHIVE", f"http://127.0.0.1:{http.server_port}/{{name}}/{{commit}}")
+    monkeypatch.setattr(sources, "ARCHIVE", f"http://127.0.0.1:{http.server_port}/{{name}}/{{commit}}")
     monkeypatch.setattr(download, "WAITS", (0, 0))
     threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
     yield http
@@ -207,9 +208,9 @@ def test_a_wrong_local_copy_is_refused_and_the_table_stays(server, tmp_path):
 
 KILLED = """
 import os, pathlib, signal, sys
-from stylelib.corpora._study import download, sources, store
+from stylelib.corpora._study import sources, store
 sources.SOURCES, store.RECORDS = map(pathlib.Path, sys.argv[1:3])
-download.ARCHIVE = sys.argv[3]
+sources.ARCHIVE = sys.argv[3]
 write_table = store.pq.write_table
 def write_and_die(*arguments, **options):
     write_table(*arguments, **options)
@@ -222,7 +223,7 @@ store.fetch("cds")
 
 def test_a_killed_build_leaves_nothing_that_looks_complete(server):
     server.replies = [(200, WHOLE, None)] * 2
-    arguments = [sources.SOURCES, store.RECORDS, download.ARCHIVE]
+    arguments = [sources.SOURCES, store.RECORDS, sources.ARCHIVE]
     assert subprocess.run([sys.executable, "-c", KILLED, *arguments]).returncode == -signal.SIGKILL
     assert "not fetched" in listing()
     assert load("cds")["text"].tolist() == TEXTS

@@ -1,12 +1,15 @@
-"""All but the first of these need the `tensorflow` extra, and are skipped without it."""
+"""Those that use `saved` need the `tensorflow` extra, and are skipped without it."""
 
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from stylelib import StylelibError, load_encoder
+from stylelib._runtime import download
+from stylelib.encoders import _use
 
 WORDS = ["figs", "boat", "map"]
 TABLE = np.random.default_rng(0).normal(size=(4, 512)).astype(np.float32)
@@ -53,15 +56,26 @@ def test_a_folder(saved):
     assert encoder.encode([]).shape == (0, 512)
 
 
-def test_a_handle_is_downloaded_once_and_only_if_whole(saved, served):
+def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "WAITS", (0,))
     folder, address = served
-    shutil.make_archive(folder / "4", "gztar", saved)
-    archive = (folder / "4.tar.gz").read_bytes()
-    for content in (b"<html>", archive[: len(archive) // 2]):
+    (tmp_path / "model").mkdir()
+    other = Path(shutil.make_archive(tmp_path / "other", "gztar", tmp_path / "model")).read_bytes()
+    (tmp_path / "model" / _use.GRAPH).write_bytes(TABLE.tobytes())
+    whole = Path(shutil.make_archive(tmp_path / "whole", "gztar", tmp_path / "model")).read_bytes()
+    for content in (b"<html>", whole[: len(whole) // 2], whole[:-4], other):
         (folder / "4").write_bytes(content)
         with pytest.raises(StylelibError, match="Cannot download"):
-            load_encoder(f"{address}/4")
-    (folder / "4").write_bytes(archive)
+            _use._download(f"{address}/4", tmp_path / "kept")
+        assert not (tmp_path / "kept").exists()
+    (folder / "4").write_bytes(whole)
+    _use._download(f"{address}/4", tmp_path / "kept")
+    assert (tmp_path / "kept" / _use.GRAPH).read_bytes() == TABLE.tobytes()
+
+
+def test_a_handle_is_downloaded_once(saved, served):
+    folder, address = served
+    Path(shutil.make_archive(folder / "4", "gztar", saved)).rename(folder / "4")
     load_encoder(f"{address}/4")
     (folder / "4").unlink()
     np.testing.assert_allclose(

@@ -1,19 +1,25 @@
-"""The list of sources, and the check that a set of files is the pinned one."""
+"""The list of sources, and their pinned files from a download or a local copy."""
 
 import hashlib
 import os
+import tarfile
 import unicodedata
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 import yaml
+from pydantic import TypeAdapter
 
+from stylelib._runtime.download import from_archive
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib._runtime.paths import DATA
 from stylelib._runtime.progress import progress
 
 SOURCES = DATA / "sources.yml"
+# An archive needs no git on the machine, and holds none of the repository's history.
+ARCHIVE = "https://github.com/{name}/archive/{commit}.tar.gz"
 # Larger files are left out, so that a full clone and a copy without large files give the same corpus.
 TOO_LARGE = 4 * 2**20
 
@@ -56,10 +62,7 @@ class Source:
 
 def sources() -> dict[str, Source]:
     """Every corpus's source, by name."""
-    return {
-        name: Source(**entry | {"repositories": [Repository(**fields) for fields in entry["repositories"]]})
-        for name, entry in yaml.safe_load(SOURCES.read_text(encoding="utf-8")).items()
-    }
+    return TypeAdapter(dict[str, Source]).validate_python(yaml.safe_load(SOURCES.read_text(encoding="utf-8")))
 
 
 def names() -> list[str]:
@@ -86,6 +89,30 @@ def checksum(files: Files) -> str:
 def portable(name: bytes) -> str:
     """A file name that is the same in any locale, and on file systems that decompose accents."""
     return unicodedata.normalize("NFC", name.decode(errors="replace"))
+
+
+def download(repository: Repository, scratch: Path) -> Files:
+    """The verified files of `repository`, unpacked into the new folder `scratch`."""
+    url = ARCHIVE.format(name=repository.name, commit=repository.commit)
+    remedy = f"build it from a checkout of commit {repository.commit} with `--from DIR`"
+    scratch.mkdir(parents=True)
+    files = from_archive(url, repository.name, partial(_unpack, repository, scratch), remedy)
+    if fault := repository.difference(files):
+        raise StylelibError(f"The download from {url} is not the pinned content ({fault}): {remedy}.")
+    return files
+
+
+def _unpack(repository: Repository, scratch: Path, archive: tarfile.TarFile) -> Files:
+    """Files are written under numbers, so no name or link in the archive can lead outside `scratch`."""
+    files: Files = {}
+    for member in progress(archive, "unpacking", unit=" files"):
+        # The archive's one top folder is named after the repository, which may since have been renamed.
+        path = portable(member.name.encode(errors="surrogateescape")).partition("/")[2]
+        name = path.removeprefix(f"{repository.folder}/")
+        wanted = name != path and repository.takes(name) and member.size < TOO_LARGE
+        if wanted and member.isfile() and (content := archive.extractfile(member)):
+            files.setdefault(name, scratch / str(len(files))).write_bytes(content.read())
+    return files
 
 
 def local_copy(repository: Repository, folder: Path) -> Files:

@@ -4,8 +4,7 @@ import shutil
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +18,8 @@ from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA
 from stylelib.corpora._study import blogs, books, labelled, lyrics, reddit, reviews, weibo
-from stylelib.corpora._study.download import download
 from stylelib.corpora._study.filters import Counts
-from stylelib.corpora._study.sources import Files, local_copy, source_of, sources
+from stylelib.corpora._study.sources import Files, download, local_copy, source_of, sources
 from stylelib.corpora._table import COLUMNS, documents_table, fingerprint
 
 RECORDS = DATA / "fingerprints.yml"
@@ -47,10 +45,18 @@ def fetch(name: str, source: Path | None = None) -> str:
 
     It comes from the local copy in `source`, or else from a download unless it is already built.
     """
-    with _locked(name):
-        if source is not None or _stored_record(name) is None:
-            save(name, *build(name, source))
-        record = _stored_record(name)
+    source_of(name)
+    try:
+        _folder().mkdir(exist_ok=True)
+        with FileLock(_folder() / f".{name}.lock"):
+            if source is not None or not is_built(name):
+                save(name, *build(name, source))
+            record = _stored_record(name)
+    except OSError as error:
+        raise StylelibError(
+            f"Cannot build {name} ({error}): check that its source can be read, and that the cache folder "
+            f"{cache.folder()} can be written and has room."
+        ) from None
     assert record is not None
     width = max(len(step) for step in record["counts"])
     lines = [f"{name:<{width}}  {'authors':>8}  {'rows':>9}"]
@@ -133,21 +139,6 @@ def save(name: str, table: pd.DataFrame, record: dict[str, Any]) -> None:
         pq.write_table(arrow.replace_schema_metadata(metadata), scratch, compression="zstd")
     for outdated in set(path.parent.glob(f"{name}.*.parquet")) - {path}:
         outdated.unlink()
-
-
-@contextmanager
-def _locked(name: str) -> Iterator[None]:
-    """Let one process at a time build a corpus."""
-    source_of(name)
-    try:
-        _folder().mkdir(exist_ok=True)
-        with FileLock(_folder() / f".{name}.lock"):
-            yield
-    except OSError as error:
-        raise StylelibError(
-            f"Cannot build {name} ({error}): check that its source can be read, and that the cache folder "
-            f"{cache.folder()} can be written and has room."
-        ) from None
 
 
 def _folder() -> Path:

@@ -1,0 +1,66 @@
+"""Downloading a tar archive, again if the transfer breaks."""
+
+import gzip
+import sys
+import tarfile
+import tempfile
+import time
+import zlib
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import TypeVar
+
+import requests
+
+from stylelib import cache
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.progress import progress
+
+T = TypeVar("T")
+
+WAITS = (2, 5, 15)  # seconds before each retry
+_TIMEOUT = (15, 120)  # to connect, and between bytes: a large archive takes a while to start
+_CHUNK = 2**16
+_BROKEN_ARCHIVE = (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
+
+
+def from_archive(url: str, label: str, unpack: Callable[[tarfile.TarFile], T], remedy: str) -> T:
+    """What `unpack` makes of the archive at `url`. It is called anew in each attempt."""
+    waits = iter(WAITS)
+    while True:
+        try:
+            return _attempt(url, label, unpack)
+        except requests.HTTPError as error:
+            status = error.response.status_code
+            cause = f"the server answered {status}"
+            if status < HTTPStatus.INTERNAL_SERVER_ERROR and status != HTTPStatus.TOO_MANY_REQUESTS:
+                raise StylelibError(f"Cannot download {url} ({cause}): {remedy}.") from None
+        except (requests.exceptions.ChunkedEncodingError, *_BROKEN_ARCHIVE):
+            cause = "the archive arrived cut short or damaged"
+        except requests.RequestException:
+            cause = "no connection to the server"
+        if (wait := next(waits, None)) is None:
+            failure = f"Cannot download {url} in {len(WAITS) + 1} attempts ({cause})"
+            raise StylelibError(f"{failure}: check the network, or {remedy}.")
+        print(f"Trying again in {wait} s: {cause}.", file=sys.stderr)
+        time.sleep(wait)
+
+
+def _attempt(url: str, label: str, unpack: Callable[[tarfile.TarFile], T]) -> T:
+    # GitHub makes an archive as it sends it, so a broken transfer cannot resume and starts again.
+    with (
+        requests.get(url, stream=True, timeout=_TIMEOUT) as response,
+        tempfile.TemporaryFile(dir=cache.folder()) as file,
+    ):
+        response.raise_for_status()
+        total = int(response.headers.get("Content-Length", 0)) or None
+        with progress(None, label, total=total, unit="B", unit_scale=True) as bar:
+            for chunk in response.iter_content(_CHUNK):
+                bar.update(file.write(chunk))
+        file.seek(0)
+        with tarfile.open(fileobj=file, encoding="utf-8") as archive:
+            unpacked = unpack(archive)
+            # tarfile can take a cut for the end. gzip checks its own length and CRC, once it is read out.
+            while archive.fileobj.read(_CHUNK):
+                pass
+    return unpacked
