@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stylelib.corpora._language import HAN
 from stylelib.corpora._reading.corpus import Corpus, read_with_account, warnings_of
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import printable
@@ -15,25 +16,22 @@ from stylelib.corpora._sizes import MIN_AUTHORS, MIN_DOCUMENTS
 _EPISODE_EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation")
 _LONG_DOCUMENT = 50_000  # characters; more than a comment or a review may have
 _BATCH = 20_000
-_CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
 def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     """Read a corpus as `read_corpus` does, and report on it in values that JSON can hold."""
     table, reading = read_with_account(path, hints)
-    author_codes = np.empty(len(table), np.int32)
+    author_codes, names = table["author"].factorize()
     text_hashes = np.empty(len(table), np.int64)
-    codes: dict[str, int] = {}
     named: set[str] = set()
     named_documents = long_documents = 0
     for row, (author, text) in enumerate(_authors_and_texts(table)):
-        author_codes[row], text_hashes[row] = codes.setdefault(author, len(codes)), hash((author, text))
+        text_hashes[row] = hash((author, text))
         long_documents += len(text) > _LONG_DOCUMENT
         if _names_its_author(text, author):
             named.add(author)
             named_documents += 1
-    authors = len(codes)
-    del codes
+    authors = len(names)
     distinct = np.bincount(author_codes[np.unique(text_hashes, return_index=True)[1]])
     enough = int((distinct >= MIN_DOCUMENTS).sum())
 
@@ -112,17 +110,13 @@ def _authors_and_texts(table: pd.DataFrame) -> Iterator[tuple[str, str]]:
 def _names_its_author(text: str, author: str) -> bool:
     """Whether the whole name occurs as a word, in any case. Numbers and initials would match by chance."""
     name = author.lower()
-    if not name.isascii() and _CHINESE.search(name):
+    if not name.isascii() and HAN.search(name):
         return len(name) > 1 and name in text.lower()
     if len(name) < 3 or name.isdigit():
         return False
     text = text.lower()
     last, comma, first = name.partition(", ")
-    for spelling in (name, f"{first} {last}" if comma else name.replace("_", " ")):
-        start = text.find(spelling)
-        while start >= 0:
-            end = start + len(spelling)
-            if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
-                return True
-            start = text.find(spelling, end)
-    return False
+    return any(
+        spelling in text and re.search(rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])", text)
+        for spelling in (name, f"{first} {last}" if comma else name.replace("_", " "))
+    )

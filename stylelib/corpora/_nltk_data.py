@@ -5,7 +5,6 @@ import io
 import shutil
 import tempfile
 import warnings
-import zipfile
 from pathlib import Path
 
 from filelock import FileLock
@@ -76,7 +75,6 @@ def _copy(home: Path, name: str, ours: Path) -> bool:
             shutil.copytree(home / name, scratch)
     elif (home / f"{name}.zip").is_file():
         with tempfile.TemporaryDirectory(dir=ours, prefix=".unzip-") as unzipped:
-            with zipfile.ZipFile(home / f"{name}.zip") as archive:
-                archive.extractall(unzipped)
+            shutil.unpack_archive(home / f"{name}.zip", unzipped)
             Path(unzipped, name).rename(ours / name)
     return (ours / name).is_dir()

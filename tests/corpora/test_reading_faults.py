@@ -150,12 +150,12 @@ def test_a_dump_is_never_held_whole(monkeypatch, tmp_path):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
     monkeypatch.setattr(collecting, "_BATCH", 1_000_000)
     monkeypatch.setattr(collecting, "_IN_MEMORY", 1)
-    line = json.dumps({"author": "bot", "body": "x" * 2000}).encode() + b"\n"
-    (tmp_path / "dump.gz").write_bytes(gzip.compress(line * 20_000 + GOOD.replace(b"text", b"body")))
+    line = json.dumps({"author": "bot", "body": "x" * 20_000}).encode() + b"\n"
+    (tmp_path / "dump.gz").write_bytes(gzip.compress(line * 2000 + GOOD.replace(b"text", b"body")))
     tracemalloc.start()
     try:
         assert len(read_corpus(tmp_path / "dump.gz", max_documents=5, encoding="utf-8")) == 1
-        assert tracemalloc.get_traced_memory()[1] < len(line) * 20_000
+        assert tracemalloc.get_traced_memory()[1] < len(line) * 2000
     finally:
         tracemalloc.stop()
 

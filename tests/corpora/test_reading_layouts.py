@@ -182,6 +182,15 @@ def test_blog_xml_that_is_not_well_formed(folder):
         read_corpus(folder({"13.xml": "<Blog>\n\n<post>cut"}))
 
 
+@pytest.mark.parametrize(
+    ("name", "month"),
+    [("Sept", 9), ("juillet", 7), ("Juuni", 6), ("ianuarie", 1), ("MÄRZ", 3), ("lipiec", None)],
+)
+def test_a_blogs_month_in_its_own_language(folder, name, month):
+    path = folder({"1.xml": f"<Blog><date>02,{name},2004</date><post>x</post></Blog>"})
+    assert rows(path, "time") == [(month and pd.Timestamp(2004, month, 2, tz="UTC"),)]
+
+
 def test_reuters(folder):
     sgml = (
         '<REUTERS NEWID="1">\n<DATE> 2-MAR-1987 15:01:01.79</DATE><TOPICS><D>tea</D></TOPICS>'

@@ -91,6 +91,11 @@ def test_json_with_nested_columns_or_texts_by_author(read):
     assert read('{"a": ["x", "y"], "b": ["z"]}', "c.json")["author"].tolist() == ["a", "a", "b"]
 
 
+def test_a_json_array_that_only_python_would_accept(read):
+    table = read('[{"author": "a", "text": "raw\ttab", "topic": NaN},]', "c.json")
+    assert (table["text"].tolist(), table["topic"].count()) == (["raw\ttab"], 0)
+
+
 def test_a_json_array_longer_than_the_buffer(read):
     records = [{"author": n, "text": "é" * (n % 700 + 1), "ok": True} for n in range(3000)]
     table = read(json.dumps(records), "c.json")

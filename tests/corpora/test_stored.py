@@ -36,6 +36,7 @@ def test_authors_are_edited_a_block_at_a_time(monkeypatch):
     assert max(sizes) < 10 + 4
 
 
+@pytest.mark.slow
 def test_a_window_does_not_hold_on_to_blocks(brown, tiny_backbone, monkeypatch):
     texts = list(brown.training_texts[:50])
     expected = Window(tiny_backbone, 8).cut(texts)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, TypeAlias
 
@@ -33,35 +32,13 @@ _USUAL = {
     "work": ("work", "book story"),
     "topic": ("topic", "subreddit metasubreddit fandom", "category genre"),
 }
-_ALWAYS_EPOCH = ("createdutc", "unixreviewtime")
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A published table, known by some of its columns, and the roles that the usual names would not give."""
-
-    name: str
-    signature: tuple[str, ...]
-    roles: Mapping[str, str]
-
-
-_LAYOUTS = (
-    Layout("pushshift", ("author", "createdutc", "subreddit"), {}),
-    Layout("amazon", ("reviewerid", "asin"), {"topic": "asin"}),
-    Layout("weiboscope", ("mid", "uid", "retweetedstatusmid"), {}),
-    Layout("convokit", ("conversationid", "replyto", "speaker"), {}),
-    Layout("convokit", ("root", "replyto", "user"), {}),
-)
+# Their numbers count from 1970, however small they are.
+ALWAYS_EPOCH = ("createdutc", "unixreviewtime")
 
 
 def plain(name: str) -> str:
     """A column's name without case, padding, separators or a closing remark in brackets."""
     return re.sub(r"(?<=.)\([^()]*\)\s*$|[\W_]", "", name.casefold())
-
-
-def is_epoch(name: str) -> bool:
-    """Whether the name alone says that the column's numbers count from 1970."""
-    return plain(name) in _ALWAYS_EPOCH
 
 
 def header_names(cells: Iterable[object]) -> list[str]:
@@ -91,11 +68,6 @@ def names_in(records: Iterable[Record]) -> list[str]:
             else:
                 names[name] = None
     return [name for name in names if name not in parents]
-
-
-def layout_of(names: Sequence[str]) -> Layout | None:
-    plain_names = set(map(plain, names))
-    return next((layout for layout in _LAYOUTS if plain_names.issuperset(layout.signature)), None)
 
 
 def find_columns(

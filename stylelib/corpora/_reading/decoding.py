@@ -10,11 +10,9 @@ from typing import IO
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.hints import hint
-from stylelib.corpora._reading.reading import MAX_RECORD, Reading, too_large
+from stylelib.corpora._reading.reading import MAX_RECORD, NOT_TEXT, Reading, too_large
 
 GUESSED = ("cp1252", "gb18030")
-NOT_TEXT = "it holds bytes that do not fit the file's encoding, or half of a surrogate pair"
-NAME_ENCODING = "mend it, name the encoding with the hint encoding"
 
 _CHUNK = 1 << 20
 _SEARCHED_CHUNKS = 64
@@ -41,9 +39,10 @@ def is_text(text: str) -> bool:
 @contextmanager
 def open_text(file: File, reading: Reading, *, newline: str | None = None) -> Iterator[IO[str]]:
     """The file as text, without its BOM. Stray bytes are kept as surrogates, to be reported by line."""
-    encoding = encoding_of(file, reading)
+    if file not in reading.encodings:
+        reading.encodings[file] = _detect(file, reading.hints.encoding)
     with file.open() as stream:
-        encoding = "utf-8-sig" if encoding == "utf-8" else encoding
+        encoding = "utf-8-sig" if reading.encodings[file] == "utf-8" else reading.encodings[file]
         try:
             yield io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=newline)
         except UnicodeError:
@@ -70,26 +69,13 @@ def whole_text(file: File, reading: Reading) -> str | None:
         raise too_large(file.label, "split the file")
     if stray := _SURROGATE.search(text):
         line = text.count("\n", 0, stray.start()) + 1
-        reading.malformed(f"{file.label}, line {line}", NOT_TEXT, NAME_ENCODING)
+        reading.malformed(f"{file.label}, line {line}", NOT_TEXT)
         return None
     return text
 
 
-def whole_bytes(file: File) -> bytes:
-    """A file that is one record, for formats that settle their own encoding."""
-    if len(data := file.head(MAX_RECORD + 1)) > MAX_RECORD:
-        raise too_large(file.label, "split the file")
-    return data
-
-
-def encoding_of(file: File, reading: Reading) -> str:
-    """The file's encoding: by its BOM, else by the hint, else from its first bytes beyond ASCII."""
-    if file not in reading.encodings:
-        reading.encodings[file] = _detect(file, reading.hints.encoding)
-    return reading.encodings[file]
-
-
 def _detect(file: File, hinted: str | None) -> str:
+    """The file's encoding: by its BOM, else by the hint, else from its first bytes beyond ASCII."""
     with file.open() as stream:
         sample = stream.read(_CHUNK)
         for bom, encoding in _BOMS:
@@ -111,6 +97,7 @@ def _detect(file: File, hinted: str | None) -> str:
     stray = len(_SURROGATE.findall(as_utf8))
     if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 2 * stray:
         return "utf-8"
+    # charset-normalizer is no help here: it takes many a Windows-1252 file for Windows-1250 or Chinese.
     if _is_gbk(sample):
         return "gb18030"
     western = sample.decode("cp1252", "surrogateescape")

@@ -19,7 +19,16 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def json_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
-    """Each object, with its line. The content decides the shape, since `.json` often holds lines."""
+    """Each object, with its line."""
+    for number, record in records_and_faults(file, reading):
+        if isinstance(record, ValueError):
+            reading.malformed(f"{file.label}, line {number}", record)
+        else:
+            yield number, record
+
+
+def records_and_faults(file: File, reading: Reading) -> Iterator[tuple[int, Record | ValueError]]:
+    """Each object or what is wrong with it. The content decides the shape, as `.json` often holds lines."""
     with open_text(file, reading) as text:
         lines = [line.strip() for line in text.read(_CHUNK).split("\n") if line.strip()][:20]
     if not lines:
@@ -32,17 +41,15 @@ def json_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
         by_line = by_line or any(line.startswith("{") and line.endswith("}") for line in lines[1:])
 
     with open_text(file, reading) as text:
-        values = _by_line(text, file, reading) if by_line else _streamed(text, file, reading)
+        values = (_by_line if by_line else _streamed)(text, file)
         alone = not lines[0].startswith("[") and (len(lines) == 1 or not by_line)
         for number, value in values:
             for record in _unwrapped(value, reading) if alone else (value,):
-                if isinstance(record, dict):
-                    yield number, record
-                else:
-                    reading.malformed(f"{file.label}, line {number}", "the record is not a JSON object")
+                fits = isinstance(record, dict | ValueError)
+                yield number, record if fits else ValueError("the record is not a JSON object")
 
 
-def _by_line(text: IO[str], file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _by_line(text: IO[str], file: File) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines_of(text, file), 1):
         if line.isspace():
             continue
@@ -50,16 +57,13 @@ def _by_line(text: IO[str], file: File, reading: Reading) -> Iterator[tuple[int,
             # Joining files with `cat` leaves their BOMs inside.
             value = _DECODER.decode(line.lstrip("\ufeff"))
         except (ValueError, RecursionError) as error:
-            reading.malformed(f"{file.label}, line {number}", _fault(error))
-            continue
-        if line.count("{") + line.count("[") > MAX_NESTING and _too_deep(value):
-            reading.malformed(f"{file.label}, line {number}", _TOO_DEEP)
-        else:
-            yield number, value
+            value = ValueError(_fault(error))
+        yield number, _shallow(value) if line.count("{") + line.count("[") > MAX_NESTING else value
 
 
-def _streamed(text: IO[str], file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _streamed(text: IO[str], file: File) -> Iterator[tuple[int, Any]]:
     """The items of an array, or objects that follow each other, holding one at a time."""
+    # Not ijson, which refuses the NaN that Python writes, and gives no line numbers.
     buffer = text.read(_CHUNK)
     in_array = buffer.lstrip().startswith("[")
     position = buffer.index("[") + 1 if in_array else 0
@@ -88,10 +92,7 @@ def _streamed(text: IO[str], file: File, reading: Reading) -> Iterator[tuple[int
             raise StylelibError(
                 f"{file.label}, line {line}: {_fault(error)}; mend it, since nothing after it can be read."
             ) from None
-        if _too_deep(value):
-            reading.malformed(f"{file.label}, line {number}", _TOO_DEEP)
-        else:
-            yield number, value
+        yield number, _shallow(value)
         number += buffer.count("\n", start, position)
 
 
@@ -110,16 +111,17 @@ def _fault(error: Exception) -> str:
     )
 
 
-def _too_deep(value: Any) -> bool:
+def _shallow(value: Any) -> Any:
+    """`value`, or a fault if it is nested too deeply."""
     level = [value]
     for _ in range(MAX_NESTING + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
-            return False
+            return value
         level = [
             inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)
         ]
-    return True
+    return ValueError(_TOO_DEEP)
 
 
 def _unwrapped(value: Any, reading: Reading) -> list[Any]:

@@ -4,13 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import Record
-from stylelib.corpora._reading.decoding import NOT_TEXT
 from stylelib.corpora._reading.files import File
-from stylelib.corpora._reading.json_records import json_records
+from stylelib.corpora._reading.json_records import json_records, records_and_faults
 from stylelib.corpora._reading.reading import Reading, Row
 from stylelib.corpora._reading.tables import as_string
 from stylelib.corpora._reading.texts import documents
@@ -45,25 +43,20 @@ def luar_authors(
     file: File, reading: Reading
 ) -> Iterator[tuple[int, str | None, list[str | None], list[str | None] | None]]:
     """Each line's index, `author_id`, texts and topics."""
-    index = -1
-    skipped = reading.dropped["malformed"]
-    for number, record in json_records(file, reading):
-        # A skipped line keeps its index, or every later query would meet the wrong target.
-        index += 1 + reading.dropped["malformed"] - skipped
-        skipped = reading.dropped["malformed"]
+    # A skipped line keeps its index, or every later query would meet the wrong target.
+    for index, (number, record) in enumerate(records_and_faults(file, reading)):
         try:
+            if isinstance(record, ValueError):
+                raise record
             texts = _strings(record, "syms")
             topics = next(
                 (_strings(record, key) for key in ("topic", "action_type") if _fits(record, key)), None
             )
             name = as_string(record.get("author_id"), "author_id")
         except ValueError as fault:
-            reading.malformed(f"{file.label}, line {number}", str(fault) or NOT_TEXT)
-            skipped += 1
-            continue
-        yield index, name, texts, topics
-        # The caller may have skipped this line too.
-        skipped = reading.dropped["malformed"]
+            reading.malformed(f"{file.label}, line {number}", fault)
+        else:
+            yield index, name, texts, topics
 
 
 def pan_rows(file: File, truth: File, seen: set[str], reading: Reading) -> Iterator[Row]:
@@ -75,7 +68,7 @@ def pan_rows(file: File, truth: File, seen: set[str], reading: Reading) -> Itera
         try:
             authors[str(record.get("id"))] = _strings(record, "authors", 2)
         except ValueError as fault:
-            reading.malformed(f"{truth.label}, line {number}", str(fault) or NOT_TEXT)
+            reading.malformed(f"{truth.label}, line {number}", fault)
 
     for number, record in json_records(file, reading):
         try:
@@ -84,7 +77,7 @@ def pan_rows(file: File, truth: File, seen: set[str], reading: Reading) -> Itera
             if (writers := authors.get(str(record.get("id")))) is None:
                 raise ValueError(f"its id is not in {truth.label}")
         except ValueError as fault:
-            reading.malformed(f"{file.label}, line {number}", str(fault) or NOT_TEXT)
+            reading.malformed(f"{file.label}, line {number}", fault)
             continue
         for author, story, fandom in zip(writers, stories, fandoms, strict=True):
             work = hashlib.sha256(f"{author}\n{story}".encode()).hexdigest()[:16]
@@ -101,7 +94,7 @@ def _fits(record: Record, key: str) -> bool:
 
 
 def _strings(record: Record, key: str, length: int | None = None) -> list[str | None]:
-    values: Any = record.get(key)
+    values = record.get(key)
     if not isinstance(values, list) or length not in (None, len(values)):
         raise ValueError(f"`{key}` is not a list" + (f" of {length}" if length else ""))
     if key == "syms" and not all(isinstance(value, str | None) for value in values):

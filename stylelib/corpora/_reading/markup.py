@@ -5,9 +5,8 @@ import html
 import re
 from collections.abc import Iterator
 
-from stylelib.corpora._reading.decoding import whole_bytes
 from stylelib.corpora._reading.files import File
-from stylelib.corpora._reading.reading import Reading, Row
+from stylelib.corpora._reading.reading import MAX_RECORD, Reading, Row, too_large
 from stylelib.corpora._reading.times import microseconds, with_named_month
 
 _BLOG_DATE = re.compile(r"\s*(\d\d?), ?(\w+), ?(\d{4})")
@@ -62,7 +61,8 @@ def reuters_rows(file: File, reading: Reading) -> Iterator[Row]:
 
 
 def _decoded(file: File, reading: Reading, usual: str) -> str:
-    data = whole_bytes(file)
+    if len(data := file.head(MAX_RECORD + 1)) > MAX_RECORD:
+        raise too_large(file.label, "split the file")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     else:

@@ -11,6 +11,7 @@ from stylelib.corpora._reading.times import Calendar, Time
 
 MAX_RECORD = 64_000_000  # characters; a long novel has 3 million
 MAX_NESTING = 200
+NOT_TEXT = "it holds bytes that do not fit the file's encoding, or half of a surrogate pair"
 _EXAMPLES = 10
 
 # Author, text, time, work, topic. A plain tuple, since a dump has millions.
@@ -34,6 +35,7 @@ class Reading:
     def malformed(self, where: str, fault: object, remedy: str = "mend it") -> None:
         """Stop at a record that cannot be read, or count it if the user asked to skip such records."""
         if not self.hints.skip_malformed:
+            remedy += ", name the encoding with the hint encoding" if str(fault) == NOT_TEXT else ""
             skip = hint("skip_malformed", True)
             raise StylelibError(f"{where}: {fault}; {remedy}, or skip such records with {skip}.") from None
         self.dropped["malformed"] += 1

@@ -2,9 +2,7 @@
 
 import codecs
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from stylelib._runtime.errors import StylelibError
@@ -13,7 +11,7 @@ from stylelib.corpora._reading.decoding import open_text
 from stylelib.corpora._reading.delimited import delimited_records, find_header
 from stylelib.corpora._reading.files import File, below_common_folder, files_of, loose_file
 from stylelib.corpora._reading.hints import TABLE_FORMATS, TEXT_FORMATS, hint
-from stylelib.corpora._reading.json_records import json_records
+from stylelib.corpora._reading.json_records import json_records, records_and_faults
 from stylelib.corpora._reading.reading import Reading, Row, printable
 from stylelib.corpora._reading.tables import table_rows
 from stylelib.corpora._reading.typed_tables import parquet_records, xlsx_records
@@ -163,9 +161,9 @@ def _table_format(file: File, reading: Reading) -> str:
         with open_text(file, reading) as text:
             kind = "jsonl" if text.read(512).lstrip().startswith(("{", "[")) else "csv"
     if kind in ("json", "jsonl"):
-        # A scratch account, so that a malformed first line is not counted twice.
-        scratch = replace(reading, dropped=Counter(), first_malformed=[])
-        first = next((record for _, record in json_records(file, scratch)), None)
+        first = next(
+            (found for _, found in records_and_faults(file, reading) if isinstance(found, dict)), None
+        )
         return (first and luar.layout_of(first)) or kind
     return str(kind)
 

@@ -9,14 +9,22 @@ from operator import methodcaller
 from typing import Any
 from uuid import UUID
 
-from stylelib.corpora._reading.columns import Record, find_columns, is_epoch, layout_of, names_in, plain
-from stylelib.corpora._reading.decoding import NAME_ENCODING, NOT_TEXT, is_text
-from stylelib.corpora._reading.reading import MAX_RECORD, Reading, Row, shown, too_large
+from stylelib.corpora._reading.columns import ALWAYS_EPOCH, Record, find_columns, names_in, plain
+from stylelib.corpora._reading.decoding import is_text
+from stylelib.corpora._reading.reading import MAX_RECORD, NOT_TEXT, Reading, Row, shown, too_large
 from stylelib.corpora._reading.texts import documents, is_cds_style
 from stylelib.corpora._reading.times import EitherWay, epoch, scale_of
 
 _SAMPLE = 1000  # records, since JSON need not have every key in each
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?", re.I)
+# Published tables, each known by some of its columns.
+_LAYOUTS = {
+    ("author", "createdutc", "subreddit"): "pushshift",
+    ("reviewerid", "asin"): "amazon",
+    ("mid", "uid", "retweetedstatusmid"): "weiboscope",
+    ("conversationid", "replyto", "speaker"): "convokit",
+    ("root", "replyto", "user"): "convokit",
+}
 
 
 def table_rows(
@@ -35,15 +43,12 @@ def table_rows(
     )
     if clock:
         time_of = _with_clock(time_of, clock)
-    scale = epoch if is_epoch(columns.get("time", "")) else scale_of(map(time_of, sample))
+    scale = epoch if plain(columns.get("time", "")) in ALWAYS_EPOCH else scale_of(map(time_of, sample))
 
     for number, record in chain(first, records):
         try:
             author, text = as_string(author_of(record), "author"), as_string(text_of(record), "text")
             work, topic = as_string(work_of(record), "work"), as_string(topic_of(record), "topic")
-        except UnicodeError:
-            reading.malformed(f"{label}, {unit} {number}", NOT_TEXT, NAME_ENCODING)
-            continue
         except ValueError as fault:
             reading.malformed(f"{label}, {unit} {number}", fault)
             continue
@@ -57,8 +62,8 @@ def table_rows(
             remedy = "mend it, leave times out with the hint time=False"
             reading.malformed(f"{label}, {unit} {number}", fault_in_time, remedy)
             continue
-        if isinstance(moment, EitherWay):
-            reading.calendar.wait(f"{label}, {unit} {number}: the date {shown(time_of(record))}")
+        if isinstance(moment, EitherWay) and not reading.calendar.first_open:
+            reading.calendar.first_open = f"{label}, {unit} {number}: the date {shown(time_of(record))}"
         if reading.hints.cut and text:
             for piece in documents(text, reading):
                 yield author, piece, moment, work or f"{unit} {number}", topic
@@ -67,10 +72,10 @@ def table_rows(
 
 
 def as_string(value: Any, role: str) -> str | None:
-    """A cell as text. ValueError if it is no single value, UnicodeError if its bytes are not text."""
+    """A cell as text. ValueError if it is no single value, or if its bytes are not text."""
     if isinstance(value, str):
         if not is_text(value):
-            raise UnicodeError
+            raise ValueError(NOT_TEXT)
         return value
     if value is None:
         return None
@@ -78,7 +83,7 @@ def as_string(value: Any, role: str) -> str | None:
         # A gap in a column of ids makes pandas write them all as 7.0.
         return None if value != value else str(int(value) if value.is_integer() else value)
     if isinstance(value, bytes):
-        return value.decode()
+        return as_string(value.decode(errors="surrogateescape"), role)
     if isinstance(value, int | Decimal | date | time | UUID):
         return str(value)
     raise ValueError(f"the {role} is a {type(value).__name__}, not a single value")
@@ -92,8 +97,8 @@ def _recognise(
     by_plain = {plain(name): name for name in names}
     chosen = dict(reading.hints.columns)
     defaults: dict[str, str] = {}
-    if layout := layout_of(names):
-        kind, defaults = layout.name, dict(layout.roles)
+    if layout := next((name for signs, name in _LAYOUTS.items() if by_plain.keys() >= set(signs)), None):
+        kind, defaults = layout, {"topic": "asin"} if layout == "amazon" else {}
     elif set(by_plain) == {"text", "label"} and (
         reading.hints.format == "cds" or all(is_cds_style(str(row.get(by_plain["label"]))) for row in sample)
     ):

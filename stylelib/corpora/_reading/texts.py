@@ -6,18 +6,11 @@ from itertools import zip_longest
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._cutting import cut_work, strip_gutenberg
-from stylelib.corpora._reading.decoding import (
-    NAME_ENCODING,
-    NOT_TEXT,
-    is_text,
-    lines_of,
-    open_text,
-    whole_text,
-)
+from stylelib.corpora._reading.decoding import is_text, lines_of, open_text, whole_text
 from stylelib.corpora._reading.delimited import delimited_records
 from stylelib.corpora._reading.files import File, below_common_folder
 from stylelib.corpora._reading.hints import hint
-from stylelib.corpora._reading.reading import Reading, Row
+from stylelib.corpora._reading.reading import NOT_TEXT, Reading, Row
 
 LONG_WORK = 2000  # characters
 SPGC_BOOK = re.compile(r"(PG\d+)_(text|raw)\.txt")
@@ -105,7 +98,7 @@ def cds_rows(files: list[File], reading: Reading) -> Iterator[Row]:
             if is_text(f"{text}{label}"):
                 yield label or style, text, None, split, label or style
             else:
-                reading.malformed(f"{file.label}, line {number}", NOT_TEXT, NAME_ENCODING)
+                reading.malformed(f"{file.label}, line {number}", NOT_TEXT)
 
 
 def spgc_rows(files: list[File], label: str, reading: Reading) -> Iterator[Row]:
@@ -127,7 +120,7 @@ def spgc_rows(files: list[File], label: str, reading: Reading) -> Iterator[Row]:
         elif record.get("author", "").strip().lower() in _NO_ONE:
             reading.dropped["book without a named author"] += 1
         elif not is_text(record["author"]):
-            reading.malformed(f"{metadata.label}, book {book}", NOT_TEXT, NAME_ENCODING)
+            reading.malformed(f"{metadata.label}, book {book}", NOT_TEXT)
         else:
             yield from _work_rows(file, record["author"], book, "spgc", reading)
 

@@ -96,7 +96,7 @@ class Calendar:
 
     def __init__(self, dayfirst: bool | None) -> None:
         self.dayfirst = dayfirst
-        self._first_open: str | None = None
+        self.first_open: str | None = None  # where a date first read either way
 
     def read(self, value: Any, scale: Scale) -> Time | None:
         """The time that `value` spells, or None if it is blank. ValueError if it spells none."""
@@ -115,15 +115,11 @@ class Calendar:
             pass
         raise ValueError
 
-    def wait(self, where: str) -> None:
-        """Note where a date reads either way."""
-        self._first_open = self._first_open or where
-
     def settle(self) -> bool:
         """Whether the day comes first, now that every date has been seen."""
-        if self._first_open and self.dayfirst is None:
+        if self.first_open and self.dayfirst is None:
             raise StylelibError(
-                f"{self._first_open} could have the day or the month first, and no other date settles it: "
+                f"{self.first_open} could have the day or the month first, and no other date settles it: "
                 f"give {hint('dayfirst', True)}, or false for the month first."
             )
         return bool(self.dayfirst)

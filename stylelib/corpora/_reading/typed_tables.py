@@ -57,7 +57,7 @@ def xlsx_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
         try:
             with _workbook(stream, results=True) as results, _workbook(stream, results=False) as typed:
                 title, start = _find_sheet(results, file, reading)
-                # A text that starts with = is often stored as a formula with no result.
+                # A text that starts with = is often stored as a formula with no result, which pandas loses.
                 rows = (
                     [
                         _cell(as_typed if result is None else result)
