@@ -6,7 +6,6 @@ import pytest
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import read_corpus
-from stylelib.corpora._reading.reuters import read_reuters
 
 PARAGRAPHS = [f"Paragraph {n} of a long work goes on for a while,\nand then it stops." for n in range(40)]
 NOVEL = "\n\n".join(PARAGRAPHS) + "\n"
@@ -183,6 +182,15 @@ def test_blog_xml_that_is_not_well_formed(folder):
         read_corpus(folder({"13.xml": "<Blog>\n\n<post>cut"}))
 
 
+@pytest.mark.parametrize(
+    ("name", "month"),
+    [("Sept", 9), ("juillet", 7), ("Juuni", 6), ("ianuarie", 1), ("MÄRZ", 3), ("lipiec", None)],
+)
+def test_a_blogs_month_in_its_own_language(folder, name, month):
+    path = folder({"1.xml": f"<Blog><date>02,{name},2004</date><post>x</post></Blog>"})
+    assert rows(path, "time") == [(month and pd.Timestamp(2004, month, 2, tz="UTC"),)]
+
+
 def test_reuters(folder):
     sgml = (
         '<REUTERS NEWID="1">\n<DATE> 2-MAR-1987 15:01:01.79</DATE><TOPICS><D>tea</D></TOPICS>'
@@ -193,8 +201,7 @@ def test_reuters(folder):
     )
     path = folder({"reut2-000.sgm": sgml.encode("latin-1")})
     assert rows(path) == [("The Desk", "<Tea> rose £1.", "1", "tea"), ("Reuters", "Two topics.", "2", None)]
-    times = [row["time"] for row in read_reuters(path / "reut2-000.sgm")]
-    assert times == [pd.Timestamp("1987-03-02 15:01:01", tz="UTC"), None]
+    assert rows(path, "time") == [(pd.Timestamp("1987-03-02 15:01:01", tz="UTC"),), (None,)]
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,11 @@ def test_json_with_nested_columns_or_texts_by_author(read):
     assert read('{"a": ["x", "y"], "b": ["z"]}', "c.json")["author"].tolist() == ["a", "a", "b"]
 
 
+def test_a_json_array_that_only_python_would_accept(read):
+    table = read('[{"author": "a", "text": "raw\ttab", "topic": NaN},]', "c.json")
+    assert (table["text"].tolist(), table["topic"].count()) == (["raw\ttab"], 0)
+
+
 def test_a_json_array_longer_than_the_buffer(read):
     records = [{"author": n, "text": "é" * (n % 700 + 1), "ok": True} for n in range(3000)]
     table = read(json.dumps(records), "c.json")
@@ -108,6 +113,16 @@ def test_compressed_in_two_parts_and_cut_short(read, suffix, compress):
     assert_is_the_corpus(read(compress(pd.DataFrame(RECORDS).to_parquet()), f"c.parquet.{suffix}"))
     with pytest.raises(StylelibError, match="cut short"):
         read(packed[:-12], f"c.csv.{suffix}", skip_malformed=True)
+
+
+def test_zstandard_with_a_long_window_or_a_damaged_second_frame(read):
+    parameters = zstandard.ZstdCompressionParameters(window_log=31, hash_log=10, chain_log=10)
+    writer = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    packed = writer.compress(as_csv().encode()) + writer.flush()
+    assert zstandard.get_frame_parameters(packed).window_size == 2**31
+    assert_is_the_corpus(read(packed, "c.csv.zst"))
+    with pytest.raises(StylelibError, match="damaged"):
+        read(packed + b"?" + packed[1:], "c.csv.zst")
 
 
 def test_zip_parquet_and_dataframe(read, tmp_path):

@@ -6,18 +6,11 @@ from itertools import zip_longest
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._cutting import cut_work, strip_gutenberg
-from stylelib.corpora._reading.decoding import (
-    NAME_ENCODING,
-    NOT_TEXT,
-    is_text,
-    lines_of,
-    open_text,
-    whole_text,
-)
+from stylelib.corpora._reading.decoding import is_text, lines_of, open_text, whole_text
 from stylelib.corpora._reading.delimited import delimited_records
 from stylelib.corpora._reading.files import File, below_common_folder
 from stylelib.corpora._reading.hints import hint
-from stylelib.corpora._reading.reading import Reading, Row
+from stylelib.corpora._reading.reading import NOT_TEXT, Reading, Row
 
 LONG_WORK = 2000  # characters
 SPGC_BOOK = re.compile(r"(PG\d+)_(text|raw)\.txt")
@@ -39,15 +32,14 @@ def documents(text: str, reading: Reading) -> list[str]:
 
 def without_strays(files: list[File]) -> list[File]:
     """Text files less the few that lie beside the folders of texts, such as notes or stylo's own output."""
-    placed = zip(files, below_common_folder(files), strict=True)
-    inside = [file for file, place in placed if len(place.parts) > 1]
+    inside = [file for file, place in below_common_folder(files).items() if len(place.parts) > 1]
     in_stylo = any(file.place.parent.name in _STYLO_FOLDERS for file in inside)
     return inside if in_stylo or 2 * len(inside) >= len(files) else files
 
 
 def text_format(files: list[File], label: str) -> str:
     """How the folders and names of text files give their authors."""
-    places = below_common_folder(files)
+    places = below_common_folder(files).values()
     stems = [place.stem for place in places]
     if any(len(place.parts) == 1 for place in places) or all(
         _SPLIT.fullmatch(str(place.parent)) for place in places
@@ -65,7 +57,7 @@ def text_format(files: list[File], label: str) -> str:
 
 def text_rows(files: list[File], kind: str, reading: Reading) -> Iterator[Row]:
     """The documents of each file, with the file as their work."""
-    for file, place in zip(files, below_common_folder(files), strict=True):
+    for file, place in below_common_folder(files).items():
         if kind == "author-files":
             author, work = place.stem, place.stem
         elif kind == "stylo":
@@ -106,7 +98,7 @@ def cds_rows(files: list[File], reading: Reading) -> Iterator[Row]:
             if is_text(f"{text}{label}"):
                 yield label or style, text, None, split, label or style
             else:
-                reading.malformed(f"{file.label}, line {number}", NOT_TEXT, NAME_ENCODING)
+                reading.malformed(f"{file.label}, line {number}", NOT_TEXT)
 
 
 def spgc_rows(files: list[File], label: str, reading: Reading) -> Iterator[Row]:
@@ -128,7 +120,7 @@ def spgc_rows(files: list[File], label: str, reading: Reading) -> Iterator[Row]:
         elif record.get("author", "").strip().lower() in _NO_ONE:
             reading.dropped["book without a named author"] += 1
         elif not is_text(record["author"]):
-            reading.malformed(f"{metadata.label}, book {book}", NOT_TEXT, NAME_ENCODING)
+            reading.malformed(f"{metadata.label}, book {book}", NOT_TEXT)
         else:
             yield from _work_rows(file, record["author"], book, "spgc", reading)
 
