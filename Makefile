@@ -6,7 +6,7 @@ PROFILE ?= starter
 ENVIRONMENT ?= environment.yml
 READY := .venv/.ready-$(notdir $(ENVIRONMENT))
 
-.PHONY: book read test lab setup
+.PHONY: book read test quick lab setup
 
 book: setup
 	"$(BIN)/stylelib" run --profile "$(PROFILE)"
@@ -15,12 +15,13 @@ book: setup
 read: setup
 	"$(BIN)/stylelib" book --published
 
-test: setup
+quick: ONLY := -m "not slow"
+test quick: setup
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	@# Tests spend their time on imports and small batches, so two of one thread beat one of two.
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile $(ONLY)
 
 lab: setup
 	PATH="$(BIN):$$PATH" "$(BIN)/jupyter" lab notebooks

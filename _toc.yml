@@ -28,6 +28,7 @@ parts:
     chapters:
       - file: book/manual/install
       - file: book/manual/running
+      - file: book/manual/your-experiment
       - file: book/manual/study
       - file: book/manual/parameters
       - file: book/manual/your-corpus

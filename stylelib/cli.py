@@ -19,6 +19,12 @@ def _run(arguments: argparse.Namespace) -> None:
     action(arguments.notebooks, arguments.profile, arguments.parameter)
 
 
+def _runs(arguments: argparse.Namespace) -> None:
+    from stylelib.runs import list_runs
+
+    print(list_runs(arguments.notebook))
+
+
 def _book(arguments: argparse.Namespace) -> None:
     from stylelib.runs import build_book
 
@@ -97,6 +103,9 @@ def _parser() -> argparse.ArgumentParser:
         "--check", action="store_true", help="run nothing, but list what is missing and where to get it"
     )
     run.set_defaults(action=_run)
+    runs = commands.add_parser("runs", help="list your runs, with the parameters that differ between them")
+    runs.add_argument("notebook", nargs="?", metavar="NOTEBOOK", help="one chapter's (default: all)")
+    runs.set_defaults(action=_runs)
     book = commands.add_parser("book", help="render the book from the latest runs")
     source = book.add_mutually_exclusive_group()
     source.add_argument("--published", action="store_true", help="show the published study, and run nothing")

@@ -19,6 +19,9 @@ from ._domains import chosen as chosen
 from ._inspect import describe as describe
 from ._inspect import inspect_corpus as inspect_corpus
 from ._language import HAN as HAN
+from ._missing import absent_luar_part as absent_luar_part
+from ._missing import corpus_names as corpus_names
+from ._missing import fetch_command as fetch_command
 from ._nltk_data import nltk_folder as nltk_folder
 from ._samples import AuthorsSpec as AuthorsSpec
 from ._sentences import SENTENCE_RULES as SENTENCE_RULES

@@ -16,5 +16,7 @@ from ._chapter_baselines import labelled_baselines as labelled_baselines
 from ._function import encoder_label as encoder_label
 from ._function import is_function as is_function
 from ._uar import require_room as require_room
+from ._use import is_saved_model as is_saved_model
+from ._use import saved_model_command as saved_model_command
 from ._vector_files import is_vector_file as is_vector_file
 from ._vector_files import read_vectors as read_vectors

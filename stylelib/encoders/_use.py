@@ -33,6 +33,12 @@ def folder_of(name: str) -> Path:
     return cache.folder() / "tensorflow" / cache.digest(name) if is_handle(name) else Path(name).expanduser()
 
 
+def saved_model_command(name: str) -> str:
+    """The command that downloads the SavedModel. It is empty if that is here."""
+    here = (folder_of(name) / GRAPH).is_file()
+    return "" if here else f"python -c \"import stylelib; stylelib.load_encoder('{name}')\""
+
+
 class USE(Encoder):
     def __init__(self, name: str) -> None:
         if importlib.util.find_spec("tensorflow") is None:

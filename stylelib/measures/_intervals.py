@@ -82,14 +82,12 @@ def bootstrap_mean(
     seed_weights = np.vstack(list(_weights(len(seeds), rng)))
     draws = {}
     for (group, grid), parts in zip(grids.items(), zip(*blocks, strict=True), strict=True):
-        means = np.vstack(parts)
-        # An untrained encoder has one seed, and so no variation between them.
-        trained = len(grid.columns) > 1
-        draws[group] = (
-            (means * seed_weights[:, pd.Index(seeds).get_indexer(grid.columns)]).sum(1)
-            if trained
-            else means[:, 0]
-        )
+        # A group with fewer seeds, such as an untrained encoder with its one, resamples just those.
+        if len(grid.columns) < len(seeds):
+            weights = np.vstack(list(_weights(len(grid.columns), rng)))
+        else:
+            weights = seed_weights[:, pd.Index(seeds).get_indexer(grid.columns)]
+        draws[group] = (np.vstack(parts) * weights).sum(1)
     result = pd.DataFrame(draws).rename_axis(columns=_as_list(by))
     if len(items) < LEAST_ITEMS:
         result.iloc[1:] = np.nan

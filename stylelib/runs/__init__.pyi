@@ -4,6 +4,7 @@ from ._measurements import load_measurements as load_measurements
 from ._measurements import load_published as load_published
 from ._measurements import load_runs as load_runs
 from ._start import start_run as start_run
+from ._sweeps import stack_runs as stack_runs
 from ._timing import timed as timed
 from ._types import AnyEncoder as AnyEncoder
 from ._types import Baselines as Baselines
@@ -30,4 +31,5 @@ from ._execution import prepare as prepare
 from ._execution import run_notebooks as run_notebooks
 from ._measurements import Measurements as Measurements
 from ._recompute import recompute as recompute
+from ._sweeps import list_runs as list_runs
 from ._train import train as train

@@ -7,19 +7,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylelib import cache
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib._runtime.model_files import on_disk, require_whole
-from stylelib.corpora import _luar_splits, _nltk_data, _starter, _study
-from stylelib.corpora._study.store import _stored_record
-from stylelib.encoders import _use
-from stylelib.encoders._function import is_function
-from stylelib.encoders._vector_files import is_vector_file
+from stylelib.corpora import absent_luar_part, corpus_names, fetch_command
+from stylelib.encoders import (
+    is_function,
+    is_saved_model,
+    is_vector_file,
+    labelled_baselines,
+    saved_model_command,
+)
 from stylelib.runs._origins import origin
-from stylelib.text import _paraphrase_files, _spacy, _stanza
+from stylelib.text import is_paraphrase_file, read_paraphrases, tagger_command
 
 _EXTRAS = {"cluster": "distributed", "tensorflow": "tensorflow"}
-_FETCHED = "A run downloads it, as does"
 _FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut")
 
 Runs = Iterable[tuple[str, Mapping[str, Any]]]  # Each chapter, with its parameters.
@@ -77,15 +78,14 @@ def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
 
     models = ["backbone", "bertscore_model"]
     # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
-    if {spec["corpus"] for _, spec in corpora} - ({*_starter.BUILDERS, *_study.names()} - {"weibo"}):
+    if {spec["corpus"] for _, spec in corpora} - (set(corpus_names()) - {"weibo"}):
         models.append("chinese_backbone")
     for name in filter(None, map(parameters.get, models)):
         yield Need("model", name, _model)
-    for label, name in [("", parameters.get("sbert")), *(parameters.get("encoders") or {}).items()]:
-        if name:
-            yield Need("model", name, _encoder, label)
-            if _use.is_saved_model(name) or (_is_path(name) and origin(name, label) == origin("USE")):
-                yield Need("extra", "tensorflow", _extra)
+    for label, name in _encoders(parameters):
+        yield Need("model", name, _encoder, label)
+        if is_saved_model(name) or (_is_path(name) and origin(name, label) == origin("USE")):
+            yield Need("extra", "tensorflow", _extra)
     for name in parameters.get("audited", ()):
         if is_vector_file(name):
             yield Need(
@@ -96,9 +96,17 @@ def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
     if name := parameters.get("paraphraser"):
         yield Need("model", name, _paraphraser)
     for name in filter(None, map(parameters.get, ["tagger", "feature_tagger"])):
-        yield Need("model", name, _stanza_pipeline if _stanza.language_of(name) else _spacy_pipeline)
+        yield Need("model", name, lambda name, _: _fetched(tagger_command(name)))
     if parameters.get("feature_tagger"):
-        yield Need("corpus", "cmudict", lambda name, _: _nltk([name]))
+        yield Need("corpus", "cmudict", lambda name, _: _fetched(fetch_command(name)))
+
+
+def _encoders(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The label and name of each encoder that is a model's files."""
+    baselines = labelled_baselines(parameters.get("baselines") or ["SBERT"])
+    named = [*baselines.items(), *(parameters.get("encoders") or {}).items()]
+    named = [(label, parameters.get("sbert") if name == "SBERT" else name) for label, name in named]
+    return [pair for pair in named if pair[1] and pair[1] != "character 4-grams" and not is_function(pair[1])]
 
 
 def _corpora(chapter: str, parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
@@ -117,37 +125,19 @@ def _corpora(chapter: str, parameters: Mapping[str, Any]) -> Iterator[tuple[str,
 
 
 def _corpus(spec: Mapping[str, Any], name: str, label: str) -> str:
-    if name in _starter.BUILDERS:
-        return _nltk(_nltk_data.IN_USE)
-    if name in _study.names():
-        return "" if _stored_record(name) else f"{_FETCHED}: stylelib data fetch {name}"
+    if name in corpus_names():
+        return _fetched(fetch_command(name))
     path = Path(name).expanduser()
     if not set(name) & set("./\\") and not path.exists() and not origin(name):
-        raise unknown("corpus or path", name, [*_starter.BUILDERS, *_study.names()])
+        raise unknown("corpus or path", name, corpus_names())
     if not path.is_file() and not any(file.is_file() for file in path.rglob("*")):
         return _absent(name, label)
-    if spec.get("split") == "files":
-        folder = _luar_splits.LuarFolder(name, spec.get("hints", {}), 0)
-        parts: dict[str, list[Any]] = {"test": _luar_splits._TEST}
-        if spec.get("train") != 0:
-            parts["training"] = _luar_splits._TRAINING
-        for part, choices in parts.items():
-            if not folder._first(choices):
-                files = ", or ".join(" and ".join(f"{stem}.jsonl" for stem in stems) for stems in choices)
-                return f"It lacks LUAR's {part} data: {files}.\n{origin(name, label)}"
-    return ""
+    lacking = spec.get("split") == "files" and absent_luar_part(spec)
+    return f"It lacks {lacking}.\n{origin(name, label)}" if lacking else ""
 
 
-def _nltk(names: Iterable[str]) -> str:
-    import nltk
-
-    homes = [Path(home) / "corpora" for home in (cache.folder() / "nltk_data", *nltk.data.path)]
-    absent = [
-        name
-        for name in names
-        if not any((home / name).is_dir() or (home / f"{name}.zip").is_file() for home in homes)
-    ]
-    return f"{_FETCHED}: python -m nltk.downloader {' '.join(absent)}" if absent else ""
+def _fetched(command: str) -> str:
+    return command and f"A run downloads it, as does: {command}"
 
 
 def _extra(name: str, _label: str) -> str:
@@ -166,35 +156,14 @@ def _model(name: str, label: str) -> str:
 
 
 def _encoder(name: str, label: str) -> str:
-    if not _use.is_saved_model(name):
-        return _model(name, label)
-    if (_use.folder_of(name) / _use.GRAPH).is_file():
-        return ""
-    return f"{_FETCHED}: python -c \"import stylelib; stylelib.load_encoder('{name}')\""
+    return _fetched(saved_model_command(name)) if is_saved_model(name) else _model(name, label)
 
 
 def _paraphraser(name: str, label: str) -> str:
-    if not _paraphrase_files.is_file(name):
+    if not is_paraphrase_file(name):
         return _model(name, label)
-    _paraphrase_files.read_paraphrases(name)
+    read_paraphrases(name)
     return ""
-
-
-def _stanza_pipeline(name: str, _label: str) -> str:
-    if _stanza.model_files(name):
-        return ""
-    call = f"stanza.download('{_stanza.language_of(name)}', processors='{_stanza.PROCESSORS}')"
-    return f'Not in {_stanza.resources_folder()}.\n{_FETCHED}: python -c "import stanza; {call}"'
-
-
-def _spacy_pipeline(name: str, label: str) -> str:
-    if (Path(name) / "config.cfg").is_file():
-        return ""
-    if not _spacy.PIPELINE_NAME.fullmatch(name):
-        return "Give a spaCy pipeline's name or folder or, for masking, 'stanza' or 'stanza:LANG'."
-    if importlib.util.find_spec(name) or (cache.folder() / "spacy" / name).is_dir():
-        return ""
-    return f"{_FETCHED}: python -m spacy download {name}"
 
 
 def _is_path(name: str) -> bool:

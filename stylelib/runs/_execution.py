@@ -33,7 +33,7 @@ def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequen
         name = parameters.get("profile", usual)
         print(f"Running {path.stem} under the profile {name}", file=sys.stderr)
         started = time.monotonic()
-        output = executed_path(name, path.stem)
+        output = executed_path(parameters.get("run_name") or name, path.stem)
         execute(path, output, parameters)
         print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
 

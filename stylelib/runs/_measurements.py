@@ -74,3 +74,12 @@ def load_runs(folders: Mapping[str, str]) -> dict[str, Measurements]:
         for notebook, place in places.items()
         if place.is_dir() and place != published_folder(notebook)
     }
+
+
+def stored_runs() -> dict[str, list[str]]:
+    """The names of each notebook's own runs."""
+    found: dict[str, list[str]] = {}
+    for record in sorted(home().glob("data/results/[!.]*/[!.]*/record.json")):
+        if (folder := record.parent) != published_folder(folder.name):
+            found.setdefault(folder.name, []).append(folder.parent.name)
+    return found

@@ -78,6 +78,8 @@ def settle(
     values |= given or {}
     values |= {name: _parameters.parse_value(name, text, known) for name, text in overrides}
     check_folder_name(values["profile"], "profile")
+    if values.get("run_name"):
+        check_folder_name(values["run_name"], "run_name")
     for found in declared:
         for name in values.keys() & found.keys():
             _parameters.check(name, values[name], found[name].annotation)

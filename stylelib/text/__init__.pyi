@@ -12,6 +12,9 @@ from ._window import each_document as each_document
 
 # isort: split
 # Private: for stylelib's other packages.
+from ._missing import tagger_command as tagger_command
+from ._paraphrase_files import is_paraphrase_file as is_paraphrase_file
+from ._paraphrase_files import read_paraphrases as read_paraphrases
 from ._schemas import PERTLE as PERTLE
 from ._schemas import TERTLE as TERTLE
 from ._schemas import as_schema as as_schema

@@ -17,7 +17,7 @@ _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
 
-def is_file(name: str | os.PathLike[str]) -> bool:
+def is_paraphrase_file(name: str | os.PathLike[str]) -> bool:
     """Whether `name` stands for a file of paraphrases, which may not exist, rather than for a model."""
     path = Path(name).expanduser()
     return path.is_file() or (path.suffix.lower() in _SUFFIXES and not path.is_dir())

@@ -46,7 +46,7 @@ def paraphrase(
     if prompt and prompt.count("{}") != 1:
         raise StylelibError(f"The prompt {prompt!r} must mark the sentence's place: write {{}} there, once.")
     wordy = [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
-    if _paraphrase_files.is_file(model):
+    if _paraphrase_files.is_paraphrase_file(model):
         _refuse_prompt(prompt, "A file of paraphrases")
         rewritten = _paraphrase_files.look_up(wordy, os.fspath(model))
     else:
