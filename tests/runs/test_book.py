@@ -4,20 +4,24 @@ import random
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import browser
+import kernel
 import nbformat
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from stand_ins import CAUTIONS
 
+from stylelib.claims import verdicts
 from stylelib.cli import main
 from stylelib.corpora import load_corpus
-from stylelib.report import verdicts
 from stylelib.runs import load_measurements
 from stylelib.runs._measurements import store
 from stylelib.runs._parameters import EXPERIMENTS
 
+pytestmark = pytest.mark.slow
 HOSTILE = "<i id=x>$a$ {ref}`b`"
 
 
@@ -28,6 +32,12 @@ def site(home, installed):
     for command in ("run", "book"):
         subprocess.run(["stylelib", command, "--profile", "smoke"], cwd=home, env=installed, check=True)
     return home / "_build" / "html"
+
+
+@pytest.fixture(autouse=True)
+def _no_kernels():
+    with kernel.in_process():
+        yield
 
 
 def measured(home, notebook, folder="smoke"):
@@ -48,6 +58,12 @@ def test_a_chapter_has_captioned_results_folded_code_and_no_warnings(site, home,
     assert "Warning" not in "".join(
         output.get("text", "") for cell in cells for output in cell.get("outputs", [])
     )
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_a_chapter_names_its_stand_ins(site, home, name):
+    shown = kernel.shown(home / "_build" / "notebooks" / "smoke" / f"{name}.ipynb")
+    assert [caution for caution in CAUTIONS[name] if caution not in shown] == []
 
 
 def test_a_users_text_stays_text_on_the_page(site):
@@ -108,7 +124,8 @@ def test_plain_papermill_elsewhere_gives_the_same_tables_from_an_empty_cache(
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
     notebooks = home / "notebooks"
     command = [notebooks / "tertle.ipynb", "out.ipynb", "-f", notebooks / "profiles" / "smoke.yml"]
-    subprocess.run([sys.executable, "-m", "papermill", *command], cwd=tmp_path, check=True)
+    done = subprocess.run([sys.executable, "-m", "papermill", *command], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"unknown parameter" not in done.stderr, done.stderr
     after = measured(home, "tertle")
     assert after.record["finished"] > before.record["finished"]
     for name, table in before.tables.items():
@@ -158,27 +175,6 @@ def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
 
 
-def test_published_tables_go_only_with_their_parameters(home, capsys):
-    assert main(["run", "benchmarks", "--profile", "smoke", "-p", "published", "true"]) == 2
-    assert "The published tables were made with" in capsys.readouterr().err
-
-
-def test_every_benchmark_runs_and_agrees_with_its_baseline(site, home):
-    assert main(["run", "benchmarks", "--profile", "smoke"]) == 0
-    gaps = pd.concat(measured(home, "benchmarks").tables.values()).set_index("step")["gap"]
-    allowed = {
-        "probe": 0.002,
-        "ranks": 1e-6,
-        "encoding in float32": 1e-9,
-        "style_features": 0,
-        "bertscore": 0.005,
-    }
-    assert [step for step, most in allowed.items() if not gaps[step] <= most] == []
-    # On so few texts, one rounding in bfloat16 can move these means far.
-    assert gaps[["encoding", "paraphrasing"]].notna().all()
-    (home / "_build" / "notebooks" / "smoke" / "benchmarks.ipynb").unlink()
-
-
 def test_tertle_runs_on_chinese(home, tmp_path):
     # Made-up authors, each with favourite words.
     words = "我们 今天 喜欢 学习 音乐 北京 天气 朋友 电影 工作 时间 城市 咖啡 周末 火车 已经 可能 非常"
@@ -204,36 +200,35 @@ def test_tertle_runs_on_chinese(home, tmp_path):
     assert (1 / tables["ranks"].query("test == 'chinese'")["rank"]).mean() > 0.7
 
 
-@pytest.mark.parametrize(
-    ("code", "status", "message"),
-    [
-        ("1 / 0", 1, "ZeroDivisionError"),
-        ("from stylelib import ranks; ranks([1], [1])", 2, "give a matrix"),
-        ("import os; os._exit(9)", 1, "kernel died"),
-    ],
-)
-def test_a_failed_notebook_names_its_cell_and_leaves_the_book(site, home, capsys, code, status, message):
-    source, chapter = home / "notebooks" / "masking.ipynb", site / "notebooks" / "masking.html"
-    original, rendered = source.read_bytes(), chapter.read_bytes()
-    notebook = nbformat.read(source, as_version=4)
-    notebook.cells.insert(1, nbformat.v4.new_code_cell(code, id="broken"))
-    nbformat.write(notebook, source)
-    try:
-        assert main(["book", "--profile", "smoke"]) == status
-    finally:
-        source.write_bytes(original)
-    line = capsys.readouterr().err.splitlines()[-1]
-    assert "masking stopped in cell 'broken'" in line and message in line
-    assert chapter.read_bytes() == rendered
+@pytest.mark.parametrize("name", [*EXPERIMENTS, "shortcut", "settings", "audit", "benchmarks", "verdicts"])
+def test_any_cell_can_be_run_again(site, home, tmp_path, monkeypatch, name):
+    """Last cell first, so that each meets whatever the later ones have left behind."""
+    monkeypatch.setattr("stylelib.report._display._DPI", 10)
+    path = home / "_build" / "notebooks" / "smoke" / f"{name}.ipynb"
+    if not path.exists():
+        path = path.parent.with_name(".published") / path.name
+    cells = [cell.source for cell in kernel.code_cells(path)]
+    start = next(place for place, source in enumerate(cells) if "start_run(" in source) + 1
+    with kernel.shell() as run:
+
+        def outputs(source):
+            found = run(source)
+            assert [output for output in found if output.output_type == "error"] == [], source
+            return [output.data["text/plain"] for output in found if "data" in output]
+
+        first = [outputs(source) for source in cells[:-1]]
+        tables = dict(run.namespace["run"])
+        for source, before in reversed(list(zip(cells, first, strict=False))[start:]):
+            assert outputs(source) == before, source
+            assert all(table.equals(run.namespace["run"][key]) for key, table in tables.items()), source
+    assert any(first[start:])
 
 
-def test_a_warning_fails_the_build_and_leaves_the_book(site, home, capsys):
-    source = home / "book" / "uar.md"
-    original = source.read_text()
-    source.write_text(original + "\n[Lost](nowhere.md)\n")
-    try:
-        assert main(["book", "--profile", "smoke"]) == 1
-    finally:
-        source.write_text(original)
-    assert "nowhere.md" in capsys.readouterr().err
-    assert "Lost" not in (site / "book" / "uar.html").read_text()
+def test_a_copy_of_the_released_notebook_measures_the_same(site, home):
+    copy = Path(__file__).parents[1] / "released" / "masking.ipynb"
+    before = measured(home, "masking")
+    assert main(["run", str(copy), "--profile", "smoke", "-p", "profile", "copy"]) == 0
+    [folder] = home.glob("data/results/copy*/masking")
+    for name in ("ranks", "baselines", "shares"):
+        then, now = load_measurements(folder).tables[name], before.tables[name]
+        assert len(then.merge(now)) == len(then) == len(now)

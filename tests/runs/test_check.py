@@ -105,3 +105,16 @@ def test_a_luar_folder_needs_each_of_its_parts(check, models):
         status, missing = check("regression", *models, "-p", "domains", domains)
         assert (status, list(missing)) == ((2, ["raw_all"]) if lacking else (0, []))
         assert not lacking or f"{lacking}.jsonl" in missing["raw_all"]
+
+
+def test_baselines_count_and_sbert_only_if_it_is_one(check, model):
+    options = ["-p", "backbone", model, "-p", "sbert", "nobody/unused"]
+    baselines = "[character 4-grams, 'marks.py:count', {mine: nobody/nothing}]"
+    assert list(check("masking", *options, "-p", "baselines", baselines)[1]) == ["nobody/nothing"]
+
+
+def test_a_copy_of_a_notebook_is_known_by_its_chapter(check, models, home):
+    domains = ["-p", "domains", "{first: {corpus: brown}, second: {corpus: ./absent}}"]
+    for name, missing in [("masking", ["./absent"]), ("shortcut", [])]:
+        Path("mine.ipynb").write_bytes((home / "notebooks" / f"{name}.ipynb").read_bytes())
+        assert list(check("mine.ipynb", *models[:3], *domains)[1]) == missing

@@ -49,6 +49,7 @@ def test_a_malformed_address_leaves_no_client_running(address):
     assert held.match("tcp://HOST:PORT")
 
 
+@pytest.mark.slow
 def test_both_workers_take_jobs_and_results_keep_their_order(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
@@ -68,6 +69,7 @@ def test_both_workers_take_jobs_and_results_keep_their_order(cluster, tmp_path, 
     assert not list(cache.folder().glob("*/jobs"))
 
 
+@pytest.mark.slow
 def test_a_mistake_on_a_worker_comes_back_as_itself(cluster):
     def job():
         raise StylelibError("Too few authors: give more.")
@@ -76,12 +78,14 @@ def test_a_mistake_on_a_worker_comes_back_as_itself(cluster):
         spread(job, [()], cluster.address)
 
 
+@pytest.mark.slow
 def test_workers_need_the_notebooks_cache_folder(cluster, tmp_path, monkeypatch):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
     with pytest.raises(StylelibError, match="set STYLELIB_CACHE to one shared folder"):
         spread(abs, [(1,)], cluster.address)
 
 
+@pytest.mark.slow
 def test_workers_need_the_notebooks_libraries(cluster, monkeypatch):
     ours = _machine.libraries() | {"torch": "0.1"}
     monkeypatch.setattr(_machine, "libraries", lambda: ours)

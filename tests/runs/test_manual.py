@@ -2,33 +2,36 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 
+import kernel
 import nbformat
 import pytest
-import yaml
 import zstandard
 
 from stylelib._runtime.paths import ROOT
 from stylelib.cli import _parser
 from stylelib.corpora import load_corpus
 from stylelib.runs._execution import _plan
+from stylelib.runs._profiles import load_profile
 
 PAGES = sorted((ROOT / "book" / "manual").glob("*.md"))
+EXPERIMENT = ROOT / "book" / "manual" / "your-experiment.md"
 
 
 def blocks(page):
-    """What each block needs that a test lacks, its language and its code."""
-    pattern = r"^(?:<!-- needs: ([^\n]*) -->\n)?```(bash|python|yaml)\n(.*?)^```"
+    """What each block needs that a test lacks, the edit that it is, its language and its code."""
+    pattern = r"^(?:<!-- (?:needs: ([^\n]*)|in ([^\n]*)) -->\n)?```(bash|python|yaml)\n(.*?)^```"
     return re.findall(pattern, page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(scope="module")
-def folder(installed, tmp_path_factory):
+def folder(installed, tmp_path_factory, tiny_backbone):
     folder = tmp_path_factory.mktemp("reader")
     subprocess.run(["stylelib", "init", folder], env=installed, check=True)
-    small = yaml.safe_load((folder / "notebooks" / "profiles" / "smoke.yml").read_text())
-    del small["profile"]
+    small = load_profile("smoke") | {"profile": "starter", "controls": False, "schemas": ["pertle-lite"]}
+    small |= {"backbone": tiny_backbone, "domains": {"Brown": small["domains"]["informative"] | {"test": 10}}}
     for path in (folder / "notebooks").glob("*.ipynb"):
         notebook = nbformat.read(path, as_version=4)
         [cell] = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
@@ -53,31 +56,73 @@ def folder(installed, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if not all(needs for needs, *_ in blocks(page))],
-    ids=lambda page: page.stem,
-)
-def test_a_pages_commands_run(page, folder, installed, monkeypatch):
-    monkeypatch.chdir(folder)
+def edit(folder, place, code):
+    """Put `code` in a notebook: `before`, `within` or `as` one of its cells."""
+    name, how, identifier = place.replace(":", "").split()
+    notebook = nbformat.read(path := folder / "notebooks" / f"{name}.ipynb", as_version=4)
+    [(row, cell)] = ((row, cell) for row, cell in enumerate(notebook.cells) if cell.id == identifier)
+    if how == "before":
+        notebook.cells.insert(row, nbformat.v4.new_code_cell(code))
+    elif how == "within":
+        cell.source = re.sub(f"^{code.split()[0]} .*", code.strip(), cell.source, flags=re.MULTILINE)
+    else:
+        cell.source = code
+    nbformat.write(notebook, path)
+
+
+def follow(page, folder, installed):
+    """Do all that a page shows, and give the names that its Python leaves."""
     namespace = {}
-    for needs, language, code in blocks(page):
+    for needs, place, language, code in blocks(page):
         if needs:
             continue
-        if named := re.match(r"# (\w+\.\w+)\n", code):
+        if place:
+            edit(folder, place, code)
+        elif named := re.match(r"# (\w+\.\w+)\n", code):
             (folder / named[1]).write_text(code)
         elif language == "bash":
             done = subprocess.run(["bash", "-ec", code], env=installed, capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr[-2000:]
         else:
             exec(code, namespace)
+    return namespace
+
+
+@pytest.fixture
+def copy(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))
+    return tmp_path / "copy"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page != EXPERIMENT and not all(needs for needs, *_ in blocks(page))],
+    ids=lambda page: page.stem,
+)
+def test_a_pages_commands_run(page, copy, installed):
+    follow(page, copy, installed)
+
+
+@pytest.mark.slow
+def test_ones_own_experiment_shows_in_the_chapter_and_its_sweep_compares(copy, installed):
+    scores = follow(EXPERIMENT, copy, installed)["scores"]
+    assert sorted(zip(scores["schema"], scores["tokens"], scores["gain"].notna(), strict=True)) == [
+        (schema, tokens, tokens == 32) for schema in ("ADJ+ADV", "unmasked") for tokens in (16, 32)
+    ]
+    outputs = kernel.shown(copy / "_build" / "notebooks" / "starter" / "masking.ipynb")
+    assert "Kruskal-Wallis test" in outputs and "ANOVA" not in outputs
+    tables = {part.partition("\n")[0][:20]: part for part in outputs.split("\n\n")}
+    for caption in ("A made-up sentence u", "The share of tokens ", "Tukey's test of ever"):
+        assert "ADJ+ADV" in tables[caption] and "long words" in tables[caption]
+    assert "punctuation" in tables["MRR within each doma"]
 
 
 def test_commands_that_cannot_run_here_are_well_formed():
     lines = [
         line
         for page in [*PAGES, ROOT / "README.md"]
-        for _, language, code in blocks(page)
+        for *_, language, code in blocks(page)
         if language == "bash"
         for line in code.replace("\\\n", " ").splitlines()
     ]

@@ -6,18 +6,21 @@ import re
 import shutil
 import threading
 
-import nbformat
+import kernel
 import pandas as pd
 import pytest
 import tiny_models
 import yaml
+from stand_ins import CAUTIONS
 
 from stylelib import cache
 from stylelib.cli import main
 from stylelib.corpora._study import labelled, lyrics, store
 from stylelib.runs import load_measurements
-from stylelib.runs._parameters import EXPERIMENTS, load_profile
+from stylelib.runs._parameters import EXPERIMENTS
+from stylelib.runs._profiles import load_profile
 
+pytestmark = pytest.mark.slow
 NOUNS = ["cat", "dog", "market", "train", "garden", "letter", "river", "song", "window", "friend"]
 VERBS = ["saw", "likes", "found", "wants", "left", "painted"]
 HAN = "我们 今天 喜欢 学习 音乐 北京 天气 朋友 电影 工作 时间 城市 咖啡 周末 火车"
@@ -143,7 +146,7 @@ def paper(home):
         "doc2vec_epochs": 1,
     }
     (home / "notebooks" / "profiles" / "paper.yml").write_text(yaml.safe_dump(profile, sort_keys=False))
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, kernel.in_process():
         patch.chdir(home)
         patch.setenv("STANZA_RESOURCES_DIR", str(models / "stanza"))
         assert main(["run", "--profile", "paper"]) == 0
@@ -193,10 +196,9 @@ def test_generalisation_and_regression_have_all_their_encoders_and_corpora(paper
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_no_chapter_calls_the_papers_corpora_or_models_stand_ins(paper, home, name):
-    cells = nbformat.read(home / "_build" / "notebooks" / "paper" / f"{name}.ipynb", as_version=4).cells
-    prose = [cell.source for cell in cells if cell.cell_type == "markdown"]
-    prose += [out.get("data", {}).get("text/plain", "") for cell in cells for out in cell.get("outputs", [])]
-    assert not re.findall(r"stands?[ -]in\b|not run here|not repeated|not include|\bnan\b", " ".join(prose))
+    shown = kernel.shown(home / "_build" / "notebooks" / "paper" / f"{name}.ipynb")
+    assert "under the profile paper" in shown and not re.search(r"\bnan\b", shown)
+    assert [caution for caution in CAUTIONS[name] if caution in shown] == []
 
 
 def rerun_on(cluster, home, paper, name):

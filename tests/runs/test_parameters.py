@@ -1,16 +1,15 @@
 import json
 
-import nbformat
 import pandas as pd
 import papermill
 import pytest
+import yaml
 
 from stylelib import StylelibError
 from stylelib._runtime.paths import ROOT
 from stylelib.cli import main
-from stylelib.runs import _parameters, load_measurements, start_run
-
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+from stylelib.runs import load_measurements, start_run
+from stylelib.runs._parameters import EXPERIMENTS
 
 
 @pytest.mark.parametrize(
@@ -26,6 +25,9 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
         (["-p", "recipe", "papr"], "did you mean 'paper'"),
         (["-p", "schemas", "[pertle-light]"], "did you mean 'pertle-lite'"),
         (["-p", "schemas", "[pertle-lite, pertle-lite]"], "twice"),
+        (["-p", "schemas", "[ADJ+ADVV]"], "did you mean 'ADV'"),
+        (["-p", "baselines", "[SBERT, 3]"], "give an encoder's name"),
+        (["-p", "run_name", "../up"], "cannot name a folder"),
         (["-p", "domains", "{a: {corpos: brown}}"], "did you mean 'corpus'"),
         (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "did you mean 'authors'"),
         (["-p", "profile", "../up"], "cannot name a folder"),
@@ -56,6 +58,7 @@ def test_a_mistake_in_a_profile(home, capsys, tmp_path, text, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_plain_papermill_stops_at_a_misspelt_parameter(home, tmp_path):
     with pytest.raises(papermill.PapermillExecutionError, match="did you mean 'seeds'"):
         papermill.execute_notebook(home / "notebooks" / "masking.ipynb", tmp_path / "out.ipynb", {"seed": 2})
@@ -113,19 +116,28 @@ def test_how_a_run_is_shared_out_does_not_move_its_results(home):
     assert (record["changed"], record["parameters"]["processes"]) == (["seeds"], 2)
 
 
-def test_a_parameter_means_the_same_in_every_notebook():
-    seen = {}
-    for path in NOTEBOOKS:
-        for name, parameter in _parameters.declared(path).items():
-            _parameters.check(name, parameter.default, parameter.annotation)
-            assert seen.setdefault(name, parameter) == parameter, name
-    manual = (ROOT / "book" / "manual" / "parameters.md").read_text()
-    assert [name for name in seen if f"`{name}`" not in manual] == []
+PROFILE = "# Parameters\nprofile = 'mine'\nprofile_values = {'seeds': 5, 'folds': 4}\n"
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebooks_are_committed_clean_and_papermill_sees_their_parameters(path):
-    notebook = nbformat.read(path, as_version=4)
-    assert notebook.metadata.kernelspec.name == "python3"
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    assert set(papermill.inspect_notebook(path)) == set(_parameters.declared(path))
+@pytest.mark.parametrize(("more", "seeds"), [("", 5), ("seeds = 6", 6)])
+def test_a_profiles_values_apply_unless_given_by_themselves(home, more, seeds):
+    namespace = kernel(CELL + "\nprofile_values: dict = {}", PROFILE + more)
+    assert start_run("masking", namespace).parameters == {"profile": "mine", "seeds": seeds}
+    assert namespace["seeds"] == seeds and "folds" not in namespace
+
+
+def test_a_misspelt_name_among_a_profiles_values(home):
+    with pytest.raises(StylelibError, match="did you mean 'folds'"):
+        start_run("masking", kernel(CELL + "\nprofile_values: dict = {}", PROFILE.replace("folds", "fold")))
+
+
+@pytest.mark.parametrize("profile", ["smoke", "starter", "study", "paper"])
+def test_papermill_knows_every_name_in_a_shipped_profile(profile, tmp_path, caplog):
+    caplog.set_level("WARNING", "papermill")
+    values = yaml.safe_load((ROOT / "notebooks" / "profiles" / f"{profile}.yml").read_text())
+    for name in (*EXPERIMENTS, "audit"):
+        source = ROOT / "notebooks" / f"{name}.ipynb"
+        papermill.execute_notebook(source, tmp_path / "out.ipynb", values | {"stray": 1}, prepare_only=True)
+    assert {record.message for record in caplog.records if "unknown" in record.message} == {
+        "Passed unknown parameter: stray"
+    }

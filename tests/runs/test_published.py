@@ -12,10 +12,10 @@ import yaml
 from bs4 import BeautifulSoup
 
 from stylelib._runtime.paths import ROOT
-from stylelib.report import verdicts
+from stylelib.claims import verdicts
 from stylelib.runs import _parameters, load_published
-from stylelib.runs._parameters import EXPERIMENTS
-from stylelib.runs._parameters import HOW_TO_RUN
+from stylelib.runs._parameters import EXPERIMENTS, HOW_TO_RUN
+from stylelib.runs._profiles import load_profile
 
 STUDY = ROOT / "data" / "results" / "study"
 CHAPTERS = sorted(path.name for path in STUDY.iterdir())
@@ -31,6 +31,7 @@ def site(home):
     return home / "_build" / "html"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_published_chapter_says_what_it_is_and_what_made_it(site, name):
     article = BeautifulSoup((site / "notebooks" / f"{name}.html").read_text(), "html.parser").article
@@ -40,6 +41,7 @@ def test_a_published_chapter_says_what_it_is_and_what_made_it(site, name):
     assert not article.select(".output.stream")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
 def test_the_published_book_works_offline_on_a_phone(site, tmp_path):
     assert (
@@ -50,7 +52,7 @@ def test_the_published_book_works_offline_on_a_phone(site, tmp_path):
 @pytest.mark.parametrize("name", [*EXPERIMENTS, "settings", "shortcut"])
 def test_the_tables_were_made_with_the_study_profile(name):
     declared = _parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
-    usual = {key: found.default for key, found in declared.items()} | _parameters.load_profile("study")
+    usual = {key: found.default for key, found in declared.items()} | load_profile("study")
     used = load_published(name).record["parameters"]
     assert [key for key in used.keys() - set(HOW_TO_RUN) if used[key] != usual[key]] == []
 

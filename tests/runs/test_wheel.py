@@ -2,8 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from stylelib._runtime.paths import ROOT
 
+pytestmark = pytest.mark.slow
 WHERE = (
     "from stylelib import cache; from stylelib._runtime import paths; "
     "print(paths.home(), paths.project(), cache.folder(), sep='\\n')"

@@ -1,0 +1,45 @@
+"""What was written against a release keeps working. `released/` holds its names, and files as they were."""
+
+import inspect
+from pathlib import Path
+from pkgutil import resolve_name
+
+import kernel
+import pytest
+
+from stylelib.cli import main
+from stylelib.runs._parameters import declared
+from stylelib.runs._profiles import load_profile
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.mark.slow
+def test_every_name_takes_its_arguments_in_their_order():
+    changed = []
+    for name, *arguments in map(str.split, (RELEASED / "names.txt").read_text().splitlines()):
+        found = resolve_name(name)
+        now = inspect.signature(found).parameters if arguments else {}
+        if [argument for argument in now if argument in arguments] != arguments:
+            changed.append(name)
+    assert changed == []
+
+
+def test_a_profile_with_its_parameters_at_the_top_level_means_the_same(home):
+    assert load_profile(str(RELEASED / "smoke.yml")) == load_profile("smoke")
+
+
+@pytest.mark.parametrize("name", ["masking", "audit"])
+def test_every_parameter_stays_with_its_default(home, name):
+    now = declared(home / "notebooks" / f"{name}.ipynb")
+    assert all(now[key].default == then.default for key, then in declared(RELEASED / f"{name}.ipynb").items())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "sentence"), [("masking", "Within Reddit."), ("audit", "character 4-grams")]
+)
+def test_a_copy_of_a_notebook_shows_the_published_tables(home, name, sentence):
+    with kernel.in_process():
+        assert main(["run", str(RELEASED / f"{name}.ipynb"), "-p", "published", "true"]) == 0
+    assert sentence in kernel.shown(home / "_build" / "notebooks" / "starter" / f"{name}.ipynb")
