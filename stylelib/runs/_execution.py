@@ -110,7 +110,6 @@ def execute(source: Path, output: Path, parameters: dict[str, Any], tables: Path
                 scratch,
                 parameters,
                 progress_bar=False,
-                request_save_on_cell_execute=False,
                 stderr_file=sys.stderr,
                 # A kernel is interrupted as it is shut down, and now and then logs that as an error.
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
