@@ -1,4 +1,4 @@
-"""A corpus author by author, for training a UAR on it and for auditing one."""
+"""A corpus author by author, for splitting it, training a UAR on it and auditing one."""
 
 from collections.abc import Mapping
 from itertools import islice
@@ -8,8 +8,8 @@ import pandas as pd
 
 from stylelib import cache
 from stylelib.corpora._catalogue import load_corpus
-from stylelib.corpora._domains import distinct_documents, shuffled
 from stylelib.corpora._language import tell_language
+from stylelib.corpora._table import distinct_documents, shuffled
 
 
 class Authors:
@@ -18,7 +18,8 @@ class Authors:
     def __init__(self, corpus: str, hints: Mapping[str, Any], random_state: int) -> None:
         self._table = distinct_documents(load_corpus(corpus, **hints))
         self._rows = self._table.groupby("author").indices
-        self._texts = self._table["text"].to_numpy()
+        self._texts, self._works = self._table["text"].to_numpy(), self._table["work"].to_numpy(na_value=None)
+        self.has_works = bool(self._table["work"].count())
         self.counts = {name: len(self._rows[name]) for name in shuffled(self._rows, random_state)}
 
     def documents(self, name: str) -> pd.DataFrame:
@@ -26,6 +27,9 @@ class Authors:
 
     def texts(self, name: str) -> list[str]:
         return self._texts[self._rows[name]].tolist()
+
+    def works(self, name: str) -> list[str | None]:
+        return self._works[self._rows[name]].tolist()
 
     def mark(self, name: str) -> str:
         """What a saved model remembers of a training author. A name alone could be guessed from its hash."""

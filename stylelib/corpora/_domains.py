@@ -1,6 +1,5 @@
 """A corpus split for Wang's experiments: training authors, queries and targets."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from typing_extensions import TypedDict
 
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
-from stylelib.corpora._catalogue import load_corpus
+from stylelib.corpora._authors import Authors
 from stylelib.corpora._language import tell_language
 from stylelib.corpora._luar_splits import LuarFolder
 from stylelib.corpora._sizes import (
@@ -27,6 +26,7 @@ from stylelib.corpora._sizes import (
     check_limit,
 )
 from stylelib.corpora._stored import StoredAuthors, StoredTexts
+from stylelib.corpora._table import shuffled
 
 Episodes = Sequence[list[str]]
 
@@ -154,18 +154,6 @@ def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
     )
 
 
-def distinct_documents(table: pd.DataFrame) -> pd.DataFrame:
-    """Each author's documents, oldest first, without blanks or repeats, which would link query and target."""
-    table = table.assign(key=table["text"].str.strip())
-    table = table[table["key"] != ""].sort_values("time", kind="stable")
-    return table.drop_duplicates(["author", "key"]).drop(columns="key")
-
-
-def shuffled(names: Iterable[str], random_state: int) -> list[str]:
-    """An order that depends on neither the given order nor the other names."""
-    return sorted(names, key=lambda name: hashlib.sha256(f"{random_state}:{name}".encode()).digest())
-
-
 def _language(texts: Iterable[str]) -> str:
     """The experiments have English models and Chinese ones, and give any other text to the English."""
     return "zh" if tell_language(texts) == "zh" else "en"
@@ -180,13 +168,13 @@ class _Author:
     same_work: bool
 
 
-def _author(name: str, texts: list[str], works: list[Any], limit: int, by_time: bool) -> _Author:
+def _author(name: str, texts: list[str], works: list[str | None], limit: int, by_time: bool) -> _Author:
     start = len(texts) // 2 if by_time else 0
     training = both_ends(texts[:start] if by_time else texts, limit)
     length = min(EPISODE_LENGTH, (len(texts) - start) // 2)
-    seen = {work for work in works[start : start + length] if isinstance(work, str)}
+    seen = set(works[start : start + length]) - {None}
     later = range(start + length, len(texts))
-    elsewhere = [row for row in later if not (isinstance(works[row], str) and works[row] in seen)]
+    elsewhere = [row for row in later if works[row] not in seen]
     same_work = len(elsewhere) < length
     target = [texts[row] for row in (later if same_work else elsewhere)[-length:]]
     return _Author(name, training, texts[start : start + length], target, same_work)
@@ -194,16 +182,11 @@ def _author(name: str, texts: list[str], works: list[Any], limit: int, by_time: 
 
 def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
     by_time = spec.get("split") == "time"
-    table = distinct_documents(load_corpus(spec["corpus"], **spec.get("hints", {})))
-    rows = {
-        author: found
-        for author, found in table.groupby("author").indices.items()
-        if len(found) >= MIN_DOCUMENTS
-    }
-    texts, works = table["text"].to_numpy(), table["work"].to_numpy()
+    everyone = Authors(spec["corpus"], spec.get("hints", {}), random_state)
     authors = [
-        _author(author, texts[rows[author]].tolist(), works[rows[author]].tolist(), limit, by_time)
-        for author in shuffled(rows, random_state)
+        _author(author, everyone.texts(author), everyone.works(author), limit, by_time)
+        for author, count in everyone.counts.items()
+        if count >= MIN_DOCUMENTS
     ]
     train, validation, test = _sizes(name, spec, len(authors))
 
@@ -217,9 +200,7 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
         corpus=spec["corpus"],
         language=_language(text for author in tested for text in author.query),
         training_authors=train,
-        same_work=sum(author.same_work for author in tested) / test
-        if table["work"].notna().any()
-        else math.nan,
+        same_work=sum(author.same_work for author in tested) / test if everyone.has_works else math.nan,
         training=StoredAuthors.write(author.training for author in pool),
         training_names=[author.name for author in pool],
         queries=[author.query for author in tested],

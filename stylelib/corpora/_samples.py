@@ -12,11 +12,11 @@ from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora import _study
 from stylelib.corpora._catalogue import load_corpus
-from stylelib.corpora._domains import chosen, distinct_documents, shuffled
+from stylelib.corpora._domains import chosen
 from stylelib.corpora._language import tell_language
 from stylelib.corpora._sentences import split_sentences
 from stylelib.corpora._sizes import MIN_AUTHORS
-from stylelib.corpora._table import fingerprint
+from stylelib.corpora._table import distinct_documents, fingerprint, shuffled
 
 # Terreau et al. keep this many sentences of a book.
 _SENTENCES = 200

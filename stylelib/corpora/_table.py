@@ -19,6 +19,19 @@ def documents_table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> pd.DataFra
     return table.reset_index(drop=True)
 
 
+def distinct_documents(table: pd.DataFrame) -> pd.DataFrame:
+    """Each author's documents, oldest first, without blanks or repeats, which would link query and target."""
+    table = table.assign(key=table["text"].str.strip())
+    table = table[table["key"] != ""].sort_values("time", kind="stable")
+    return table.drop_duplicates(["author", "key"]).drop(columns="key")
+
+
+def shuffled(names: Iterable[str], random_state: int | None = None) -> list[str]:
+    """An order that is the same everywhere, and depends on neither the given order nor the other names."""
+    salt = "" if random_state is None else f"{random_state}:"
+    return sorted(names, key=lambda name: hashlib.sha256(f"{salt}{name}".encode()).digest())
+
+
 def fingerprint(table: pd.DataFrame) -> str:
     """A hash of a corpus's content and row order that is the same on any machine and library version."""
     if tuple(table.columns) != COLUMNS:  # Pairs or tasks.

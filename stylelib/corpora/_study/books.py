@@ -1,6 +1,5 @@
 """The two corpora from Project Gutenberg: short fiction, and books."""
 
-import csv
 import json
 import re
 from collections import defaultdict
@@ -14,6 +13,7 @@ from stylelib._runtime.progress import progress
 from stylelib.corpora._study import filters, prose
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
+from stylelib.corpora._table import shuffled
 
 # Terreau et al. take 10 books an author and 200 sentences a book. Whole, the books come to 1.5 GB.
 MAX_BOOKS = 10
@@ -76,7 +76,7 @@ def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
     authors: Authors = defaultdict(list)
     for author, works in progress(shelves.items(), "gutenberg", unit=" authors"):
         by_title = {work.title: work for work in reversed(works)}
-        books = ((title, _book(by_title[title])) for title in filters.shuffled(by_title))
+        books = ((title, _book(by_title[title])) for title in shuffled(by_title))
         for title, book in _first_editions(books):
             # More blocks than are needed, since some are headings and notes.
             body = prose.book_body(book)[: 2 * MAX_PARAGRAPHS]
@@ -100,11 +100,10 @@ def _catalogue(files: Files) -> Iterator[tuple[str, _Work]]:
             author, _, title = name.removesuffix(".txt").partition("___")
             yield author, _Work(title, path)
     pages = {name.rpartition("/")[2]: path for name, path in files.items()}
-    with files[_CATALOGUE].open(encoding="latin-1", newline="") as file:
-        for row in csv.DictReader(file, delimiter=";"):
-            last, _, first = row["Author_Name"].partition("|")
-            page = pages[row["book_id"].removesuffix(".epub") + "-content.html"]
-            yield f"{first} {last}".strip(), _Work(row["Book_Name"], page, is_html=True)
+    for row in filters.csv_rows(files[_CATALOGUE], "latin-1", delimiter=";"):
+        last, _, first = row["Author_Name"].partition("|")
+        page = pages[row["book_id"].removesuffix(".epub") + "-content.html"]
+        yield f"{first} {last}".strip(), _Work(row["Book_Name"], page, is_html=True)
 
 
 def _book(work: _Work) -> list[str]:

@@ -3,18 +3,19 @@
 They work on plain strings with `re`, because pandas changes its regular-expression engine between versions.
 """
 
-import hashlib
+import csv
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping, Sized
 from datetime import datetime
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from stylelib.corpora._sizes import MIN_DOCUMENTS
-from stylelib.corpora._table import documents_table
+from stylelib.corpora._table import documents_table, shuffled
 
 # Two people can both write "Thank you!", but not the same text of this many characters.
 _COPIED = 80
@@ -95,9 +96,9 @@ def decoded(data: bytes) -> str:
     return text.replace("\r\n", "\n")
 
 
-def shuffled(names: Iterable[str]) -> list[str]:
-    """`names` in an order that is the same everywhere and says nothing about them."""
-    return sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
+def csv_rows(path: Path, encoding: str = "utf-8-sig", **dialect: Any) -> Iterator[dict[str, str]]:
+    with path.open(encoding=encoding, newline="") as file:
+        yield from csv.DictReader(file, **dialect)
 
 
 def finish(corpus: str, authors: Authors, counts: Counts, minimum: int = MIN_DOCUMENTS) -> pd.DataFrame:

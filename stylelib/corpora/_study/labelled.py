@@ -4,11 +4,12 @@ import csv
 import html
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from stylelib.corpora._reading import read_corpus
-from stylelib.corpora._study.filters import Counts
+from stylelib.corpora._study.filters import Counts, csv_rows
 from stylelib.corpora._study.sources import Files
 from stylelib.corpora._table import documents_table
 
@@ -47,9 +48,8 @@ def reuters(files: Files, counts: Counts) -> pd.DataFrame:
     texts = [
         "\n\n".join(part.replace("\n", " ") for part in re.split(r"\n +", text)) for text in table["text"]
     ]
-    table = table.assign(author="Reuters", text=texts, work=table["work"].str.zfill(5)).drop_duplicates(
-        "text"
-    )
+    table = table.assign(author="Reuters", text=texts, work=table["work"].str.zfill(5))
+    table = table.drop_duplicates("text")
     counts["without repeated texts"] = {"rows": len(table)}
     return documents_table(table)
 
@@ -67,7 +67,8 @@ def strap_pairs(files: Files, counts: Counts) -> pd.DataFrame:
 
 def mrpc(files: Files, counts: Counts) -> pd.DataFrame:
     """The test and training pairs together, with whether the corpus's judges took each for a paraphrase."""
-    pairs = [(row["#1 String"], row["#2 String"], row["Quality"] == "1") for row in _tsv(files, quoted=False)]
+    rows = _tsv(files, quoting=csv.QUOTE_NONE)
+    pairs = [(row["#1 String"], row["#2 String"], row["Quality"] == "1") for row in rows]
     counts["pairs"] = {"rows": len(pairs)}
     table = pd.DataFrame(pairs, columns=["text", "paraphrase", "is_paraphrase"])
     return table.astype({"text": "string", "paraphrase": "string"})
@@ -75,16 +76,12 @@ def mrpc(files: Files, counts: Counts) -> pd.DataFrame:
 
 def stel(files: Files, counts: Counts) -> pd.DataFrame:
     """A row a task. `correct` is the alternative, 1 or 2, that is in the style of the first anchor."""
-    tasks = [[row[column].strip() for column in _STEL_COLUMNS] for row in _tsv(files, quoted=True)]
+    tasks = [[row[column].strip() for column in _STEL_COLUMNS] for row in _tsv(files)]
     counts["tasks"] = {"rows": len(tasks)}
-    return pd.DataFrame(tasks, columns=list(_STEL_COLUMNS.values()), dtype="string").astype(
-        {"correct": "int64"}
-    )
+    table = pd.DataFrame(tasks, columns=list(_STEL_COLUMNS.values()), dtype="string")
+    return table.astype({"correct": "int64"})
 
 
-def _tsv(files: Files, *, quoted: bool) -> Iterator[dict[str, str]]:
+def _tsv(files: Files, **dialect: Any) -> Iterator[dict[str, str]]:
     for path in files.values():
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield from csv.DictReader(
-                file, delimiter="\t", quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-            )
+        yield from csv_rows(path, delimiter="\t", **dialect)

@@ -1,6 +1,5 @@
 """IMDb reviews: a CSV file a film."""
 
-import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -39,9 +38,8 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
 
 def _reviews(files: Files) -> Iterator[tuple[str, dict[str, str]]]:
     for name, path in progress(files.items(), "reviews", unit=" films"):
-        with path.open(encoding="utf-8", newline="") as file:
-            # This copy has a few added rows that hold only a name and a rating.
-            yield from ((name.removesuffix(".csv"), row) for row in csv.DictReader(file) if row["review"])
+        # This copy has a few added rows that hold only a name and a rating.
+        yield from ((name.removesuffix(".csv"), row) for row in filters.csv_rows(path) if row["review"])
 
 
 def _unsigned(author: str, text: str) -> str:

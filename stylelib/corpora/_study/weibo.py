@@ -1,6 +1,5 @@
 """Weibo timelines: a CSV file an account, in a folder that has the account's name."""
 
-import csv
 import re
 from datetime import datetime
 
@@ -43,16 +42,13 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
     for name, path in progress(files.items(), "weibo", unit=" timelines"):
         author = name.partition("/")[0]
         everyone[author], authors[author] = [], []
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            # Timelines run backwards, and dates are by day.
-            for row in reversed(list(csv.DictReader(file))):
-                hashtag = row["话题"].partition(",")[0]
-                topic = hashtag if hashtag and not any_account.search(hashtag) else None
-                everyone[author].append(
-                    Document(row["正文"], datetime.fromisoformat(row["日期"]), topic=topic)
-                )
-                if _is_typed(row["工具"], row["正文"]):
-                    authors[author].append(everyone[author][-1])
+        # Timelines run backwards, and dates are by day.
+        for row in reversed(list(filters.csv_rows(path))):
+            hashtag = row["话题"].partition(",")[0]
+            topic = hashtag if hashtag and not any_account.search(hashtag) else None
+            everyone[author].append(Document(row["正文"], datetime.fromisoformat(row["日期"]), topic=topic))
+            if _is_typed(row["工具"], row["正文"]):
+                authors[author].append(everyone[author][-1])
     count(counts, "posts", everyone)
     count(counts, "not made by an app", authors)
 
