@@ -1,7 +1,6 @@
 """What a corpus holds, what was dropped from it, and which experiments it is large enough for."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from stylelib.corpora._sizes import MIN_AUTHORS, MIN_DOCUMENTS
 
 _EPISODE_EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation")
 _LONG_DOCUMENT = 50_000  # characters; more than a comment or a review may have
-_BATCH = 20_000
 
 
 def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
@@ -25,7 +23,7 @@ def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     text_hashes = np.empty(len(table), np.int64)
     named: set[str] = set()
     named_documents = long_documents = 0
-    for row, (author, text) in enumerate(_authors_and_texts(table)):
+    for row, (author, text) in enumerate(zip(table["author"], table["text"], strict=True)):
         text_hashes[row] = hash((author, text))
         long_documents += len(text) > _LONG_DOCUMENT
         if _names_its_author(text, author):
@@ -98,13 +96,6 @@ def describe(report: dict[str, Any]) -> str:
             f"  {experiment}: {'large enough' if possible else f'needs {MIN_AUTHORS} authors{each}'}"
         )
     return "\n".join(map(printable, lines + report["notes"]))
-
-
-def _authors_and_texts(table: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    # In batches, since a dump's texts would not fit in memory twice.
-    for start in range(0, len(table), _BATCH):
-        batch = table.iloc[start : start + _BATCH]
-        yield from zip(batch["author"].tolist(), batch["text"].tolist(), strict=True)
 
 
 def _names_its_author(text: str, author: str) -> bool:
