@@ -93,6 +93,7 @@ for turn in range(300):
 """
 
 
+@pytest.mark.slow
 def test_concurrent_writers_agree_and_leave_only_whole_files(tmp_path, monkeypatch):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
     writers = [
