@@ -26,6 +26,7 @@ _BROKEN_ARCHIVE = (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
 
 def from_archive(url: str, label: str, unpack: Callable[[tarfile.TarFile], T], remedy: str) -> T:
     """What `unpack` makes of the archive at `url`. It is called anew in each attempt."""
+    # Not pooch: it tells a cut download by its hash, and these archives have no stable one.
     waits = iter(WAITS)
     while True:
         try:

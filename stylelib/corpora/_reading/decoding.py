@@ -97,7 +97,7 @@ def _detect(file: File, hinted: str | None) -> str:
     stray = len(_SURROGATE.findall(as_utf8))
     if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 2 * stray:
         return "utf-8"
-    # charset-normalizer is no help here: it takes many a Windows-1252 file for Windows-1250 or Chinese.
+    # Not charset-normalizer, which takes much Windows-1252 for Windows-1250, and refuses some real GBK.
     if _is_gbk(sample):
         return "gb18030"
     western = sample.decode("cp1252", "surrogateescape")
