@@ -9,11 +9,11 @@ from typing import Any
 ALIASES = {
     "stylelib.corpora": {"audit_sample": "stylelib.card:audit_sample"},
     "stylelib.encoders": {
-        "Entrant": "stylelib.card._audited_encoders:Entrant",
-        "load_entrants": "stylelib.card._audited_encoders:load_entrants",
+        "Entrant": "stylelib.card:AuditedEncoder",
+        "load_entrants": "stylelib.card:load_audited",
     },
     "stylelib.report": {
-        "Card": "stylelib.card._results:Card",
+        "Card": f"{__name__}:card",
         "reported": "stylelib.claims:reported",
         "schema_name": "stylelib.text:schema_name",
         "say_grid": f"{__name__}:say_grid",
@@ -25,6 +25,19 @@ ALIASES = {
     },
     "stylelib.runs": {"growing_sets": "stylelib.corpora:growing_sets"},
 }
+
+
+def card(kinds: Any) -> Any:
+    from stylelib.card import Card
+    from stylelib.report import say
+
+    class ReleasedCard(Card):
+        means, draws, areas = Card.t_tests, Card.bootstrap_tests, Card.delong_tests
+
+        def compare(self, test: str, measure: str, condition: object, *, lead: str) -> None:
+            say(self.findings(test, measure, condition, lead=lead))
+
+    return ReleasedCard(kinds)
 
 
 def _scores(ranks: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stylelib.claims import Findings
 from stylelib.measures import (
     Estimate,
     Outcome,
@@ -32,93 +33,87 @@ class Card:
     """Collects what an audit finds. `kinds` says of each label whether it is a "baseline".
 
     Every table given has the columns `condition` and `encoder`. Every one returned has those too, and the
-    measure's estimates.
+    measure's estimates. A figure that is entered again replaces the earlier one.
     """
 
     def __init__(self, kinds: Mapping[str, str]) -> None:
         self._kinds = dict(kinds)
-        self._results: list[dict[str, Any]] = []
-        self._comparisons: list[pd.DataFrame] = []
-        self._left_out: list[dict[str, str]] = []
+        self._results: dict[tuple[str, ...], dict[Any, Estimate]] = {}
+        self._comparisons: dict[tuple[str, ...], pd.DataFrame] = {}
+        self._left_out: dict[str, str] = {}
 
     def has(self, test: str, table: pd.DataFrame) -> bool:
         """Whether `table` holds measurements. If it holds a `reason` in their place, say that."""
         if "reason" in table:
-            self._left_out.append({"test": test, "reason": table["reason"].item()})
-            say(table["reason"].item(), lead=f"Left out: {test}.")
+            self._left_out[test] = table["reason"].item()
+            say(self._left_out[test], lead=f"Left out: {test}.")
+        else:
+            self._left_out.pop(test, None)
         return "reason" not in table
 
-    def means(self, test: str, measure: str, table: pd.DataFrame) -> pd.DataFrame:
-        """The mean `value` over each `item`, such as a query. The tests are paired t tests."""
-        found = []
-        for condition, rows in table.groupby("condition", sort=False):
+    def t_tests(self, test: str, measure: str, table: pd.DataFrame) -> pd.DataFrame:
+        """The mean `value` over each `item`, such as a query, with bootstrap intervals and paired t tests."""
+
+        def estimate(rows: pd.DataFrame) -> tuple[dict[Any, Estimate], Error]:
             draws = bootstrap_mean(rows, "value", "encoder", over="item")
             values = rows.pivot(index="item", columns="encoder", values="value").astype(float)
-
-            def error(first: str, second: str, values: pd.DataFrame = values) -> tuple[float, float]:
-                return (values[first] - values[second]).sem(), len(values) - 1
-
             estimates = {name: interval(column) for name, column in draws.items()}
-            found.append(self._add(test, measure, condition, estimates, error))
-        return pd.concat(found, ignore_index=True)
+            return estimates, lambda one, other: ((values[one] - values[other]).sem(), len(values) - 1)
 
-    def draws(self, test: str, measure: str, table: pd.DataFrame) -> pd.DataFrame:
+        return self._enter(test, measure, table, estimate)
+
+    def bootstrap_tests(self, test: str, measure: str, table: pd.DataFrame) -> pd.DataFrame:
         """A `value` for each paired `replicate` of a bootstrap, of which the first is the observed one."""
-        found = []
-        for condition, rows in table.groupby("condition", sort=False):
+
+        def estimate(rows: pd.DataFrame) -> tuple[dict[Any, Estimate], Error]:
             draws = rows.pivot(index="replicate", columns="encoder", values="value")
-
-            def error(first: str, second: str, draws: pd.DataFrame = draws) -> tuple[float, float]:
-                return (draws[first] - draws[second])[1:].std(), np.inf
-
             estimates = {name: interval(draws[name]) for name in rows["encoder"].unique()}
-            found.append(self._add(test, measure, condition, estimates, error))
-        return pd.concat(found, ignore_index=True)
+            return estimates, lambda one, other: ((draws[one] - draws[other])[1:].std(), np.inf)
 
-    def areas(self, test: str, table: pd.DataFrame) -> pd.DataFrame:
+        return self._enter(test, measure, table, estimate)
+
+    def delong_tests(self, test: str, table: pd.DataFrame) -> pd.DataFrame:
         """The AUC of each independent `pair`'s `score` against whether it is the `same`, by DeLong."""
+
+        def estimate(rows: pd.DataFrame) -> tuple[dict[Any, Estimate], Error]:
+            wide = rows.pivot(index=["pair", "same"], columns="encoder", values="score")
+            same = wide.index.get_level_values("same").to_numpy(bool)
+            scores = {name: wide[name].to_numpy() for name in rows["encoder"].unique()}
+            estimates = {name: delong(own[same], own[~same])[0] for name, own in scores.items()}
+            return estimates, lambda one, other: (delong_error(scores[one], scores[other], same), np.inf)
+
+        return self._enter(test, "AUC", table, estimate)
+
+    def _enter(self, test: str, measure: str, table: pd.DataFrame, estimate: Callable) -> pd.DataFrame:
         found = []
         for condition, rows in table.groupby("condition", sort=False):
-            scores = {name: own["score"].to_numpy() for name, own in rows.groupby("encoder", sort=False)}
-            same = rows.drop_duplicates("pair")["same"].to_numpy()
+            key, (estimates, error) = (test, measure, str(condition)), estimate(rows)
+            self._results[key] = estimates
+            self._compare(key, estimates, error)
+            found += [(condition, *item) for item in estimates.items()]
+        return pd.DataFrame(found, columns=["condition", "encoder", measure])
 
-            def error(first: str, second: str, scores: Any = scores, same: Any = same) -> tuple[float, float]:
-                return delong_error(scores[first], scores[second], same), np.inf
-
-            estimates = {name: delong(own[same], own[~same])[0] for name, own in scores.items()}
-            found.append(self._add(test, "AUC", condition, estimates, error))
-        return pd.concat(found, ignore_index=True)
-
-    def _add(
-        self, test: str, measure: str, condition: Any, estimates: dict[Any, Estimate], error: Error
-    ) -> pd.DataFrame:
-        keys = {"test": test, "measure": measure, "condition": str(condition)}
-        self._results += [keys | {"encoder": name, **found._asdict()} for name, found in estimates.items()]
+    def _compare(self, key: tuple[str, str, str], estimates: dict[Any, Estimate], error: Error) -> None:
         order = sorted(estimates, key=lambda name: self._kinds[name] == "baseline")
         outcomes: dict[tuple[str, ...], Outcome] = {
-            (first, second): t_test(estimates[first].value - estimates[second].value, *error(first, second))
-            for first, second in combinations(order, 2)
-            if self._kinds[first] != "baseline"
+            (*key, one, other): t_test(estimates[one].value - estimates[other].value, *error(one, other))
+            for one, other in combinations(order, 2)
+            if self._kinds[one] != "baseline"
         }
-        if outcomes:
-            table = holm_table(outcomes, ["encoder", "against"])
-            better = [(gap.value < 0) == (measure in _LOWER_IS_BETTER) for gap in table["effect"]]
-            table["verdict"] = np.select(
-                [table["p"].isna(), table["Holm p"] >= _LEVEL, better],
-                ["undefined", _UNCLEAR, "better"],
-                "worse",
-            )
-            self._comparisons.append(table.assign(**keys).rename(columns={"effect": "difference"}))
-        return pd.DataFrame(
-            {"condition": condition, "encoder": list(estimates), measure: list(estimates.values())}
-        )
+        if not outcomes:
+            return
+        table = holm_table(outcomes, [*_KEYS, "encoder", "against"]).rename(columns={"effect": "difference"})
+        better = table["measure"].isin(_LOWER_IS_BETTER) == [gap.value < 0 for gap in table["difference"]]
+        cases = [table["p"].isna(), table["Holm p"] >= _LEVEL, better]
+        table["verdict"] = np.select(cases, ["undefined", _UNCLEAR, "better"], "worse")
+        self._comparisons[key] = table
 
     def _compared(self) -> pd.DataFrame:
         columns = [*_KEYS, "encoder", "against", "difference", "p", "Holm p", "verdict"]
-        return pd.concat(self._comparisons)[columns] if self._comparisons else pd.DataFrame(columns=columns)
+        return pd.concat(self._comparisons.values() or [pd.DataFrame(columns=columns)])[columns]
 
-    def compare(self, test: str, measure: str, condition: object, *, lead: str) -> None:
-        """Say which encoders differ on one measure, and which cannot be told apart."""
+    def findings(self, test: str, measure: str, condition: object, *, lead: str) -> Findings:
+        """Which encoders differ on one measure, and which cannot be told apart."""
         table = self._compared()
         table = table[(table[_KEYS] == [test, measure, str(condition)]).all(axis=1)]
         words = {"better": "beats", "worse": "loses to", _UNCLEAR: f"{_UNCLEAR} from"}
@@ -131,8 +126,7 @@ class Card:
             ]
             if clauses:
                 sentences.append(f"{name} {'; it '.join(clauses)}.")
-        if sentences:
-            say(" ".join(sentences), lead=lead)
+        return {lead: " ".join(sentences)} if sentences else {}
 
     def _rivals(self, names: list[str]) -> str:
         baselines = [name for name, kind in self._kinds.items() if kind == "baseline"]
@@ -155,8 +149,9 @@ class Card:
         """All `results`, all `comparisons`, and the tests `left_out`, in plain numbers and text."""
         compared = self._compared()
         parts = pd.DataFrame(compared.pop("difference").tolist(), columns=["difference", "low", "high"])
+        rows = [(*key, name, *own) for key, found in self._results.items() for name, own in found.items()]
         return {
-            "results": pd.DataFrame(self._results, columns=[*_KEYS, "encoder", *Estimate._fields]),
+            "results": pd.DataFrame(rows, columns=[*_KEYS, "encoder", *Estimate._fields]),
             "comparisons": compared.reset_index(drop=True).join(parts),
-            "left_out": pd.DataFrame(self._left_out, columns=["test", "reason"]),
+            "left_out": pd.DataFrame(list(self._left_out.items()), columns=["test", "reason"]),
         }

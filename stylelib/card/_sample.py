@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import (
     EPISODE_LENGTH,
@@ -16,6 +18,9 @@ from stylelib.corpora import (
     DomainSpec,
     both_ends,
     chosen,
+    labelled_documents,
+    load_corpus,
+    tell_language,
 )
 
 Episodes = list[list[str]]
@@ -34,6 +39,28 @@ class AuditSample:
     queries: Episodes = field(repr=False)
     targets: Episodes = field(repr=False)
     _authors: Authors = field(repr=False)
+
+    def lacks(self, *, authors: int = 0, english: str = "") -> str:
+        """Why a test cannot run, if it needs so many `authors`, or has a part that reads only `english`."""
+        if len(self.names) < authors:
+            return f"It needs {authors} authors with two or more documents each, and has {len(self.names)}."
+        if english and self.language != "en":
+            remedy = "" if self.language == "zh" else " If it is, set corpus_language to en."
+            return f"The corpus does not look English, the language of {english}.{remedy}"
+        return ""
+
+    def labelled(self, corpus: str, documents: int, random_state: int) -> tuple[pd.DataFrame, str]:
+        """So many `documents` of each label of another corpus, label by label, and any reason against it."""
+        load_corpus(corpus)  # One that cannot be read stops the audit, where one that is too small does not.
+        least = max(16, documents)
+        try:
+            table = labelled_documents(corpus, most=documents, least=least, random_state=random_state)
+        except StylelibError:
+            return pd.DataFrame(), f"{corpus} lacks two labels with {least} documents each."
+        table = table.sort_values("label", kind="stable")
+        if (tell_language(table["text"]) == "en") != (self.language == "en"):
+            return table, f"{corpus} is not in the corpus's language: set style_corpus and topic_corpus."
+        return table, ""
 
     def others(self, count: int) -> Episodes:
         """The documents of `count` authors who are not in the sample, to train on."""

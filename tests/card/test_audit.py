@@ -3,17 +3,26 @@
 import json
 import random
 import re
+import sys
 
+import nbformat
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from IPython import InteractiveShell
+from IPython.utils.capture import capture_output
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from traitlets.config import Config
 
 from stylelib import load_encoder
 from stylelib.card import audit_sample
 from stylelib.cli import main
-from stylelib.corpora import load_corpus
+from stylelib.corpora import load_corpus, split_sentences
 from stylelib.measures import chance_mrr
+from stylelib.runs._parameters import FOLDER
+from stylelib.text import Window
 
+EXAMPLE = "Honestly, I'm gonna skip the noisy market... we've already bought figs in Lisbon :)"
 KNOWN = """
 import re
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer
@@ -40,15 +49,50 @@ def broken(texts):
 @pytest.fixture(scope="module")
 def folder(home):
     (home / "known.py").write_text(KNOWN)
+    # Only `form` can tell these styles apart, and only `matter` these topics. Neither sees a mask.
+    labelled = {
+        "styles": {"calm": "It is so, and {}.", "loud": "Is it?! Is it {}?!"},
+        "topics": {"fruit": "It is the figs of {}.", "birds": "It is the wrens of {}."},
+    }
+    for name, forms in labelled.items():
+        rows = [("a", label, form.format("<mask>" * n)) for label, form in forms.items() for n in range(16)]
+        pd.DataFrame(rows, columns=["author", "topic", "text"]).to_csv(home / f"{name}.csv", index=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
         yield home
 
 
-def audit(folder, *arguments):
-    assert main(["audit", "--profile", "smoke", *map(str, arguments)]) == 0
-    report = json.loads((folder / "report" / "report.json").read_text())
-    return report, BeautifulSoup((folder / "report" / "report.html").read_text(), "html.parser")
+def audit(out, *arguments):
+    labelled = ["-p", "style_corpus", "styles.csv", "-p", "topic_corpus", "topics.csv"]
+    assert main(["audit", "--profile", "smoke", "--out", str(out), *labelled, *map(str, arguments)]) == 0
+    report = json.loads((out / "report.json").read_text())
+    return report, BeautifulSoup((out / "report.html").read_text(), "html.parser")
+
+
+@pytest.fixture
+def edits(folder, monkeypatch):
+    """Audits run in this process, which has its imports done. What is put here overrules the parameters."""
+    edits = {}
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+
+    def execute(source, output, parameters, tables):
+        notebook = nbformat.read(source, as_version=4)
+        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+            with capture_output() as captured:
+                shell.run_cell(cell.source, store_history=True).raise_error()
+            cell.outputs = [nbformat.v4.new_output("display_data", shown.data) for shown in captured.outputs]
+            if cell.id == "parameters":
+                shell.push(parameters | edits | {FOLDER: str(tables)})
+        nbformat.write(notebook, output)
+
+    monkeypatch.setattr("stylelib.card._command.execute", execute)
+    yield edits
+    InteractiveShell.clear_instance()
+
+
+def without_stop_word(word):
+    return "" if word[0].lower() in ENGLISH_STOP_WORDS else word[0]
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +101,15 @@ def card(folder):
     corpus = load_corpus("nps-chat")
     place = corpus.groupby("author").cumcount()
     corpus.assign(work=corpus["author"] + (place // 12).astype(str)).to_csv(folder / "posts.csv", index=False)
+    # A paraphrase here is a sentence's other words, without the commonest.
+    texts = Window("FacebookAI/roberta-base", 32).cut([*corpus["text"], EXAMPLE])
+    sentences = {sentence for text in texts for sentence in split_sentences(text) or [text]}
+    rows = [(text, re.sub(r"\w+", without_stop_word, text).strip() or text) for text in sorted(sentences)]
+    pd.DataFrame(rows, columns=["text", "paraphrase"]).to_parquet(folder / "paraphrases.parquet")
     encoders = ["--encoder", "known:form", "--encoder", "known:matter"]
     sizes = ["-p", "audit_authors", 60, "-p", "edited_queries", 60, "-p", "edited_documents", 16]
-    return audit(folder, *encoders, "--corpus", folder / "posts.csv", *sizes)
+    paraphraser = ["-p", "paraphraser", "paraphrases.parquet"]
+    return audit(folder / "report", *encoders, "--corpus", folder / "posts.csv", *sizes, *paraphraser)
 
 
 def results(report, test, measure):
@@ -67,6 +117,7 @@ def results(report, test, measure):
     return table.set_index(["encoder", "condition"]).sort_index()
 
 
+@pytest.mark.slow
 def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
     report, page = card
     shares = results(report, "axes", "share of plain")["value"]
@@ -76,6 +127,7 @@ def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
     assert "known:matter leans to content." in page.text
 
 
+@pytest.mark.slow
 def test_random_vectors_are_at_chance_everywhere(card):
     table = pd.DataFrame(card[0]["results"]).query("encoder == 'Random'")
     chance = {
@@ -92,6 +144,7 @@ def test_random_vectors_are_at_chance_everywhere(card):
     assert "share of plain" not in means
 
 
+@pytest.mark.slow
 def test_only_form_minds_typography_and_holds_punctuation(card):
     edits, errors = (
         results(card[0], "edited queries", "MRR")["value"],
@@ -99,9 +152,19 @@ def test_only_form_minds_typography_and_holds_punctuation(card):
     )
     assert edits["known:form", "all typography"] < 0.7 * edits["known:form", "plain"]
     assert edits["known:matter", "case"] == edits["known:matter", "plain"]
+    assert edits["known:form", "paraphrased"] < edits["known:form", "plain"]
     assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
+    assert re.search(r"known:form\. Flattening .* clearly relies on [\w, ]*punctuation", card[1].text)
 
 
+@pytest.mark.slow
+def test_form_matches_styles_and_matter_topics(card):
+    eer = results(card[0], "style against topic", "EER")["value"]
+    assert eer["known:form", "style"] == eer["known:matter", "topic"] == 0
+    assert eer["known:form", "topic"] == eer["known:matter", "style"] == 0.5
+
+
+@pytest.mark.slow
 def test_every_test_runs_or_gives_its_reason(card):
     report, page = card
     tests = {
@@ -122,6 +185,7 @@ def test_every_test_runs_or_gives_its_reason(card):
     assert report["corpus"]["truncated"] > 0
 
 
+@pytest.mark.slow
 def test_the_page_stands_alone_and_holds_no_text_names_or_paths(card, folder):
     report, page = card
     assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
@@ -134,14 +198,53 @@ def test_the_page_stands_alone_and_holds_no_text_names_or_paths(card, folder):
     assert not re.search(r"\bnan\b", page.text)
 
 
+@pytest.mark.slow
 def test_a_faulty_encoder_leaves_the_last_report(card, folder, capsys):
     before = {path: path.read_bytes() for path in (folder / "report").iterdir()}
-    assert main(["audit", "--profile", "smoke", "--encoder", "known:broken"]) == 2
-    assert "'known:broken' returned NaN" in capsys.readouterr().err
+    assert main(["audit", "--profile", "smoke", "--encoder", "known:absent"]) == 2
+    error = capsys.readouterr().err
+    assert "Cannot load the encoder 'known:absent'" in error and "stopped in cell" not in error
     assert {path: path.read_bytes() for path in (folder / "report").iterdir()} == before
 
 
-def test_a_small_german_corpus_takes_the_tests_that_it_can(folder):
+@pytest.mark.slow
+def test_an_encoder_that_returns_nan_stops_the_audit(edits, folder, capsys):
+    assert main(["audit", "--encoder", "known:broken", "--corpus", "styles.csv", "--out", "none"]) == 2
+    assert "'known:broken' returned NaN" in capsys.readouterr().err
+    assert not (folder / "none").exists()
+
+
+@pytest.mark.slow
+def test_live_encoders_take_stel_where_the_corpus_has_one_author(edits, tmp_path, monkeypatch):
+    def marks(texts):
+        return [[text.count("!"), text.count(".")] for text in texts]
+
+    class Words:
+        def encode(self, texts):
+            return [["figs" in text, "wrens" in text] for text in texts]
+
+    sentences = {
+        "anchor_1": "figs!",
+        "anchor_2": "figs.",
+        "alternative_1": "wrens.",
+        "alternative_2": "wrens!",
+    }
+    tasks = pd.DataFrame([sentences | {"correct": 2, "component": "marks"}] * 3)
+    monkeypatch.setattr("stylelib.corpora.stel_tasks", lambda: tasks)
+    pd.DataFrame({"author": "a", "text": sentences}).to_csv(corpus := tmp_path / "a.csv", index=False)
+    edits |= {"audited": [marks, Words()], "corpus_language": "en"}
+    report, page = audit(tmp_path, "--encoder", "known:form", "--corpus", corpus)
+
+    assert {row["test"] for row in report["results"]} == {"style against topic", "STEL"}
+    accuracy = results(report, "STEL", "accuracy")["value"]
+    assert accuracy["marks"].to_dict() == {"STEL": 1, "STEL-or-Content": 1}
+    assert accuracy["Words"].to_dict() == {"STEL": 0.5, "STEL-or-Content": 0}
+    assert report["record"]["parameters"]["audited"] == ["marks", "Words"]
+    assert "On STEL-or-Content, marks beats Words" in page.text
+
+
+@pytest.mark.slow
+def test_a_small_german_corpus_takes_the_tests_that_it_can(edits, folder, tmp_path):
     words = ["ich", "wir", "gehen", "heute", "nicht", "gern", "zum", "Markt", "aber", "Feigen"]
     rng, names = random.Random(0), [f"<b>Nr. {number}</b>" for number in range(12)]
     rows = [(name, " ".join(rng.choices(words, k=9)) + rng.choice(".!?")) for name in names for _ in range(5)]
@@ -149,7 +252,7 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(folder):
     own = {name: [[float(other == name) for other in names]] * 2 for name in names}
     (folder / "own.json").write_text(json.dumps(own))
     report, page = audit(
-        folder, "--encoder", "known:form", "--encoder", "own.json", "--corpus", "klein.csv", "--quote"
+        tmp_path, "--encoder", "known:form", "--encoder", "own.json", "--corpus", "klein.csv", "--quote"
     )
 
     assert {row["test"] for row in report["results"]} == {"amount of text", "edited queries"}
@@ -157,10 +260,13 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(folder):
     assert "does not look English" in reasons["the two axes"]
     assert "needs 40 authors" in reasons["AUC"]
     assert "needs 20 authors" in reasons["the 301 features"]
+    assert "not in the corpus's language" in reasons["style against topic"]
+    assert report["features"] == []
     assert results(report, "amount of text", "MRR").loc[("own.json", "2"), "value"] == 1
     assert "<b>Nr. " in page.text and not page.select("b")
 
 
+@pytest.mark.slow
 def test_train_holds_out_the_authors_that_an_audit_takes(folder, tiny_backbone, capsys):
     command = [
         "train",
@@ -194,7 +300,9 @@ def test_train_holds_out_the_authors_that_an_audit_takes(folder, tiny_backbone, 
         ("train --corpus brown --out new --held-out 30", "under 1"),
         ("train --corpus brown --out new -p seeds 2", "Unknown parameter 'seeds'"),
         ("train --corpus brown --out known.py/new", "save somewhere else"),
-        ("train --corpus nltk-reuters --out new", "Training needs 2 authors"),
+        pytest.param(
+            "train --corpus nltk-reuters --out new", "Training needs 2 authors", marks=pytest.mark.slow
+        ),
         ("init .", "already has notebooks"),
     ],
 )

@@ -71,6 +71,19 @@ def test_other_authors_are_not_the_audited(sample):
         found.others(6)
 
 
+def test_labelled_text_must_be_plentiful_and_in_the_samples_language(sample, tmp_path):
+    rows = [{"author": "a", "text": f"It is the post {n}.", "topic": "xyz"[n % 3]} for n in range(50)]
+    pd.DataFrame(rows).to_csv(path := str(tmp_path / "labelled.csv"), index=False)
+    english = sample([4] * 3)
+    table, reason = english.labelled(path, 16, 0)
+    assert (table["label"].tolist(), reason) == (sorted("xyz" * 16), "")
+    assert "lacks two labels with 24 documents" in english.labelled(path, 24, 0)[1]
+    assert "lacks two labels with 16 documents" in english.labelled(path, 8, 0)[1]
+    assert "not in the corpus's language" in sample([4] * 3, written_in="de").labelled(path, 16, 0)[1]
+    with pytest.raises(StylelibError, match="no file or folder"):
+        english.labelled(str(tmp_path / "absent.csv"), 16, 0)
+
+
 def test_only_the_authors_of_a_file_of_vectors(sample):
     assert sorted(sample([4] * 5, among=[{"a1", "a2", "b"}]).names) == ["a1", "a2"]
     with pytest.raises(StylelibError, match="exactly as the corpus spells"):

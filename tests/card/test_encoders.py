@@ -7,7 +7,8 @@ import pytest
 
 from stylelib import StylelibError, load_encoder
 from stylelib._runtime.model_files import locate
-from stylelib.encoders import load_entrants, train_uar
+from stylelib.card import load_audited
+from stylelib.encoders import train_uar
 
 TEXTS = ["aab", "b", "", "abbbb"]
 
@@ -63,7 +64,7 @@ def test_a_module_in_the_working_directory(tmp_path, monkeypatch):
 )
 def test_a_faulty_function_is_refused(function, body, message):
     with pytest.raises(StylelibError, match=message):
-        load_entrants([function(body)])[0].examine(TEXTS)
+        load_audited([function(body)])[0].examine(TEXTS)
 
 
 def test_a_function_must_keep_its_width(function):
@@ -74,19 +75,20 @@ def test_a_function_must_keep_its_width(function):
 
 
 def test_some_zeros_are_counted(function):
-    entrant = load_entrants([function("[[t.count('a'), t.count('b')] for t in texts]")])[0]
-    assert entrant.examine(TEXTS) == {"dimensions": 2, "texts": 4, "zero vectors": 1}
+    audited = load_audited([function("[[t.count('a'), t.count('b')] for t in texts]")])[0]
+    assert audited.examine(TEXTS) == {"dimensions": 2, "texts": 4, "zero vectors": 1}
 
 
+@pytest.mark.slow
 def test_truncation_is_counted_at_the_encoders_own_limit(tiny_backbone, brown, tmp_path):
     train_uar(brown.training[:3], backbone=tiny_backbone, tokens=6, steps=1).save(tmp_path / "uar")
-    entrant = load_entrants([str(tmp_path / "uar")])[0]
-    found = entrant.examine(["one two three four", "one two three four five", "one"])
-    assert (entrant.label, found["token limit"], found["truncated"]) == ("uar", 6, 1)
+    audited = load_audited([str(tmp_path / "uar")])[0]
+    found = audited.examine(["one two three four", "one two three four five", "one"])
+    assert (audited.label, found["token limit"], found["truncated"]) == ("uar", 6, 1)
 
 
 def test_burrows_delta_is_the_mean_gap_between_z_scores():
-    delta = next(entrant for entrant in load_entrants([]) if "Delta" in entrant.label)
+    delta = next(audited for audited in load_audited([]) if "Delta" in audited.label)
     # The targets use "a" at the rates 3/4 and 1/4, so its z-scores are 1 and -1. "b" has the reverse.
     distances = delta.distances([["A a", "a a"], ["a b"]], [["a a a b"], ["a b b b"]])
     np.testing.assert_allclose(distances, [[1, 3], [1, 1]])
@@ -114,14 +116,14 @@ LISTED = pd.DataFrame({"vector": VECTORS.values(), "Author": VECTORS.keys()})
 )
 def test_a_file_of_vectors(tmp_path, name, write):
     write(tmp_path / name)
-    entrant = load_entrants([str(tmp_path / name)])[-1]
-    assert {author: rows.tolist() for author, [rows] in entrant.file.items()} == VECTORS
-    assert entrant.stored_distances(list(VECTORS)) is None
+    audited = load_audited([str(tmp_path / name)])[-1]
+    assert {author: rows.tolist() for author, [rows] in audited.file.items()} == VECTORS
+    assert audited.stored_distances(list(VECTORS)) is None
 
 
 def test_two_vectors_an_author_are_query_and_target(tmp_path):
     (tmp_path / "a.csv").write_text("author,x,y\na,1,0\nb,0,1\na,3,4\nb,0,2\n")
-    distances = load_entrants([str(tmp_path / "a.csv")])[-1].stored_distances(["a", "b"])
+    distances = load_audited([str(tmp_path / "a.csv")])[-1].stored_distances(["a", "b"])
     np.testing.assert_allclose(distances, [[0.4, 1], [0.2, 0]], atol=1e-12)
 
 
@@ -143,7 +145,7 @@ def test_two_vectors_an_author_are_query_and_target(tmp_path):
 def test_a_faulty_file_is_refused(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(StylelibError, match=message):
-        load_entrants([str(tmp_path / name)])
+        load_audited([str(tmp_path / name)])
 
 
 def test_namesakes_get_labels_of_their_own(tmp_path):
@@ -151,11 +153,29 @@ def test_namesakes_get_labels_of_their_own(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "v.json").write_text(json.dumps(VECTORS))
     labels = [
-        entrant.label for entrant in load_entrants([str(tmp_path / folder / "v.json") for folder in "ab"])
+        audited.label for audited in load_audited([str(tmp_path / folder / "v.json") for folder in "ab"])
     ]
     assert labels[-2:] == ["a/v.json", "b/v.json"]
 
 
+def test_live_encoders_stand_beside_named_ones(function):
+    def letters(texts):
+        return [[text.count("a"), text.count("b")] for text in texts]
+
+    class Model:
+        mask_token = "[MASK]"
+        encode = staticmethod(letters)
+
+    named = function("[[t.count('a'), t.count('b')] for t in texts]")
+    loaded = load_audited([letters, Model(), Model(), named])[:4]
+    assert [one.label for one in loaded] == ["letters", "Model (2)", "Model (3)", "json.py:f"]
+    assert [one.mask_token for one in loaded] == ["<mask>", "[MASK]", "[MASK]", "<mask>"]
+    for one in loaded:
+        assert (one.kind, one.trained_on) == ("encoder", [])
+        np.testing.assert_allclose(one.distances([["aaabbbb"]], [["a"], ["b"]]), [[0.4, 0.2]], atol=1e-6)
+
+
+@pytest.mark.slow
 def test_a_decoder_without_a_padding_token(tmp_path, float32):
     from sentence_transformers import SentenceTransformer
     from transformers import AutoTokenizer, GPT2Config, GPT2Model, PreTrainedTokenizerFast
@@ -174,6 +194,7 @@ def test_a_decoder_without_a_padding_token(tmp_path, float32):
     assert np.linalg.norm(vectors[1]) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_static_word_vectors(tmp_path, float32):
     from sentence_transformers import SentenceTransformer, models
     from transformers import AutoTokenizer
@@ -181,7 +202,7 @@ def test_static_word_vectors(tmp_path, float32):
     tokenizer = AutoTokenizer.from_pretrained(locate("FacebookAI/roberta-base").folder)
     model = SentenceTransformer(modules=[models.StaticEmbedding(tokenizer, embedding_dim=4)])
     model.save(str(tmp_path))
-    entrant = load_entrants([str(tmp_path)])[0]
+    audited = load_audited([str(tmp_path)])[0]
     expected = model.encode(["Ripe figs."], normalize_embeddings=True)
-    np.testing.assert_allclose(entrant.vectors([["Ripe figs."]]), expected, atol=1e-6)
-    assert "token limit" not in entrant.examine(["Ripe figs.", "Plums."])
+    np.testing.assert_allclose(audited.vectors([["Ripe figs."]]), expected, atol=1e-6)
+    assert "token limit" not in audited.examine(["Ripe figs.", "Plums."])

@@ -19,6 +19,7 @@ from stylelib.encoders import (
     CharacterNgrams,
     Encoder,
     RandomVectors,
+    encoder_label,
     is_function,
     is_vector_file,
     load_encoder,
@@ -38,7 +39,7 @@ def _delta(queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Entrant:
+class AuditedEncoder:
     """An encoder, a baseline or a file of vectors. A baseline is fitted anew to each test's targets."""
 
     label: str
@@ -53,17 +54,12 @@ class Entrant:
 
     @property
     def mask_token(self) -> str:
-        """The encoder's own, if it has one."""
-        reading = self._reading()
-        return (reading and reading[0].mask_token) or "<mask>"
+        return getattr(self.encoder, "mask_token", "<mask>")
 
     @property
     def trained_on(self) -> list[str]:
         """The marks of the authors that `stylelib train` gave it."""
         return getattr(self.encoder, "training", {}).get("author_marks", [])
-
-    def _reading(self) -> tuple[Any, int] | None:
-        return getattr(self.encoder, "_reading", lambda: None)()
 
     def _fitted(self, episodes: Episodes) -> Any:
         return self._fit(episodes) if self._fit else self.encoder
@@ -105,7 +101,7 @@ class Entrant:
                 "characters."
             )
         found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
-        if reading := self._reading():
+        if reading := getattr(self.encoder, "_reading", lambda: None)():
             tokenizer, limit = reading
             with quiet():
                 ids = tokenizer([opening(text, limit) for text in texts])["input_ids"]
@@ -114,26 +110,27 @@ class Entrant:
 
 
 _BASELINES = (
-    Entrant("character 4-grams", _fit=partial(CharacterNgrams, sparse=True)),
-    Entrant("Burrows's Delta", _fit=BurrowsDelta, _metric=_delta),
-    Entrant("Random", _fit=lambda _: RandomVectors()),
+    AuditedEncoder("character 4-grams", _fit=partial(CharacterNgrams, sparse=True)),
+    AuditedEncoder("Burrows's Delta", _fit=BurrowsDelta, _metric=_delta),
+    AuditedEncoder("Random", _fit=lambda _: RandomVectors()),
 )
 
 
-def load_entrants(names: Iterable[str], *, trust_remote_code: bool = False) -> list[Entrant]:
-    """The named encoders, then the three baselines, then any files of vectors."""
+def load_audited(names: Iterable[Any], *, trust_remote_code: bool = False) -> list[AuditedEncoder]:
+    """The encoders, named or live, then the three baselines, then any files of vectors."""
     names = list(names)
     encoders, files = [], []
     for name, label in zip(names, _labels(names), strict=True):
-        if is_vector_file(name) and not is_function(name):
-            files.append(Entrant(label, file=read_vectors(name)))
+        if isinstance(name, str) and is_vector_file(name) and not is_function(name):
+            files.append(AuditedEncoder(label, file=read_vectors(name)))
         else:
-            encoders.append(Entrant(label, load_encoder(name, trust_remote_code=trust_remote_code)))
+            encoders.append(AuditedEncoder(label, load_encoder(name, trust_remote_code=trust_remote_code)))
     return [*encoders, *_BASELINES, *files]
 
 
-def _labels(names: list[str]) -> list[str]:
+def _labels(encoders: list[Any]) -> list[str]:
     """The last part of each name, or as many parts as tell it from the others."""
+    names = [name if isinstance(name, str) else encoder_label(name) for name in encoders]
     paths = [Path(name).resolve() if name.startswith(".") else Path(name) for name in names]
     taken = {"UAR", *(baseline.label for baseline in _BASELINES)}
     labels = [path.name for path in paths]
