@@ -61,8 +61,8 @@ def test_the_shared_helpers_import_no_package():
     assert "_runtime" in used and not used & set(ORDER)
 
 
-def test_only_the_command_the_cache_and_the_aliases_lie_loose():
-    assert {path.stem for path in LIBRARY.glob("*.py")} == {"__init__", "cli", "cache", "_released"}
+def test_only_the_command_and_the_cache_lie_loose():
+    assert {path.stem for path in LIBRARY.glob("*.py")} == {"__init__", "cli", "cache"}
 
 
 def test_the_only_variables_of_our_own_are_the_manuals():
