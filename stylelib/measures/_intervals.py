@@ -79,17 +79,13 @@ def bootstrap_mean(
     blocks = [
         [weights @ grid.to_numpy(float) for grid in grids.values()] for weights in _weights(len(items), rng)
     ]
-    seed_weights = np.vstack(list(_weights(len(seeds), rng)))
+    # A group may lack some of the seeds: an untrained encoder has one, and the runs of a sweep can differ.
+    counts = sorted({len(grid.columns) for grid in grids.values()}, reverse=True)
+    seed_weights = {count: np.vstack(list(_weights(count, rng))) for count in counts}
     draws = {}
     for (group, grid), parts in zip(grids.items(), zip(*blocks, strict=True), strict=True):
-        means = np.vstack(parts)
-        # An untrained encoder has one seed, and so no variation between them.
-        trained = len(grid.columns) > 1
-        draws[group] = (
-            (means * seed_weights[:, pd.Index(seeds).get_indexer(grid.columns)]).sum(1)
-            if trained
-            else means[:, 0]
-        )
+        places = pd.Index(seeds).get_indexer(grid.columns).argsort().argsort()
+        draws[group] = (np.vstack(parts) * seed_weights[len(places)][:, places]).sum(1)
     result = pd.DataFrame(draws).rename_axis(columns=_as_list(by))
     if len(items) < LEAST_ITEMS:
         result.iloc[1:] = np.nan

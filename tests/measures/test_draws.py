@@ -1,0 +1,106 @@
+"""Bootstraps by group, and arithmetic on their draws."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylelib import StylelibError
+from stylelib.measures import bootstrap_mean, bootstrap_mrr, change_from, interval, intervals, share_of
+
+# The observed value and two replicates. The domains list their schemas in different orders.
+DRAWS = pd.DataFrame(
+    {
+        ("posts", "unmasked"): [4, 2, 8],
+        ("posts", "lite"): [2, 2, 2],
+        ("books", "lite"): [3, 6, 9],
+        ("books", "unmasked"): [1, 2, 3],
+        ("mail", "lite"): [7, 7, 7],
+    }
+).rename_axis(columns=["domain", "schema"])
+
+
+def ranked(found, **labels):
+    return pd.DataFrame({**labels, "query": range(len(found)), "rank": found})
+
+
+def test_a_column_meets_the_reference_with_its_other_labels():
+    assert share_of(DRAWS, schema="unmasked").to_dict("list") == {
+        ("posts", "lite"): [0.5, 1, 0.25],
+        ("books", "lite"): [3, 3, 3],
+    }
+    assert change_from(DRAWS, domain="books").to_dict("list") == {
+        ("posts", "unmasked"): [3, 0, 5],
+        ("posts", "lite"): [-1, -4, -7],
+        ("mail", "lite"): [4, 1, -2],
+    }
+
+
+def test_a_reference_may_give_every_label():
+    changes = change_from(DRAWS, domain="mail", schema="lite")
+    assert changes.iloc[0].tolist() == [-3, -5, -4, -6]
+    assert share_of(DRAWS["books"], schema="lite").to_dict("list") == {"unmasked": [1 / 3] * 3}
+
+
+@pytest.mark.parametrize(
+    ("reference", "message"),
+    [({"scheme": "lite"}, "did you mean 'schema'"), ({"schema": "grande"}, "No column of the draws has")],
+)
+def test_a_reference_that_was_not_measured(reference, message):
+    with pytest.raises(StylelibError, match=message):
+        share_of(DRAWS, **reference)
+
+
+def test_intervals_are_matched_by_label_and_missing_where_there_are_no_draws():
+    table = intervals({"MRR": DRAWS, "kept": share_of(DRAWS, schema="unmasked").iloc[:, ::-1]})
+    assert list(table) == ["domain", "schema", "MRR", "kept"]
+    assert list(zip(table["domain"], table["schema"], strict=True)) == list(DRAWS)
+    # 2.5% and 97.5% of the way from one replicate to the other.
+    assert table["MRR"][0] == pytest.approx((4, 2.15, 7.85))
+    assert table["kept"].tolist() == [None, pytest.approx((0.5, 0.26875, 0.98125)), (3, 3, 3), None, None]
+
+
+@pytest.mark.parametrize("within", ["domain", ["domain"], ["domain", "run"]])
+@pytest.mark.parametrize("by", ["encoder", ["encoder"]])
+def test_each_group_of_within_has_queries_of_its_own(within, by):
+    rng = np.random.default_rng(0)
+    found = {"posts": rng.integers(1, 9, 30), "books": rng.integers(1, 9, 12)}
+    table = pd.concat(
+        ranked(factor * ranks, domain=domain, run="first", encoder=encoder)
+        for domain, ranks in found.items()
+        for encoder, factor in [("a", 1), ("b", 2)]
+    )
+    draws = bootstrap_mrr(table, by, within=within)
+    scores = intervals({"MRR": draws, "kept": share_of(draws, encoder="a")}).set_index(["domain", "encoder"])
+    assert list(scores.index) == [("posts", "a"), ("posts", "b"), ("books", "a"), ("books", "b")]
+    for domain, ranks in found.items():
+        [alone] = intervals({"MRR": bootstrap_mrr(ranked(ranks, encoder="a"), by)})["MRR"]
+        assert scores["MRR"][domain, "a"] == alone
+        assert alone.low < alone.value == pytest.approx((1 / ranks).mean())
+        assert scores["kept"][domain, "b"] == pytest.approx((0.5, 0.5, 0.5))
+
+
+def test_rows_that_no_label_tells_apart_are_refused():
+    table = pd.concat(ranked([1] * 10, encoder="a", domain=domain) for domain in ("posts", "books"))
+    with pytest.raises(StylelibError, match="two rows for one query"):
+        bootstrap_mrr(table, "encoder")
+
+
+def test_groups_with_different_seeds_each_average_their_own():
+    values = {"three": {0: 1, 1: 2, 2: 6}, "two": {2: 1, 0: 3}, "others": {7: 4, 8: 6}, "none": {np.nan: 5}}
+    table = pd.concat(
+        pd.DataFrame({"run": run, "seed": seed, "author": range(10), "score": value})
+        for run, seeds in values.items()
+        for seed, value in seeds.items()
+    )
+    draws = bootstrap_mean(table, "score", "run", over="author")
+    assert draws.iloc[0].to_dict() == pytest.approx({"three": 3, "two": 2, "others": 5, "none": 5})
+    assert interval(draws["two"]) == pytest.approx((2, 1, 3))
+    assert interval(draws["none"]) == pytest.approx((5, 5, 5))
+
+
+def test_seeds_are_paired_by_number_and_not_by_order():
+    table = pd.concat(
+        ranked([rank] * 10, encoder=encoder, seed=seed)
+        for encoder, seed, rank in [("a", 1, 4), ("a", 0, 1), ("b", 0, 2), ("b", 1, 8)]
+    )
+    assert interval(share_of(bootstrap_mrr(table, "encoder"), encoder="a")["b"]) == pytest.approx([0.5] * 3)
