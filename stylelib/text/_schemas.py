@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.text._tagging import UPOS, Tag
@@ -50,8 +50,8 @@ class Schema:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip() or not callable(self.pick):
             raise StylelibError('A Schema takes a label and then a function, as in Schema("long", pick).')
-        if self.name in _NAMES:
-            raise StylelibError(f"{self.name!r} is already a schema: give yours another label.")
+        if self.name in (*_NAMES, "proper nouns"):  # `token_shares` has a figure of that name.
+            raise StylelibError(f"The label {self.name!r} is taken: give your schema another.")
 
 
 AnySchema = str | Collection[str] | Schema
@@ -77,6 +77,8 @@ def as_schema(schema: AnySchema) -> str | Schema:
 
 def labelled_schemas(schemas: Iterable[AnySchema]) -> dict[str, str | Schema]:
     """Each schema under the label that it has in tables."""
+    if isinstance(schemas, str | Schema):
+        raise StylelibError("`schemas` must be a list of schemas, not one: put it in a list.")
     found: dict[str, str | Schema] = {}
     for schema in map(as_schema, schemas):
         if (label := schema.name if isinstance(schema, Schema) else schema) in found:
@@ -85,11 +87,11 @@ def labelled_schemas(schemas: Iterable[AnySchema]) -> dict[str, str | Schema]:
     return found
 
 
-def schema_name(schema: AnySchema) -> str:
+def schema_name(schema: Any) -> Any:
     """A schema as the paper writes it. Any other label stays as it is."""
-    if not isinstance(schema, str):
+    if isinstance(schema, Schema | set | frozenset | list):
         return next(iter(labelled_schemas([schema])))
-    if schema not in _NAMES:
+    if not isinstance(schema, str) or schema not in _NAMES:
         return schema
     words = schema.replace("pertle-", "PertLE ").replace("tertle-", "TertLE ")
     words = words.replace("random-", "random words, as ").replace("function-", "function words, as ")

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+from stylelib.claims import reported
 from stylelib.measures import Estimate
-from stylelib.report import _display, dot_plot, listed, reported, say, show_figure, show_table
+from stylelib.report import _display, dot_plot, in_words, listed, say, show_figure, show_table
 from stylelib.report._style import looks
 
 HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
@@ -35,6 +36,28 @@ def test_text_stays_text_in_prose_tables_and_figures(shown):
         assert not page.find("script")
         assert all(text == "$" for text in page.strings if "$" in text)
     assert shown[2].img["alt"] == HOSTILE
+
+
+def test_a_mapping_is_a_paragraph_for_each_lead(shown):
+    say({})
+    say({"First.": "One.", "": "Two."})
+    assert [str(page.p) for page in shown] == ["<p><strong>First.</strong> One.</p>", "<p>Two.</p>"]
+
+
+def test_only_the_grids_labels_are_put_in_words():
+    table = pd.DataFrame(
+        {
+            "train": "pertle-lite",
+            "test": "a",
+            "schema": ["pertle-lite", "polite", None],
+            "tertle-lite": 1,
+            8: 2,
+        }
+    )
+    worded = in_words(table)
+    assert list(worded) == ["trained on", "tested on", "schema", "TertLE Lite", 8]
+    assert worded["schema"].fillna("").tolist() == ["PertLE Lite", "polite", ""]
+    assert (worded["trained on"][0], table["schema"][0]) == ("pertle-lite", "pertle-lite")
 
 
 def test_a_download_has_full_precision_and_no_formula(shown):
