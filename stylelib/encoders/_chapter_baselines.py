@@ -15,11 +15,13 @@ Fit = Callable[[Iterable[Sequence[str]]], Encoder]
 def labelled_baselines(baselines: Iterable[Any]) -> dict[str, Any]:
     """Each entry under its label in tables. An entry `{"label": encoder}` chooses that label."""
     found: dict[str, Any] = {}
-    for entry in baselines:
+    if isinstance(baselines, str) or not isinstance(baselines, Iterable):
+        raise StylelibError("`baselines` must be a list of encoders, not one: put it in a list.")
+    for entry in [baselines] if isinstance(baselines, Mapping) else baselines:
         for label, encoder in (
             entry.items() if isinstance(entry, Mapping) else [(encoder_label(entry), entry)]
         ):
-            if label in found or str(label).partition(" ")[0] == "UAR":
+            if str(label) in found or str(label).partition(" ")[0] == "UAR":
                 raise StylelibError(
                     f"The label {label!r} is taken: list each baseline once, or give it a label of its own, "
                     'as in {"my label": encoder}.'

@@ -48,7 +48,8 @@ class Function(Encoder):
                 f"The encoder {self._name!r} cannot be called: give a function from texts to vectors, or an "
                 "object with `encode`."
             )
-        self._known: dict[str, Any] = {}
+        # A live function or model can change between two calls, as when it is trained further.
+        self._known: dict[str, Any] | None = {} if isinstance(source, str) else None
         self._width: int | None = None
 
     @property
@@ -58,8 +59,8 @@ class Function(Encoder):
 
     def encode(self, episodes: Iterable[Sequence[str]]) -> np.ndarray:
         """A row of unit length for each episode, or of zeros if the function gives it no other."""
-        checked = as_episodes(episodes)
-        new = list(dict.fromkeys(text for episode in checked for text in episode if text not in self._known))
+        checked, known = as_episodes(episodes), {} if self._known is None else self._known
+        new = list(dict.fromkeys(text for episode in checked for text in episode if text not in known))
         for start in progress(range(0, len(new), _BATCH), self._name, unit=" batches"):
             texts = new[start : start + _BATCH]
             vectors = self._vectors(texts)
@@ -69,11 +70,11 @@ class Function(Encoder):
                 rows = [(np.flatnonzero(row), row[row != 0]) for row in vectors]
             else:
                 rows = [(slice(None), row) for row in vectors]
-            self._known.update(zip(texts, rows, strict=True))
+            known.update(zip(texts, rows, strict=True))
         sums = np.zeros((len(checked), self._width or 0), np.float32)
         for total, episode in zip(sums, checked, strict=True):
             for text in episode:
-                columns, values = self._known[text]
+                columns, values = known[text]
                 total[columns] += values
         return unit(sums)
 

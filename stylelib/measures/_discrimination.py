@@ -116,7 +116,7 @@ def _scores(vectors: Any, groups: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The dot product of the mean vectors of each pair's two groups."""
     if not sparse.issparse(vectors):
         return np.einsum("ij,ij->i", *vectors[groups].mean(axis=1)[pairs.T])
-    means = sparse.csr_array(sum(vectors[rows] for rows in groups.T) / groups.shape[1])
+    means = sum(sparse.csr_array(vectors)[rows] for rows in groups.T) / groups.shape[1]
     return (means[pairs[:, 0]] * means[pairs[:, 1]]).sum(axis=1)
 
 

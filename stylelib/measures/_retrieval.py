@@ -1,18 +1,18 @@
 """The search for an author's other texts, and its scores (Wang et al., §A.2)."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from stylelib.encoders import Encoder
+from stylelib.encoders import load_encoder
 
 
-def search(
-    encoder: Encoder, queries: Iterable[Sequence[str]], targets: Iterable[Sequence[str]]
-) -> pd.DataFrame:
-    """The `rank` of its own target, among all of them, for each `query`."""
+def search(encoder: Any, queries: Iterable[Sequence[str]], targets: Iterable[Sequence[str]]) -> pd.DataFrame:
+    """The `rank` of its own target for each `query`. `encoder` is one, or whatever `load_encoder` takes."""
+    encoder = load_encoder(encoder)
     return rank_table(encoder.encode(queries), encoder.encode(targets))
 
 

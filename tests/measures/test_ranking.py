@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from stylelib import StylelibError, ranks
-from stylelib.measures import chance_mrr, retrieval
+from stylelib.encoders import CharacterNgrams
+from stylelib.measures import chance_mrr, retrieval, score_format, search
 
 
 def test_ranks_by_hand():
@@ -51,6 +52,18 @@ def test_a_constant_encoder_scores_near_chance(row):
     found = ranks(np.tile(row, (301, 1)), np.tile(row, (301, 1)))
     assert set(found) == {151}
     assert (1 / found).mean() == pytest.approx(chance_mrr(301), abs=0.02)
+
+
+def test_a_search_takes_an_encoder_or_a_function():
+    queries, targets = [["aaaa"], ["cccc", "cccc"]], [["aaaa"], ["bbbb"], ["cccc"], ["dddd"]]
+    for encoder in (CharacterNgrams(targets), lambda texts: [[c in text for c in "abcd"] for text in texts]):
+        # The second is behind one target, and ties with two.
+        assert search(encoder, queries, targets).to_dict("list") == {"query": [0, 1], "rank": [1, 3]}
+
+
+def test_many_queries_earn_a_third_decimal():
+    tables = (pd.DataFrame({"query": np.arange(3000) % queries}) for queries in (2000, 2001))
+    assert list(map(score_format, tables)) == [".2f", ".3f"]
 
 
 def test_mrr_and_recall_by_hand():
