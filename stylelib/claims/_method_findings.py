@@ -16,10 +16,15 @@ def settings_findings(mrr: pd.DataFrame, baselines: Iterable[Any]) -> Findings:
     """The best candidate and its lead, from draws of the MRR of the candidates and the `baselines`."""
     rivals = list(labelled_baselines(baselines))
     best = mrr.drop(columns=rivals).iloc[0].idxmax()
-    leads = listed(f"{name} by {interval(mrr[best] - mrr[name]):+.2f}" for name in rivals)
+    sides: dict[str, list[str]] = {}
+    for name in rivals:
+        lead = interval(mrr[best] - mrr[name])
+        verb = lead.side(0, ("trails", "differs, but not clearly, from", "leads"))
+        sides.setdefault(verb, []).append(f"{name} by {lead:+.2f}")
+    leads = "".join(f"It {verb} {listed(gaps)}. " for verb, gaps in sides.items())
     return {
-        "The choice.": f"Over all queries the best UAR trains for {best}. It leads {leads}. Being the best "
-        "of several flatters it a little."
+        "The choice.": f"Over all queries the best UAR trains for {best}. {leads}Being the best of "
+        "several flatters it a little."
     }
 
 

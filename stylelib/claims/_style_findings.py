@@ -59,13 +59,14 @@ def ladder_findings(mrr: pd.DataFrame) -> Findings:
 def growing_findings(tables: Tables) -> Findings:
     """How the drop changes from the smallest UAR to the largest, if there are two."""
     words, theirs = ("shrinks", "does not clearly change", "grows"), relative(reported("wang-table-2"))
-    drops, shares = growth(absolute, tables), growth(relative, tables)
+    if not (drops := growth(absolute, tables)):
+        return {}
+    [(span, drop)], [share] = drops.items(), growth(relative, tables).values()
     return {
         "With more authors.": f"From {span} authors, Δ {drop.side(0, words)} ({drop:+.2f}) and the share "
-        f"lost {shares[span].side(0, words)} ({shares[span]:+.0%}). In the paper Δ grows while the share "
+        f"lost {share.side(0, words)} ({share:+.0%}). In the paper Δ grows while the share "
         f"lost stays between {theirs.min():.0%} and {theirs.max():.0%}: its larger models lose more mostly "
         "because they had more to lose."
-        for span, drop in drops.items()
     }
 
 

@@ -1,0 +1,258 @@
+"""The chapters' conclusions, on made-up numbers. Each sentence must turn when its numbers do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylelib import claims
+from stylelib.measures import Estimate, anova, holm_table
+
+
+def draws(values, *names):
+    """A value is exact, or is (observed, low, high) and has that interval."""
+    spread = {label: np.repeat(np.broadcast_to(value, 3), [1, 20, 20]) for label, value in values.items()}
+    return pd.DataFrame(spread).rename_axis(columns=list(names))
+
+
+def ranked(rank, **labels):
+    return pd.DataFrame({**labels, "query": range(10), "rank": rank})
+
+
+def near(value, half=0.05):
+    return Estimate(value, value - half, value + half)
+
+
+def grid_findings(unmasked=0.5, lite=0.8, across=(0.5, 1, 1)):
+    rows = [
+        ("posts", "posts", "unmasked", near(unmasked), None),
+        ("posts", "posts", "pertle-lite", near(unmasked * lite), near(lite)),
+        ("posts", "posts", "ADJ+ADV", near(0.3), near(0.6)),
+        ("posts", "books", "unmasked", near(0.5), None),
+        *[("posts", "books", f"schema {row}", near(0.5), near(kept)) for row, kept in enumerate(across)],
+    ]
+    tables = {
+        "domains": pd.DataFrame({"domain": ["books", "posts"], "targets": [2, 10]}),
+        "ranks": ranked(1),
+        "baselines": pd.concat(
+            [ranked(2, test="books", encoder="mine"), ranked(4, test="posts", encoder="mine")]
+        ),
+    }
+    theirs = pd.DataFrame(
+        [("a", "a", 0.5, 0.45, 0.1), ("b", "b", 0.2, 0.14, 0.1), ("a", "b", 0.5, 0.05, 0.1)],
+        columns=["train", "test", "unmasked", "pertle-lite", "pertle-grande"],
+    )
+    scores = pd.DataFrame(rows, columns=["train", "test", "schema", "MRR", "kept"])
+    return claims.grid_findings(scores, tables, theirs)
+
+
+def test_the_grid_is_set_against_chance_the_baselines_and_the_paper():
+    # Chance among ten targets is 0.293, which the interval of ADJ+ADV includes.
+    short, within, across = grid_findings().values()
+    assert "better than chance in 1 of 2 cases" in short
+    assert "from 60% to 80% of its unmasked score, where the paper's models keep from 70% to 90%" in short
+    assert within == (
+        "Unmasked, UAR scores 0.50 [0.45, 0.55], against 0.25 for mine and 0.29 by chance. Masking lowers "
+        "the score under PertLE Lite (80% kept) and ADJ+ADV (60% kept)."
+    )
+    assert "lowers the score in 1, makes no clear difference in 2 and raises the score in 0" in across
+
+
+@pytest.mark.parametrize(("lite", "effect"), [(0.98, "makes no clear difference"), (1.2, "raises the score")])
+def test_a_schemas_effect_follows_its_interval(lite, effect):
+    findings = grid_findings(lite=lite, across=[lite])
+    assert f"Masking {effect} under PertLE Lite ({lite:.0%} kept)." in findings["Within posts."]
+    assert f"{effect} in 1" in findings["Across domains."]
+
+
+def test_nothing_is_concluded_from_a_uar_at_chance():
+    [(lead, text)] = grid_findings(unmasked=0.3, across=[]).items()
+    assert lead == "Within posts."
+    assert text.endswith("not clearly above chance, so the share kept under masking means nothing.")
+
+
+def test_the_schema_matters_by_the_corrected_p():
+    tests = pd.DataFrame({"p": [0.001, 0.008, 0.5], "Holm p": [0.003, 0.016, 0.5]})
+    assert "matters in 1 of 3 pairs" in claims.schema_findings(tests)[""]
+    undefined = holm_table({"posts": anova({"a": [1], "b": [2]})}, ["domain"])
+    assert claims.schema_findings(undefined) == {"": "No test is defined here: needs two seeds."}
+
+
+@pytest.mark.parametrize(
+    ("other", "mismatch", "cost", "grande"),
+    [
+        (0.3, "+0.10 [+0.10, +0.10], so some of the loss was mismatch", "more (−0.10", "lower than Lite"),
+        ((0.45, 0.3, 0.5), "no clear change", "neither clearly more nor less (+0.05", "much as Lite"),
+        (0.5, "was still making use of the words", "less (+0.10", "higher than Lite"),
+    ],
+)
+def test_the_controls(other, mismatch, cost, grande):
+    scores = {"unmasked": 0.8, "pertle-lite": 0.4, "pertle-grande": other, "random-lite": other}
+    scores |= {"function-lite": 0.1, "random-grande": 0.9, "function-grande": 0.1}
+    mrr = {(name, name): score for name, score in scores.items()}
+    mrr |= {("pertle-lite", "unmasked"): other, ("pertle-grande", "unmasked"): 0.1}
+    findings = claims.control_findings(draws(mrr, "trained", "tested"), "posts")
+    assert mismatch in findings["Lite, on posts."]
+    assert "UAR keeps 50% [50%, 50%]" in findings["Lite, on posts."]
+    assert f"random words cost {cost}" in findings["Lite, on posts."]
+    assert "function words cost more (−0.30" in findings["Lite, on posts."]
+    assert "random words cost less" in findings["Grande, on posts."]
+    assert f"Grande scores {grande}" in findings["Grande against Lite."]
+
+
+def paraphrase_finding(uar=0.4, sbert=None, **test):
+    """From the MRRs after paraphrasing. Before it, UAR has 0.8 and SBERT 0.4."""
+    mrr = {("posts", "UAR", "Orig"): 0.8, ("posts", "UAR", "Para"): uar}
+    where = "books" if sbert is None else "posts"
+    mrr |= {(where, "SBERT", "Orig"): 0.4, (where, "SBERT", "Para"): sbert or 0.4}
+    taus = pd.DataFrame([{"domain": "posts", "τ": near(0)} | test])
+    return claims.paraphrase_findings(draws(mrr, "domain", "encoder", "version"), taus)["In posts."]
+
+
+@pytest.mark.parametrize(
+    ("uar", "sbert", "start", "verdict"),
+    [
+        (0.4, 0.3, "hurts UAR: it loses 50%", "+25% [+25%, +25%], so UAR loses the larger share"),
+        (0.4, 0.1, "hurts UAR", "SBERT loses the larger share, against the paper"),
+        (0.4, (0.25, 0.1, 0.3), "hurts UAR", "cannot show which"),
+        ((0.7, 0.6, 0.9), 0.6, "has no clear effect on UAR", "its own loss is not established"),
+        (1, 0.3, "helps UAR: it loses −25%", "and SBERT 25%"),
+        (0.4, None, "hurts UAR", "of its MRR. No link"),
+    ],
+)
+def test_who_loses_more_to_paraphrasing(uar, sbert, start, verdict):
+    text = paraphrase_finding(uar, sbert)
+    assert text.startswith(f"Paraphrasing {start}")
+    assert verdict in text
+
+
+@pytest.mark.parametrize(
+    ("test", "link"),
+    [
+        ({"τ": near(-0.2), "undefined": ""}, "Worse paraphrases fall further"),
+        ({"τ": near(0.2)}, "Better paraphrases fall further (τ = +0.20 [+0.15, +0.25])"),
+        ({"τ": near(np.nan), "undefined": "needs five queries"}, "τ is undefined: needs five queries."),
+    ],
+)
+def test_the_link_with_meaning_follows_tau(test, link):
+    assert link in paraphrase_finding(**test)
+
+
+@pytest.mark.parametrize(
+    ("flat", "cost", "words"),
+    [
+        (0.6, "25%", "less than"),
+        ((0.6, 0.2, 0.6), "25%", "not clearly different from"),
+        (0.2, "75%", "more than"),
+    ],
+)
+def test_typography_against_paraphrasing(flat, cost, words):
+    edits = {"Orig": 0.8, "all typography": flat, "paraphrase": 0.4}
+    mrr = draws({("posts", "UAR", edit): score for edit, score in edits.items()}, "domain", "encoder", "edit")
+    text = claims.ladder_findings(mrr)["In posts."]
+    assert f"costs UAR {cost}" in text
+    assert f"which is {words} the 50% [50%, 50%] that paraphrasing costs" in text
+
+
+def growing(ranks):
+    rows = (
+        ranked(rank, authors=authors, version=version)
+        for authors, pair in ranks.items()
+        for version, rank in zip(["Orig", "Para"], pair, strict=True)
+    )
+    return claims.growing_findings({"growing": pd.concat(rows)})
+
+
+@pytest.mark.parametrize(
+    ("largest", "drop", "share"),
+    [
+        ((1, 2), "grows (+0.30", "shrinks (−30%"),
+        ((10, 100), "shrinks (−0.11", "grows (+10%"),
+        ((4, 20), "does not clearly change", "does not clearly change"),
+    ],
+)
+def test_the_drop_and_the_share_lost_are_told_apart_as_uar_grows(largest, drop, share):
+    text = growing({1000: largest, 10: (4, 20), 100: (1, 1)})["With more authors."]
+    assert text.startswith(f"From 10 to 1,000 authors, Δ {drop}")
+    assert f"and the share lost {share}" in text
+    assert "stays between 89% and 90%" in text
+
+
+def test_one_uar_has_no_trend():
+    assert growing({10: (4, 20)}) == {}
+
+
+def task_findings(rates):
+    """From each encoder's EER for groups of 1 and of 4, which is the same on both tasks."""
+    eer = pd.concat(
+        pd.DataFrame({"task": task, "encoder": name, "size": size, "replicate": range(3), "eer": rate})
+        for task in ("style", "topic")
+        for name, both in rates.items()
+        for size, rate in zip([1, 4], both, strict=True)
+    )
+    return claims.task_findings({"eer": eer})
+
+
+@pytest.mark.parametrize(
+    ("rates", "winner", "style", "topic", "trend"),
+    [
+        ((0.2, 0.2), "UAR 100 is better for groups of 1 and 4", "agrees", "goes against", "better"),
+        ((0.4, 0.4), "SBERT is better for groups of 1 and 4", "goes against", "agrees", "worse"),
+        ((0.3, 0.2), "the two cannot be told apart for groups of 1; UAR", "neither", "goes against", "not"),
+        ((0.4, 0.2), "SBERT is better for groups of 1; UAR 100", "goes against", "goes against", "worse"),
+    ],
+)
+def test_the_paper_expects_uar_to_win_on_style_and_lose_on_topic(rates, winner, style, topic, trend):
+    findings = task_findings({"UAR 100": rates, "UAR 20": (0.3, 0.3), "SBERT": (0.3, 0.3)})
+    assert findings["On style:"].startswith(winner)
+    assert f"This {style}" in findings["On style:"]
+    assert f"This {topic}" in findings["On topic:"]
+    assert f"against UAR 20, UAR 100 is {trend}" in findings["With more authors."]
+
+
+def test_one_uar_without_sbert_has_nothing_to_be_compared_with():
+    assert task_findings({"UAR 100": (0.2, 0.2), "mine": (0.3, 0.3)}) == {}
+
+
+@pytest.mark.parametrize(
+    ("sbert", "words"),
+    [
+        (0.3, "It leads SBERT by +0.20 [+0.20, +0.20] and mine by +0.40"),
+        (0.9, "It trails SBERT by −0.40 [−0.40, −0.40]. It leads mine by +0.40"),
+        ((0.45, 0.4, 0.6), "It differs, but not clearly, from SBERT by +0.05"),
+    ],
+)
+def test_the_best_setting_is_a_uar_and_leads_only_if_it_is_ahead(sbert, words):
+    mrr = draws({"100 steps": (0.4, 0.3, 0.9), "300 steps": 0.5, "SBERT": sbert, "mine": 0.1}, "encoder")
+    assert (
+        f"trains for 300 steps. {words}"
+        in claims.settings_findings(mrr, ["SBERT", {"mine": len}])["The choice."]
+    )
+    assert "300 steps. Being" in claims.settings_findings(mrr.iloc[:, :2], [])["The choice."]
+
+
+def test_training_the_backbone_is_set_against_freezing_it():
+    scores = {"frozen": (0.5, 0.4), "short": (0.4, 0.36), "long": (0.8, 0.4)}
+    mrr = {
+        (way, schema): score
+        for way, both in scores.items()
+        for schema, score in zip(["unmasked", "pertle-lite"], both, strict=True)
+    }
+    judged = pd.DataFrame(
+        {"short": "holds", "frozen": "holds", "long": ["holds", "inconclusive"]}, ["A", "B"]
+    )
+    assert claims.shortcut_findings(draws(mrr, "backbone", "schema"), judged) == {
+        "Short.": "No verdict changes. Against the frozen backbone, the unmasked MRR moves by −0.10 [−0.10, "
+        "−0.10], and the share kept by +10% [+10%, +10%] under PertLE Lite.",
+        "Long.": "The verdict changes on “B”. Against the frozen backbone, the unmasked MRR moves by +0.30 "
+        "[+0.30, +0.30], and the share kept by −30% [−30%, −30%] under PertLE Lite.",
+    }
+
+
+def test_the_tally_and_the_other_reading_of_grande():
+    parts = {"posts": near(0.8), "books": near(0.7), "mail": near(0.6)}
+    judged = pd.DataFrame(
+        {"verdict": ["holds", "holds", "untested"], "parts": [{}, parts, {}]}, ["lite", "grande-more", "use"]
+    )
+    tally, reading = claims.verdict_findings(judged).values()
+    assert tally == "Of 3 claims in the published study: 2 hold, 0 do not hold, 0 inconclusive, 1 untested."
+    assert reading.endswith("is above 70% on posts, not clearly above 70% on books and below 70% on mail.")
