@@ -1,5 +1,6 @@
 """Content-Info and the trigram Doc2Vec."""
 
+import json
 import subprocess
 import sys
 from functools import cache
@@ -39,28 +40,29 @@ def test_an_authors_two_halves_find_each_other(embed):
     assert (nearest == np.arange(20)).mean() > 0.7  # chance is 0.05
 
 
-def test_the_same_seed_gives_the_same_vectors_in_another_process(tmp_path, monkeypatch):
+AGAIN = """
+import json, os, sys, numpy
+from stylelib.encoders import content_info, ngram_doc2vec
+documents = json.load(sys.stdin)
+for name, imported in [("stored", set()), ("fresh", {"gensim", "torch"})]:
+    vectors = [embed(documents, epochs=2, seed=1) for embed in (content_info, ngram_doc2vec)]
+    numpy.save(name, numpy.hstack(vectors))
+    assert {"gensim", "torch"} & set(sys.modules) == imported
+    os.environ["STYLELIB_CACHE"] = "cache"
+"""
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_same_vectors_in_another_process(tmp_path):
     documents = halves()[:6]
     expected = np.hstack([embed(documents, epochs=2, seed=1) for embed in (content_info, ngram_doc2vec)])
     other = np.hstack([embed(documents, epochs=2, seed=2) for embed in (content_info, ngram_doc2vec)])
     assert not np.isclose(expected, other).all(axis=0).any()
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import sys, numpy\n"
-        "from stylelib.encoders._content_info import content_info\n"
-        "from stylelib.encoders._ngram_doc2vec import ngram_doc2vec\n"
-        f"vectors = [embed({documents!r}, epochs=2, seed=1) for embed in (content_info, ngram_doc2vec)]\n"
-        "numpy.save('vectors.npy', numpy.hstack(vectors))\n"
-        "print(sorted({'gensim', 'torch'} & set(sys.modules)))\n"
+    subprocess.run(
+        [sys.executable, "-c", AGAIN], input=json.dumps(documents), text=True, cwd=tmp_path, check=True
     )
-    # First from the cache, then trained afresh.
-    for imported in ("[]", "['gensim', 'torch']"):
-        run = subprocess.run(
-            [sys.executable, script], cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
-        )
-        assert run.stdout.strip() == imported
-        np.testing.assert_array_equal(np.load(tmp_path / "vectors.npy"), expected)
-        monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
+    for name in ("stored.npy", "fresh.npy"):
+        np.testing.assert_array_equal(np.load(tmp_path / name), expected)
 
 
 def test_the_network_learns_who_wrote_what_and_leaves_torchs_seed_alone():

@@ -2,9 +2,9 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
@@ -120,6 +120,7 @@ def test_the_papers_recipe_has_dropout_but_not_in_attention(backbone, accelerato
     assert (layer.attention.self.training, layer.output.dropout.training) == (False, True)
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_runs_20_epochs_and_keeps_the_best_of_every_fifth(options, monkeypatch):
     # At the paper's rate a tiny model's recall hardly moves.
     monkeypatch.setattr(fine_tuning, "BACKBONE_RATE", 3e-3)
@@ -141,6 +142,7 @@ def test_recall_counts_ties_and_further_targets_as_ranks_does():
     assert 0 < found == pytest.approx((ranks(queries, targets) <= 8).mean())
 
 
+@pytest.mark.slow
 def test_two_processes_train_the_model_that_one_does(options, tmp_path, monkeypatch):
     # Three chunks, so the shares are unequal. Dropout is on.
     options |= {"steps": 12, "chunk_documents": 32}
@@ -152,12 +154,20 @@ def test_two_processes_train_the_model_that_one_does(options, tmp_path, monkeypa
     assert (weights(two) - weights(one)).norm() < 0.02 * (weights(one) - weights(start)).norm()
 
 
+# It is killed outright, with the checkpoint of its 14th step half written.
 KILLED = """
-import json, sys
+import json, os, signal, sys
 from stylelib.encoders import train_uar
-from stylelib.encoders._training import launching
-launching._CHECKPOINT_SECONDS = 0
-train_uar(**json.load(open(sys.argv[1])))
+from stylelib.encoders._training import launching, resuming
+
+def save(tensors, path, metadata, save=resuming.save_file):
+    save(tensors, path, metadata)
+    if len(json.loads(metadata["notes"])["losses"]) == 14:
+        os.truncate(path, os.path.getsize(path) // 2)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+launching._CHECKPOINT_SECONDS, resuming.save_file = 0, save
+train_uar(**json.load(sys.stdin))
 """
 
 
@@ -168,22 +178,18 @@ def steps_saved(cache):
     return 0
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_result(options, tmp_path, monkeypatch):
-    options |= {"steps": 50, "chunk_documents": 48}
-    (tmp_path / "options.json").write_text(json.dumps(options))
+    options |= {"steps": 20, "chunk_documents": 48}
     cache = os.environ["STYLELIB_CACHE"]
     code = f"import torch; torch.set_num_threads({torch.get_num_threads()}){KILLED}"
-    with subprocess.Popen([sys.executable, "-c", code, tmp_path / "options.json"]) as process:
-        while steps_saved(cache) < 13 and process.poll() is None:
-            time.sleep(0.01)
-        process.kill()
-    saved = steps_saved(cache)
-    assert 13 <= saved < 50
+    killed = subprocess.run([sys.executable, "-c", code], input=json.dumps(options), text=True)
+    assert (killed.returncode, steps_saved(cache)) == (-signal.SIGKILL, 13)
 
     taken = []
     monkeypatch.setattr(fine_tuning, "backpropagate", lambda *given: taken.append(1) or backpropagate(*given))
     resumed = train_uar(**options)
-    assert (len(taken), steps_saved(cache)) == (50 - saved, 0)
+    assert (len(taken), steps_saved(cache)) == (7, 0)
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "other"))
     unbroken = train_uar(**options)
     assert resumed.training == unbroken.training
@@ -202,6 +208,7 @@ def interrupt_at(step, patch):
     patch.setattr(Checkpoints, "save_if_due", save_and_stop)
 
 
+@pytest.mark.slow
 def test_float16_skips_steps_that_overflow_and_resumes_with_its_scale(options, tmp_path, monkeypatch):
     scalers = []
 

@@ -44,6 +44,7 @@ def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
+@pytest.mark.slow
 def test_chinese_bert_is_a_backbone(originals, tmp_path):
     folder = originals["chinese_bert"]
     window = Window(folder, 6)
@@ -51,6 +52,7 @@ def test_chinese_bert_is_a_backbone(originals, tmp_path):
     [masked] = mask(["图书馆"], "tertle-lite", share=1, mask_token=window.mask_token)
     assert masked == "[MASK]"
     uar = train_uar(AUTHORS, backbone=folder, layers=2, trained_layers=2, recipe="paper", steps=2)
+    assert uar.mask_token == load_encoder(folder).mask_token == "[MASK]"
     uar.save(tmp_path)
     np.testing.assert_allclose(load_encoder(tmp_path).encode(AUTHORS), uar.encode(AUTHORS), atol=1e-6)
 

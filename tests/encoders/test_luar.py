@@ -65,6 +65,7 @@ def by_hand(folder, episode):
     return vector / np.linalg.norm(vector)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_gives_luars_vectors_without_its_code(luar, tmp_path):
     expected = [by_hand(luar, episode) for episode in EPISODES]
     encoder = load_encoder(luar)

@@ -9,6 +9,7 @@ from stylelib.encoders import CharacterNgrams
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("bfloat16", 1e-2)])
 def test_an_episode_is_the_mean_of_sentence_transformers_vectors(brown, monkeypatch, precision, tolerance):
     monkeypatch.setenv("STYLELIB_PRECISION", precision)

@@ -8,8 +8,8 @@ from scipy import linalg
 
 from stylelib import StylelibError, ranks
 from stylelib.encoders import train_uar
+from stylelib.encoders._training.recipes import contrastive_loss
 from stylelib.encoders._training.sampling import disjoint_batches, paper_batches
-from stylelib.encoders._training.train import contrastive_loss
 from stylelib.encoders._training.whitening import whitening
 
 
@@ -23,6 +23,7 @@ def test_the_loss_by_hand():
     assert contrastive_loss(vectors, 0.5).item() == pytest.approx(-math.log(math.e**2 / (math.e**2 + 2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["whitened", "paper"])
 def test_training_lowers_the_loss_and_beats_its_start(brown, recipe):
     start, trained = (train_uar(brown.training, recipe=recipe, steps=steps) for steps in (0, 300))

@@ -48,6 +48,7 @@ def test_the_forward_pass_is_luars(uar, tiny_backbone, tmp_path, float32):
 episodes = st.lists(st.sampled_from(DOCUMENTS), min_size=1, max_size=16)
 
 
+@pytest.mark.slow
 @given(episodes, st.lists(episodes, max_size=3), st.randoms(use_true_random=False))
 def test_a_vector_depends_on_neither_its_batch_nor_the_order(uar, episode, others, random):
     vectors = uar.encode([*others, random.sample(episode, len(episode))])

@@ -50,6 +50,7 @@ def by_hand(episode):
     return mean / np.linalg.norm(mean)
 
 
+@pytest.mark.slow
 def test_a_folder(saved):
     encoder = load_encoder(saved)
     np.testing.assert_allclose(encoder.encode(EPISODES), list(map(by_hand, EPISODES)), atol=1e-5)
@@ -73,6 +74,7 @@ def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, 
     assert (tmp_path / "kept" / _use.GRAPH).read_bytes() == TABLE.tobytes()
 
 
+@pytest.mark.slow
 def test_a_handle_is_downloaded_once(saved, served):
     folder, address = served
     Path(shutil.make_archive(folder / "4", "gztar", saved)).rename(folder / "4")
@@ -83,6 +85,7 @@ def test_a_handle_is_downloaded_once(saved, served):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["saved_model.pb", "variables/variables.data-00000-of-00001"])
 def test_a_truncated_model_is_refused(saved, tmp_path, file):
     path = shutil.copytree(saved, tmp_path / "use") / file
@@ -91,6 +94,7 @@ def test_a_truncated_model_is_refused(saved, tmp_path, file):
         load_encoder(tmp_path / "use")
 
 
+@pytest.mark.slow
 def test_torch_models_still_load_beside_tensorflow(saved, tiny_backbone):
     assert load_encoder(tiny_backbone).encode([["Hi"]]).shape == (1, 32)
     assert load_encoder(saved).encode([["a new text"]]).shape == (1, 512)

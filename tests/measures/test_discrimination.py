@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import optimize, special, stats
+from scipy import optimize, sparse, special, stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from stylelib import StylelibError
@@ -69,6 +70,7 @@ def test_gaussian_labels_give_the_error_rate_of_theory():
         assert auc["low"] < stats.norm.cdf(1 / spread / np.sqrt(2)) < auc["high"]
 
 
+@pytest.mark.slow
 def test_the_band_is_as_wide_as_the_variation_between_corpora():
     rng = np.random.default_rng(0)
     labels = np.repeat([0, 1, 2], 30)
@@ -79,6 +81,16 @@ def test_the_band_is_as_wide_as_the_variation_between_corpora():
     assert np.mean([run[1:].std() for run in runs]) == pytest.approx(
         np.std([run[0] for run in runs]), rel=0.3
     )
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csr_array, sparse.coo_matrix])
+def test_sparse_rows_score_as_their_dense_forms_do(kind):
+    # Whole numbers and groups of 1 and 2, so that both break no tie by rounding.
+    labels = np.arange(60) % 3
+    vectors = np.random.default_rng(0).poisson(0.3 + np.eye(12)[labels]).astype(float)
+    results = (discrimination({"e": rows}, labels, [1, 2]) for rows in (vectors, kind(vectors)))
+    for dense, found in zip(*results, strict=True):
+        pd.testing.assert_frame_equal(found, dense)
 
 
 def test_groups_too_large_for_the_labels():

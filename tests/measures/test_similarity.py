@@ -20,6 +20,7 @@ def theirs():
     return scorer.score(CANDIDATES, REFERENCES)[2].numpy()
 
 
+@pytest.mark.slow
 def test_f1_is_the_bert_score_packages(theirs, float32):
     np.testing.assert_allclose(bertscore(CANDIDATES, REFERENCES, rescale=False), theirs, atol=1e-4)
     np.testing.assert_allclose(
@@ -27,6 +28,7 @@ def test_f1_is_the_bert_score_packages(theirs, float32):
     )
 
 
+@pytest.mark.slow
 def test_bfloat16_stays_close(theirs, monkeypatch):
     monkeypatch.setenv("STYLELIB_PRECISION", "bfloat16")
     np.testing.assert_allclose(bertscore(CANDIDATES, REFERENCES, rescale=False), theirs, atol=1e-3)

@@ -4,7 +4,17 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 
-from stylelib.measures import Estimate, anova, bootstrap_mrr, holm_table, interval, kendall, paired_t, tukey
+from stylelib.measures import (
+    Estimate,
+    anova,
+    bootstrap_mrr,
+    holm_table,
+    interval,
+    kendall,
+    paired_t,
+    samples,
+    tukey,
+)
 from stylelib.measures._significance import Outcome
 
 GROUPS = {"a": [1, 2, 3], "b": [2, 3, 4], "c": [6, 7, 8]}
@@ -64,6 +74,44 @@ def test_an_undefined_statistic_says_why(outcome, reason):
 def test_holm_by_hand_leaves_out_undefined_tests():
     outcomes = {(str(p),): Outcome(0, p, Estimate(0, 0, 0)) for p in (0.04, 0.01, np.nan, 0.03)}
     np.testing.assert_allclose(holm_table(outcomes, ["test"])["Holm p"], [0.06, 0.03, np.nan, 0.06])
+
+
+def test_samples_are_grouped_by_label_in_the_order_met():
+    rows = [("y", "b", 1), ("x", "a", 2), ("y", "a", 3), ("y", "b", 4)]
+    scores = pd.DataFrame(rows, columns=["domain", "schema", "MRR"])
+    found = samples(scores, "MRR", between="schema", within=["domain"])
+    assert [(*key, label, *values) for key in found for label, values in found[key].items()] == [
+        ("y", "b", 1, 4),
+        ("y", "a", 3),
+        ("x", "a", 2),
+    ]
+
+
+def test_holm_takes_scipys_results():
+    outcomes = {"three": stats.kruskal(*GROUPS.values()), "two": stats.kruskal(GROUPS["a"], GROUPS["c"])}
+    found = holm_table(outcomes, ["groups"])
+    assert list(found) == ["groups", "statistic", "p", "Holm p"]
+    # The rank sums are 6 and 15, so H = 12 / 42 * (36 + 225) / 3 - 21.
+    assert found.iloc[1, :3].tolist() == pytest.approx(["two", 27 / 7, stats.chi2.sf(27 / 7, 1)])
+    assert found["Holm p"].tolist() == pytest.approx([2 * outcomes["three"].pvalue] * 2)
+
+
+def test_holm_corrects_over_all_the_tests_of_nested_mappings():
+    sure, vague = (Outcome(1, p, Estimate(1, 0, 2)) for p in (0.01, 0.2))
+    outcomes = {
+        ("x", 1): {("a", "b"): sure, ("a", "c"): vague},
+        ("y", 2): {"a": {"b": stats.binomtest(4, 4), "c": stats.ttest_ind([1, np.nan], [1, 2])}},
+    }
+    found = holm_table(outcomes, ["domain", "run", "from", "to"]).set_index(["domain", "run", "from", "to"])
+    assert list(found.index) == [
+        ("x", 1, "a", "b"),
+        ("x", 1, "a", "c"),
+        ("y", 2, "a", "b"),
+        ("y", 2, "a", "c"),
+    ]
+    np.testing.assert_allclose(found["Holm p"], [3 * 0.01, 2 * 0.125, 2 * 0.125, np.nan])
+    assert found["effect"].tolist() == [(1, 0, 2), (1, 0, 2), None, None]
+    assert found["undefined"].tolist() == ["", "", "", "the test gives no p"]
 
 
 def table(ranks_by_seed, name):

@@ -1,3 +1,4 @@
+import json
 import math
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stylelib._runtime.errors import StylelibError
@@ -154,31 +155,34 @@ def test_pieces_are_short_and_keep_every_character(text, starts):
     assert max(map(len, pieces)) <= 7
 
 
-@given(st.text(max_size=40))
-def test_any_text_gives_finite_features(text):
-    row = features(text)
-    assert np.isfinite(row).all()
+@settings(max_examples=8)
+@given(st.lists(st.text(max_size=40), min_size=8, max_size=8, unique=True))
+def test_any_text_gives_finite_features(texts):
+    assert np.isfinite(style_features(texts)).all(axis=None)
 
 
-def test_two_workers_agree_with_one_from_a_script_with_no_main_guard(tmp_path, monkeypatch):
+UNGUARDED = """
+import json, os, sys, numpy
+from stylelib import style_features
+texts = json.load(sys.stdin)
+numpy.save("stored.npy", style_features(texts, workers=1))
+os.environ["STYLELIB_CACHE"] = "cache"
+numpy.save("fresh.npy", style_features(texts, tagger=sys.argv[1], workers=2))
+# The first table came from the cache, and the second from the workers.
+assert "spacy" not in sys.modules
+"""
+
+
+@pytest.mark.slow
+def test_two_workers_agree_with_one_from_a_script_with_no_main_guard(tmp_path):
     book = (nltk_folder("gutenberg") / "carroll-alice.txt").read_text(encoding="latin-1")
-    texts = [book[start : start + 5_000] for start in range(0, 50_000, 5_000)]
+    texts = [book[start : start + 5_000] for start in range(0, 45_000, 5_000)]  # Two tasks.
     expected = style_features(texts, workers=1)
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import sys, numpy\n"
-        "from stylelib.text._features import style_features\n"
-        f"numpy.save('table.npy', style_features({texts!r}, workers=int(sys.argv[1])))\n"
-        "assert ('spacy' in sys.modules) == (sys.argv[1] == '2')\n"
-    )
-    # First from the cache, which loads no spaCy, and then computed afresh by two processes.
-    for workers in ("1", "2"):
-        subprocess.run([sys.executable, script, workers], cwd=tmp_path, check=True)
-        np.testing.assert_array_equal(np.load(tmp_path / "table.npy"), expected)
-        monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
-        script.write_text(
-            script.read_text().replace("workers=", f"tagger={str(_locate(DEFAULT_TAGGER))!r}, workers=")
-        )
+    (tmp_path / "script.py").write_text(UNGUARDED)
+    command = [sys.executable, "script.py", _locate(DEFAULT_TAGGER)]
+    subprocess.run(command, input=json.dumps(texts), text=True, cwd=tmp_path, check=True)
+    for name in ("stored.npy", "fresh.npy"):
+        np.testing.assert_array_equal(np.load(tmp_path / name), expected)
 
 
 def test_takes_any_iterable_and_returns_a_table_of_its_own():

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import StylelibError, mask
 from stylelib.text import Window, masked_share, token_shares
-from stylelib.text._masking import SCHEMAS
+from stylelib.text._schemas import _NAMES
 from stylelib.text._tertle import word_spans
 
 SENTENCE = "We have  quietly sold the old boat to London,\tbut I'm not gonna cry."
@@ -70,7 +70,7 @@ def test_masking_keeps_every_other_character(text, schema):
     assert re.fullmatch(r"\S+".join(map(re.escape, masked.split("\0"))), text)
 
 
-@pytest.mark.parametrize("schema", SCHEMAS)
+@pytest.mark.parametrize("schema", _NAMES)
 def test_odd_texts_give_a_row_each(schema):
     masked = mask(["", " ", "the", "🙂🙂"], schema)
     assert len(masked) == 4

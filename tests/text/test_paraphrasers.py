@@ -34,6 +34,7 @@ def strap_tokens(model, source):
     return ids[51 : ids.index(50265) if 50265 in ids else None]
 
 
+@pytest.mark.slow
 def test_strap_is_fed_as_it_was_trained_and_stops_at_its_end_token(strap, tmp_path):
     model, tokenizer = AutoModelForCausalLM.from_pretrained(strap), AutoTokenizer.from_pretrained(strap)
     sources = [tokenizer.convert_tokens_to_ids(tokenizer.tokenize(text))[:50] for text in SENTENCES]
@@ -81,6 +82,7 @@ def chat(tiny_backbone, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_chat_model_gets_its_template_and_gives_only_its_reply(chat):
     model, tokenizer = AutoModelForCausalLM.from_pretrained(chat), AutoTokenizer.from_pretrained(chat)
     answers = paraphrase(SENTENCES, model=chat, prompt="Reword this.\n{}")
@@ -101,6 +103,7 @@ def test_a_models_own_generation_code_is_not_run(chat, tmp_path):
         paraphrase(["A new sentence."], model=folder)
 
 
+@pytest.mark.slow
 def test_another_encoder_decoder_gets_the_bare_sentence(tiny_backbone, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained(tiny_backbone)
     torch.manual_seed(0)

@@ -9,6 +9,7 @@ from stylelib.text._paraphrasing import NO_REPEAT, PROMPT
 MODEL = "google/flan-t5-small"
 
 
+@pytest.mark.slow
 def test_batched_decoding_is_what_generate_gives_one_by_one(brown, float32):
     sentences = brown.queries[0][:8]
     folder = locate(MODEL).folder
@@ -25,6 +26,7 @@ def test_batched_decoding_is_what_generate_gives_one_by_one(brown, float32):
     assert expected != sentences
 
 
+@pytest.mark.slow
 def test_odd_texts_give_a_row_each():
     rewritten = paraphrase(["", "🙂🙂", "Yes", "very " * 5000], model=MODEL)
     assert len(rewritten) == 4

@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 from stylelib import StylelibError, mask, style_features
 from stylelib.text import token_shares
 
+pytestmark = pytest.mark.slow  # Each needs the pipeline trained first.
+
 CASES = {
     "We sold the old boat.": "We _ the _ _.",
     "I don't like London.": "I don't _ _.",
