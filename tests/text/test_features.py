@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from joblib import Parallel
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
-from stylelib.text import _feature_tags
+from stylelib.text import _feature_tags, _features
 from stylelib.text._features import style_features
 from stylelib.text._spacy import DEFAULT_TAGGER, _locate
 
@@ -140,8 +141,23 @@ def test_odd_texts_give_a_finite_row_each():
     assert table.iloc[2].equals(table.iloc[-1])
 
 
-def test_a_text_beyond_spacys_limit_is_used_whole():
+@pytest.fixture
+def pools(monkeypatch):
+    """The size of each pool that is asked for on three cores. The work stays in this process."""
+    sizes = []
+    monkeypatch.setattr(_features, "cpu_count", lambda: 3)
+    monkeypatch.setattr(_features, "Parallel", lambda size, **_: sizes.append(size) or Parallel(1))
+    return sizes
+
+
+def test_little_text_starts_no_worker(pools):
+    features("Too short to share.")
+    assert pools == [1]
+
+
+def test_a_text_beyond_spacys_limit_is_used_whole(pools):
     row = features(("He ran." + " " * 10_000) * 101 + "Zoe sang.")
+    assert pools == [3]
     assert row["letters", "z"] == pytest.approx(1 / 512)
     assert row["tag", "VBD"] == pytest.approx(1, abs=0.02)
 
