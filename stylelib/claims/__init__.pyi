@@ -4,6 +4,9 @@ from ._masking_findings import schema_findings as schema_findings
 from ._method_findings import settings_findings as settings_findings
 from ._method_findings import shortcut_findings as shortcut_findings
 from ._papers import reported as reported
+from ._regression_findings import feature_findings as feature_findings
+from ._regression_findings import probe_control_findings as probe_control_findings
+from ._regression_findings import regression_findings as regression_findings
 from ._style_findings import growing_findings as growing_findings
 from ._style_findings import ladder_findings as ladder_findings
 from ._style_findings import paraphrase_findings as paraphrase_findings

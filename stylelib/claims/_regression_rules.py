@@ -6,9 +6,14 @@ import pandas as pd
 
 from stylelib.claims._claim import Claim, Parts, Tables
 from stylelib.claims._papers import reported
-from stylelib.measures import bootstrap_mean, interval
+from stylelib.measures import bootstrap_authors, interval
 
-_AUTHOR_EMBEDDINGS = ("Content-Info", "Ngram Doc2Vec")
+AUTHOR_EMBEDDINGS = ["Content-Info", "Ngram Doc2Vec"]
+
+
+def better_author_embedding(mse: pd.DataFrame) -> pd.Series:
+    """The error that a pretrained encoder must beat, from a column of errors for each embedding."""
+    return mse[AUTHOR_EMBEDDINGS].min(axis=1)
 
 
 def _accuracies(tables: Tables) -> dict[tuple[str, int], pd.Series]:
@@ -16,10 +21,9 @@ def _accuracies(tables: Tables) -> dict[tuple[str, int], pd.Series]:
     if "attribution" not in tables:
         return {}
     texts = tables["attribution"].assign(hit=lambda rows: rows["rank"] == 1)
-    authors = texts.groupby(["corpus", "authors", "author"], sort=False, as_index=False)["hit"].mean()
     return {
-        (corpus, size): bootstrap_mean(rows, "hit", "corpus", over="author")[corpus]
-        for (corpus, size), rows in authors.groupby(["corpus", "authors"], sort=False)
+        (corpus, size): bootstrap_authors(rows, "hit", "corpus")[corpus]
+        for (corpus, size), rows in texts.groupby(["corpus", "authors"], sort=False)
     }
 
 
@@ -50,22 +54,21 @@ def _first(tables: Tables) -> str:
 def _beats(encoder: str, tables: Tables) -> Parts:
     if "author-errors" not in tables:
         return {}
-    means = tables["author-errors"].groupby(["corpus", "encoder", "author"], sort=False)["mse"].mean()
     parts = {}
-    for corpus, rows in means.reset_index().groupby("corpus", sort=False):
-        if encoder in (mse := bootstrap_mean(rows, "mse", "encoder", over="author")):
-            parts[str(corpus)] = interval(mse[encoder] - mse[list(_AUTHOR_EMBEDDINGS)].min(axis=1))
+    for corpus, rows in tables["author-errors"].groupby("corpus", sort=False):
+        if encoder in (mse := bootstrap_authors(rows, "mse", "encoder")):
+            parts[str(corpus)] = interval(mse[encoder] - better_author_embedding(mse))
     return parts
 
 
 def _their_beats(encoder: str) -> dict[str, float]:
     mse = reported("terreau-tables-5-7").set_index(["corpus", "encoder"]).mean(axis=1).unstack()
-    return (mse[encoder] - mse[list(_AUTHOR_EMBEDDINGS)].min(axis=1)).to_dict()
+    return (mse[encoder] - better_author_embedding(mse)).to_dict()
 
 
 def _topic(tables: Tables) -> Parts:
     rows = tables["topics"][tables["topics"]["corpus"] == _first(tables)]
-    accuracy = bootstrap_mean(rows.assign(hit=rows["rank"] == 1), "hit", "encoder", over="author")
+    accuracy = bootstrap_authors(rows.assign(hit=rows["rank"] == 1), "hit", "encoder")
     return {
         rival: interval(accuracy["Content-Info"] - accuracy[rival])
         for rival in _their_topic()

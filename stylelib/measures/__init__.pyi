@@ -7,6 +7,7 @@ from ._intervals import Estimate as Estimate
 from ._intervals import bootstrap_mean as bootstrap_mean
 from ._intervals import bootstrap_mrr as bootstrap_mrr
 from ._intervals import interval as interval
+from ._probing import bootstrap_authors as bootstrap_authors
 from ._probing import probe as probe
 from ._probing import probe_errors as probe_errors
 from ._ranking import ranks as ranks

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stylelib._runtime.progress import progress
+from stylelib.measures._intervals import _as_list, bootstrap_mean
 from stylelib.measures._probe_inputs import as_matrix, check_rows, splits
 from stylelib.measures._svr import svr_predictions
 
@@ -41,6 +42,14 @@ def probe_errors(embeddings: Any, features: pd.DataFrame, *, folds: int = 10, se
     for test, errors in _fold_errors(embeddings, features, folds, seed):
         result[test] = errors
     return pd.DataFrame(result, features.index, features.columns)
+
+
+def bootstrap_authors(
+    table: pd.DataFrame, value: str, by: str | list[str], *, within: str | list[str] | None = None
+) -> pd.DataFrame:
+    """`bootstrap_mean` over each `author`'s own mean of `value`, so that one with many rows counts once."""
+    means = table.groupby([*_as_list(within or []), *_as_list(by), "author"], sort=False)[value].mean()
+    return bootstrap_mean(means.reset_index(), value, by, over="author", within=within)
 
 
 def _fold_errors(
