@@ -1,3 +1,5 @@
+from ._benchmark_findings import benchmark_findings as benchmark_findings
+from ._benchmark_findings import race_findings as race_findings
 from ._masking_findings import control_findings as control_findings
 from ._masking_findings import grid_findings as grid_findings
 from ._masking_findings import schema_findings as schema_findings

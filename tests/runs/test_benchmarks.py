@@ -1,0 +1,105 @@
+"""The benchmarks chapter: every step gives its baseline's answer, and every gap would show if it did not."""
+
+import os
+import pickle
+import time
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+
+from stylelib import cache
+from stylelib.cli import main
+from stylelib.runs import load_measurements, timed
+
+pytestmark = pytest.mark.slow
+
+# A process for each of the eighteen timings would spend minutes on imports. `timed` has its own test.
+IN_THE_KERNEL = """
+import cloudpickle
+from stylelib.runs._timing import _time_each
+
+answers = {}
+
+
+def timed(step, make, sizes):
+    name = getattr(step, "func", step).__name__
+    [timing] = _time_each(*cloudpickle.loads(cloudpickle.dumps((step, make))), sizes[1:2])
+    answers.setdefault(name, timing.result)
+    return [timing] * len(sizes[1:])
+"""
+WRONG_ANSWERS = """
+wrong = {
+    "probe": mse_gap(None, answers["usual_probe"] + 0.003),
+    "ranks": tie_gap(answers["our_ranks"] + 1, answers["usual_ranks"]),
+    "encoding": mrr_gap(np.roll(answers["our_encoding"], 4, axis=0), answers["usual_encoding"]),
+    "paraphrasing": quality_gap(answers["paraphrase"][::-1], answers["usual_paraphrases"]),
+    "bertscore": f1_gap(answers["our_bertscore"][::-1], answers["usual_bertscore"]),
+}
+Path("answers.pickle").write_bytes(cloudpickle.dumps((answers, wrong, races["allowed"])))
+"""
+# In float32 only the order of the sums differs, but for the probe, whose solver is another.
+BOUNDS = {
+    "probe": 0.002,
+    "ranks": 1e-6,
+    "encoding": 1e-9,
+    "encoding in float32": 1e-9,
+    "style_features": 0,
+    "paraphrasing": 1e-6,
+    "bertscore": 1e-5,
+}
+
+
+@pytest.fixture(scope="module")
+def raced(home, tiny_backbone):
+    """The stored tables, each contender's answer, the gaps of wrong answers, and the gaps allowed."""
+    notebook = nbformat.read(home / "notebooks" / "benchmarks.ipynb", as_version=4)
+    place = [cell.id for cell in notebook.cells].index("measuring") + 1
+    notebook.cells.insert(place, nbformat.v4.new_code_cell(IN_THE_KERNEL))
+    notebook.cells.append(nbformat.v4.new_code_cell(WRONG_ANSWERS))
+    nbformat.write(notebook, home / "raced.ipynb")
+    options = ["-p", "backbone", tiny_backbone, "-p", "benchmark_scale", "0.025", "-p", "run_name", "raced"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STYLELIB_PRECISION", "float32")
+        patch.chdir(home)
+        assert main(["run", "raced.ipynb", "--profile", "smoke", *options]) == 0
+    tables = load_measurements(home / "data" / "results" / "raced" / "benchmarks").tables
+    return tables, *pickle.loads((home / "answers.pickle").read_bytes())
+
+
+def test_every_step_agrees_with_its_baseline(raced):
+    tables, *_ = raced
+    gaps = pd.concat(tables[name] for name in tables if name != "largest").set_index("step")["gap"]
+    assert list(gaps.index) == list(BOUNDS)
+    assert {step: gap for step, gap in gaps.items() if not gap <= BOUNDS[step]} == {}
+
+
+def test_where_the_gap_is_between_means_the_answers_themselves_agree(raced):
+    _, answers, *_ = raced
+    for ours in ("our_encoding", "in_float32"):
+        np.testing.assert_allclose(answers[ours], answers["usual_encoding"], atol=1e-5)
+    assert answers["paraphrase"] == answers["usual_paraphrases"]
+    assert len(set(answers["paraphrase"])) == 3
+
+
+def test_a_wrong_answer_leaves_more_of_a_gap_than_the_chapter_allows(raced):
+    *_, wrong, allowed = raced
+    assert {step: gap for step, gap in wrong.items() if not gap > allowed[step]} == {}
+
+
+def test_a_step_is_timed_warm_and_alone_in_a_process_with_an_empty_cache():
+    def step(size):
+        found = {path.name for path in cache.folder().iterdir()}
+        (cache.folder() / "result").touch()
+        held = np.ones(size, np.uint8)
+        time.sleep(0.2)
+        return os.getpid(), found, len(held)
+
+    small, large = timed(step, lambda size: size * 10**6, [0, 5, 500])
+    assert small.result[0] == large.result[0] != os.getpid()
+    assert small.result[1] == large.result[1] == {"models", "nltk_data", "spacy"}
+    assert (small.result[2], large.result[2]) == (5e6, 5e8)
+    assert large.gigabytes - small.gigabytes == pytest.approx(0.5, abs=0.1)
+    assert small.seconds >= 0.2
+    assert not (cache.folder() / "result").exists()
