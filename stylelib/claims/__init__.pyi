@@ -1,9 +1,14 @@
+from ._benchmark_findings import benchmark_findings as benchmark_findings
+from ._benchmark_findings import race_findings as race_findings
 from ._masking_findings import control_findings as control_findings
 from ._masking_findings import grid_findings as grid_findings
 from ._masking_findings import schema_findings as schema_findings
 from ._method_findings import settings_findings as settings_findings
 from ._method_findings import shortcut_findings as shortcut_findings
 from ._papers import reported as reported
+from ._regression_findings import feature_findings as feature_findings
+from ._regression_findings import probe_control_findings as probe_control_findings
+from ._regression_findings import regression_findings as regression_findings
 from ._style_findings import growing_findings as growing_findings
 from ._style_findings import ladder_findings as ladder_findings
 from ._style_findings import paraphrase_findings as paraphrase_findings
