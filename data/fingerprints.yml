@@ -11,6 +11,16 @@ reddit:
     without quotations and signatures: {authors: 6087, rows: 268112}
     without repeated texts: {authors: 6087, rows: 265122}
     by authors with 32 or more: {authors: 2427, rows: 186090}
+reddit-16:
+  fingerprint: 65e1327fa31eab17
+  counts:
+    comments: {authors: 107225, rows: 576669}
+    outside over-18 threads: {authors: 106911, rows: 574635}
+    not deleted or removed: {authors: 106910, rows: 537573}
+    not by bots or templated accounts: {authors: 6087, rows: 268276}
+    without quotations and signatures: {authors: 6087, rows: 268112}
+    without repeated texts: {authors: 6087, rows: 265122}
+    by authors with 16 or more: {authors: 6047, rows: 264553}
 reviews:
   fingerprint: 853007efcffe40d2
   counts:
@@ -19,6 +29,13 @@ reviews:
     without signatures: {authors: 4472, rows: 238772}
     without repeated texts: {authors: 4472, rows: 238239}
     by authors with 32 or more: {authors: 2015, rows: 185935}
+reviews-16:
+  fingerprint: 59e99781eff36dab
+  counts:
+    reviews: {authors: 366543, rows: 811666}
+    without signatures: {authors: 4472, rows: 238772}
+    without repeated texts: {authors: 4472, rows: 238239}
+    by authors with 16 or more: {authors: 4461, rows: 238095}
 fiction:
   fingerprint: 09cbe6b2a9f30a6a
   counts:

@@ -4,7 +4,7 @@
 # `megabytes` count those. `sha256` is the hash of their `sha256sum` lines, with paths from `folder`, in the
 # order of the paths. fingerprints.yml records what is built from them.
 
-reddit:
+reddit: &reddit
   title: comments from eight college subreddits
   creators: Emory NLP
   terms: None stated; Reddit's terms apply. Some writers may be minors, so publish no text and no names.
@@ -17,7 +17,11 @@ reddit:
       megabytes: 341
       sha256: 59876a8857fe802b1f1a659b8ea3b5cce73bab809d4535d71b05e90453a972a3
 
-reviews:
+reddit-16:
+  <<: *reddit
+  title: reddit, and the authors with 16 to 31 comments, who can only be trained on
+
+reviews: &reviews
   title: IMDb film reviews
   creators: Pal, Barigidad and Mustafi 2020, doi:10.21227/zm1y-b270
   terms: None stated in this copy.
@@ -29,6 +33,10 @@ reviews:
       files: 1125
       megabytes: 1154
       sha256: 0e37ec8a3b51e0f51202d929ed76e20cdce145d951d4fbecc510366f00be023a
+
+reviews-16:
+  <<: *reviews
+  title: reviews, and the authors with 16 to 31 reviews, who can only be trained on
 
 fiction:
   title: short stories from Project Gutenberg

@@ -188,13 +188,20 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
         for author, count in everyone.counts.items()
         if count >= MIN_DOCUMENTS
     ]
-    train, validation, test = _sizes(name, spec, len(authors))
+    # One episode's worth is enough to train on, but not where half of it must be kept for the test.
+    brief = [
+        _Author(author, both_ends(everyone.texts(author), limit), [], [], False)
+        for author, count in everyone.counts.items()
+        if EPISODE_LENGTH <= count < MIN_DOCUMENTS and not by_time
+    ]
+    train, validation, test = _sizes(name, spec, len(authors), len(brief))
 
     # Authors with a second work are tested first, since one work holds one topic.
     authors.sort(key=lambda author: author.same_work)
     tested, held = authors[:test], authors[test : test + validation]
     rest = {author.name: author for author in (authors if by_time else authors[test + validation :])}
-    pool = [rest[author] for author in shuffled(rest, random_state)[: _pool_size(train)]]
+    pool = [rest[author] for author in shuffled(rest, random_state)]
+    pool = (pool + brief if train > len(pool) else pool)[: _pool_size(train)]
     return Domain(
         name=name,
         corpus=spec["corpus"],
@@ -250,7 +257,7 @@ def _pool_size(train: int) -> int:
     return math.ceil(round(train * _POOL, 6))
 
 
-def _sizes(name: str, spec: DomainSpec, available: int) -> tuple[int, int, int]:
+def _sizes(name: str, spec: DomainSpec, available: int, brief: int) -> tuple[int, int, int]:
     validation = spec.get("validation", 0)
     left = available - validation
     if spec.get("split") == "time":
@@ -258,8 +265,8 @@ def _sizes(name: str, spec: DomainSpec, available: int) -> tuple[int, int, int]:
         needed = max(train, test + validation)
     else:
         test = spec.get("test", left - spec["train"] if "train" in spec else round(0.3 * left))
-        train = spec.get("train", left - test)
-        needed = max(train, 0) + validation + max(test, 2)
+        train = spec.get("train", left - test + brief)
+        needed = max(train - brief, 0) + validation + test if test >= 2 else max(train, 0) + validation + 2
     if "train" not in spec and "test" not in spec:
         needed = max(needed, MIN_AUTHORS)
     if available < needed:

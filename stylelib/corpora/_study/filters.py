@@ -40,6 +40,7 @@ Counts = dict[str, dict[str, int]]
 def count(counts: Counts, step: str, authors: Mapping[str, Sized]) -> None:
     """Note what `step` has left."""
     sizes = [len(rows) for rows in authors.values() if len(rows)]
+    counts.pop(step, None)  # A step that is repeated is noted where it last stands.
     counts[step] = {"authors": len(sizes), "rows": sum(sizes)}
 
 
@@ -111,7 +112,9 @@ def finish(corpus: str, authors: Authors, counts: Counts, minimum: int = MIN_DOC
     authors = at_least(authors, minimum)
     count(counts, f"by authors with {minimum} or more", authors)
     rows = []
-    for number, author in enumerate(shuffled(authors), 1):
+    # Those who can be tested come first, so that their numbers, and with them the splits, stay the same.
+    ordered = sorted(shuffled(authors), key=lambda author: len(authors[author]) < MIN_DOCUMENTS)
+    for number, author in enumerate(ordered, 1):
         pseudonym = f"{corpus}-{number:04}"
         titles = dict.fromkeys(document.work for document in authors[author] if document.work is not None)
         works: dict[str | None, str] = {title: f"{pseudonym}-{n:03}" for n, title in enumerate(titles, 1)}

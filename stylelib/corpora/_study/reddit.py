@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from stylelib._runtime.progress import progress
-from stylelib.corpora._sizes import EPISODE_LENGTH
+from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_DOCUMENTS
 from stylelib.corpora._study import filters, signatures
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
@@ -26,7 +26,7 @@ _QUOTATION = re.compile(r"^ *>(?![!:;]|[._]?<|[._]>).*(?:\n.+)*\n*", re.M)
 _SPACER = re.compile(r"^&#x200B;$\n*", re.M)
 
 
-def build(files: Files, counts: Counts) -> pd.DataFrame:
+def build(files: Files, counts: Counts, minimum: int = MIN_DOCUMENTS) -> pd.DataFrame:
     """A row a comment, with the subreddit as its topic."""
     everyone: Authors = defaultdict(list)
     authors: Authors = defaultdict(list)
@@ -50,7 +50,7 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
     count(counts, "not by bots or templated accounts", authors)
     authors = signatures.without_stock_phrases(filters.rewritten(authors, _own_words))
     count(counts, "without quotations and signatures", authors)
-    return filters.finish("reddit", authors, counts)
+    return filters.finish("reddit", authors, counts, minimum)
 
 
 def _comments(replies: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stylelib._runtime.progress import progress
 from stylelib.corpora._reading.times import with_named_month
-from stylelib.corpora._sizes import EPISODE_LENGTH
+from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_DOCUMENTS
 from stylelib.corpora._study import filters, signatures
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files
@@ -18,7 +18,7 @@ _BREAK = re.compile(r"<br/>|</li>")
 _TAG = re.compile(r"</?(?:ul|li|a)>|<a [^<>]*>")
 
 
-def build(files: Files, counts: Counts) -> pd.DataFrame:
+def build(files: Files, counts: Counts, minimum: int = MIN_DOCUMENTS) -> pd.DataFrame:
     """A row a review, with the film as its topic."""
     # Two passes, because most of the gigabyte is by people who wrote a review or two.
     written = Counter(row["username"] for _, row in _reviews(files))
@@ -33,7 +33,7 @@ def build(files: Files, counts: Counts) -> pd.DataFrame:
 
     authors = filters.rewritten(signatures.without_stock_phrases(filters.in_time_order(authors)), _unsigned)
     count(counts, "without signatures", authors)
-    return filters.finish("reviews", authors, counts)
+    return filters.finish("reviews", authors, counts, minimum)
 
 
 def _reviews(files: Files) -> Iterator[tuple[str, dict[str, str]]]:

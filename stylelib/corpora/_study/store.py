@@ -5,6 +5,7 @@ import sys
 import textwrap
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from filelock import FileLock
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA
+from stylelib.corpora._sizes import EPISODE_LENGTH
 from stylelib.corpora._study import blogs, books, labelled, lyrics, reddit, reviews, weibo
 from stylelib.corpora._study.filters import Counts
 from stylelib.corpora._study.sources import Files, download, local_copy, source_of, sources
@@ -26,7 +28,9 @@ RECORDS = DATA / "fingerprints.yml"
 
 _BUILDERS: dict[str, Callable[[Files, Counts], pd.DataFrame]] = {
     "reddit": reddit.build,
+    "reddit-16": partial(reddit.build, minimum=EPISODE_LENGTH),
     "reviews": reviews.build,
+    "reviews-16": partial(reviews.build, minimum=EPISODE_LENGTH),
     "fiction": books.fiction,
     "weibo": weibo.build,
     "gutenberg": books.gutenberg,
