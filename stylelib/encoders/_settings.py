@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
+from stylelib._runtime.paths import shortened
 from stylelib.text import Window
 
 if TYPE_CHECKING:
@@ -23,12 +24,29 @@ class UARSettings:
     batch_authors: int = 128
     processes: int = 1
     chunk_documents: int = 0
+    width: int = 128
+    depth: int = 0
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> Self:
         """The settings among a notebook's parameters."""
         return cls(
             **{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
+        )
+
+    def describe(self) -> str:
+        """A sentence that says which UAR this is."""
+        source = shortened(self.backbone)
+        if self.recipe == "compact":
+            layers = f"{self.depth} new layer{'s' * (self.depth > 1)}" if self.depth else "no layer"
+            return (
+                f"This run's UAR is the compact one: the token vectors of {source}, narrowed to {self.width} "
+                f"dimensions, with {layers} above them, and every weight trained."
+            )
+        trained = {0: "none", None: "all"}.get(self.trained_layers, self.trained_layers)
+        return (
+            f"This run's UAR keeps {self.backbone_layers} of the layers of {source} and trains {trained} of "
+            f"them, under the recipe “{self.recipe}”."
         )
 
     def window(self) -> Window:
@@ -52,4 +70,6 @@ class UARSettings:
             validation=validation,
             chunk_documents=self.chunk_documents or None,
             processes=self.processes,
+            width=self.width,
+            depth=self.depth,
         )

@@ -22,12 +22,18 @@ from stylelib._runtime.ties import ahead
 from stylelib._runtime.transformers import device, load_model, precision
 from stylelib.corpora import StoredAuthors
 from stylelib.encoders._backbone import Backbone
-from stylelib.encoders._training.gradients import backpropagate, gathered, own_chunks
+from stylelib.encoders._training.gradients import backpropagate, gathered, own_chunks, share_gradients
 from stylelib.encoders._training.head import RANDOM_STATE, Head, as_arrays
 from stylelib.encoders._training.network import Network
-from stylelib.encoders._training.recipes import BACKBONE_RATE, RECIPES, Settings, contrastive_loss
+from stylelib.encoders._training.recipes import (
+    BACKBONE_RATE,
+    RECIPES,
+    Settings,
+    contrastive_loss,
+)
 from stylelib.encoders._training.resuming import Checkpoints, History
 from stylelib.encoders._training.sampling import Batch
+from stylelib.encoders._uar import DIMENSIONS
 
 _VALIDATION_EPOCHS = 5
 _RECALL_AT = 8
@@ -44,30 +50,12 @@ class Job:
     settings: Settings
 
 
-def mixed_precision() -> str:
-    """Accelerate's name for `precision()`, except that a GPU without bfloat16 trains in float16."""
-    if precision() == torch.bfloat16:
-        return "bf16"
-    return "fp16" if device().type == "cuda" and not os.environ.get("STYLELIB_PRECISION") else "no"
-
-
-def fine_tune(job: Job, head: Head, path: Path, seconds: float) -> dict[str, np.ndarray]:
-    """Train from `head`, or from the checkpoint at `path`, which is renewed every so many `seconds`."""
-    with _accelerator() as accelerator:
-        try:
-            return _Training(job, head, accelerator).run(path, seconds)
-        except torch.OutOfMemoryError:
-            raise StylelibError(
-                "The device ran out of memory while training: set chunk_documents, or lower it."
-            ) from None
-
-
 @contextmanager
-def _accelerator() -> Iterator[Accelerator]:
+def _accelerator(mixed: str) -> Iterator[Accelerator]:
     with RANDOM_STATE:
         ours = not is_initialized()
         on_cpus = torch.distributed.is_initialized() and device().type == "cpu"
-        accelerator = Accelerator(cpu=on_cpus, mixed_precision=mixed_precision())
+        accelerator = Accelerator(cpu=on_cpus, mixed_precision=mixed)
         try:
             with torch.random.fork_rng([accelerator.device] if device().type == "cuda" else []):
                 yield accelerator
@@ -77,23 +65,48 @@ def _accelerator() -> Iterator[Accelerator]:
                 AcceleratorState._reset_state(reset_partial_state=True)
 
 
-class _Training:
+class Training:
+    @staticmethod
+    def mixed_precision() -> str:
+        """Accelerate's name for `precision()`, except that a GPU without bfloat16 trains in float16."""
+        if precision() == torch.bfloat16:
+            return "bf16"
+        return "fp16" if device().type == "cuda" and not os.environ.get("STYLELIB_PRECISION") else "no"
+
+    @classmethod
+    def fine_tune(cls, job: Job, head: Head, path: Path, seconds: float) -> dict[str, np.ndarray]:
+        """Train from `head`, or from the checkpoint at `path`, which is renewed every so many `seconds`."""
+        with _accelerator(cls.mixed_precision()) as accelerator:
+            try:
+                return cls(job, head, accelerator).run(path, seconds)
+            except torch.OutOfMemoryError:
+                raise StylelibError(
+                    "The device ran out of memory while training: set chunk_documents, or lower it."
+                ) from None
+
     def __init__(self, job: Job, head: Head, accelerator: Accelerator) -> None:
         self._job, self._accelerator = job, accelerator
         self._settings, self._recipe = job.settings, RECIPES[job.settings.recipe]
+        self._prepare(head)
+
+    def _prepare(self, head: Any) -> None:
+        job, accelerator = self._job, self._accelerator
         load = partial(load_model, job.checkpoint, layers=job.settings.layers)
         backbone = Backbone(job.checkpoint, None, job.tokens, load)
-        self._network = Network(backbone, head, job.settings, accelerator.autocast).to(accelerator.device)
+        self._network: Any = Network(backbone, head, job.settings, accelerator.autocast)
+        self._network.to(accelerator.device)
         groups = [
             {"params": list(head.parameters()), "lr": self._recipe.rate},
             {"params": [weight for weight in backbone.model.parameters() if weight.requires_grad]},
         ]
-        self._optimiser = accelerator.prepare(torch.optim.AdamW(groups, lr=BACKBONE_RATE, fused=True))
+        self._optimisers: list[Any] = [
+            accelerator.prepare(torch.optim.AdamW(groups, lr=BACKBONE_RATE, fused=True))
+        ]
 
     def run(self, path: Path, seconds: float) -> dict[str, np.ndarray]:
         settings, leads = self._settings, self._accelerator.is_main_process
         checkpoints = Checkpoints(
-            path, seconds, self._network.trained(), self._optimiser, self._accelerator.scaler
+            path, seconds, self._network.trained(), self._optimisers, self._accelerator.scaler
         )
         history = checkpoints.restore()
         done = len(history.losses)
@@ -101,7 +114,11 @@ class _Training:
         batches = settings.batches(self._job.authors.counts, done)
         bar = progress(batches, "UAR training", initial=done, total=settings.steps, disable=not leads)
         for step, batch in enumerate(bar, done + 1):
-            history.losses.append(self._step(step, batch))
+            seeds = np.random.SeedSequence([settings.seed, step]).generate_state(settings.chunks)
+            history.losses.append(self._gradient(step, batch, seeds.tolist()))
+            for optimiser in self._optimisers:
+                optimiser.step()
+                optimiser.zero_grad()
             if self._job.validation and (step % period == 0 or step == settings.steps):
                 self._validate(step, history, *self._job.validation)
             if leads:
@@ -109,7 +126,7 @@ class _Training:
         notes = {"losses": history.losses, "validation": history.validation}
         return as_arrays((history.best or self._result(settings.steps)) | notes)
 
-    def _step(self, step: int, batch: Batch) -> float:
+    def _gradient(self, step: int, batch: Batch, seeds: list[int]) -> float:
         rows, starts, length = batch
         authors = list(self._job.authors.take(rows))
         episodes = [
@@ -117,11 +134,9 @@ class _Training:
             for side in starts
             for author, start in zip(authors, side, strict=True)
         ]
-        seeds = np.random.SeedSequence([self._settings.seed, step]).generate_state(self._settings.chunks)
         loss_of = partial(contrastive_loss, temperature=self._recipe.temperature)
-        loss = backpropagate(self._network, episodes, loss_of, seeds.tolist(), self._accelerator)
-        self._optimiser.step()
-        self._optimiser.zero_grad()
+        loss = backpropagate(self._network, episodes, loss_of, seeds, self._accelerator)
+        share_gradients(self._network, self._accelerator)
         return loss
 
     def _validate(self, step: int, history: History, queries: StoredAuthors, targets: StoredAuthors) -> None:
@@ -138,7 +153,7 @@ class _Training:
         size = math.ceil(2 * self._settings.batch_authors / self._settings.chunks)
         chunks = own_chunks(len(episodes), math.ceil(len(episodes) / size), self._accelerator)
         parts = [(rows, self._network(list(episodes.take(rows)))) for rows in chunks.values()]
-        return functional.normalize(gathered(parts, len(episodes), self._accelerator), dim=1)
+        return functional.normalize(gathered(parts, (len(episodes), DIMENSIONS), self._accelerator), dim=1)
 
     def _result(self, step: int) -> dict[str, Any]:
         result = self._network.result() | {"kept_step": step}

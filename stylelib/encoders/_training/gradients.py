@@ -6,13 +6,11 @@ chunk again to carry its vectors' gradient into the weights.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-
-from stylelib.encoders._training.network import Network
-from stylelib.encoders._uar import DIMENSIONS
 
 
 def own_chunks(episodes: int, chunks: int, accelerator: Accelerator) -> dict[int, np.ndarray]:
@@ -22,24 +20,24 @@ def own_chunks(episodes: int, chunks: int, accelerator: Accelerator) -> dict[int
 
 
 def gathered(
-    parts: Sequence[tuple[np.ndarray, torch.Tensor]], episodes: int, accelerator: Accelerator
+    parts: Sequence[tuple[np.ndarray, torch.Tensor]], shape: tuple[int, int], accelerator: Accelerator
 ) -> torch.Tensor:
     """All processes' vectors in their places, from each one's positions and vectors."""
     # A sum, since Accelerate's `gather` needs equal shares.
-    vectors = torch.zeros(episodes, DIMENSIONS, device=accelerator.device)
+    vectors = torch.zeros(shape, device=accelerator.device)
     for positions, part in parts:
         vectors[positions] = part.detach()
     return accelerator.reduce(vectors, "sum")
 
 
 def backpropagate(
-    network: Network,
-    episodes: Sequence[list[str]],
+    network: Callable[[list[Any]], torch.Tensor],
+    episodes: Sequence[Any],
     loss_of: Callable[[torch.Tensor], torch.Tensor],
     seeds: Sequence[int],
     accelerator: Accelerator,
 ) -> float:
-    """The loss of all `episodes`, whose whole gradient is left in every process. There is a chunk a seed."""
+    """The loss of all `episodes`. Each process is left with the gradient of its chunks, one for each seed."""
     chunks = own_chunks(len(episodes), len(seeds), accelerator)
 
     def encode(number: int) -> torch.Tensor:
@@ -52,16 +50,20 @@ def backpropagate(
     with torch.no_grad():
         parts = [(chunks[number], encode(number)) for number in earlier]
     kept = encode(last)
-    vectors = gathered([*parts, (chunks[last], kept)], len(episodes), accelerator).requires_grad_()
+    shape = len(episodes), kept.shape[1]
+    vectors = gathered([*parts, (chunks[last], kept)], shape, accelerator).requires_grad_()
     loss = loss_of(vectors)
     # Under float16 this scales the loss, and the factor travels on in `vectors.grad`.
     accelerator.backward(loss)
     kept.backward(vectors.grad[chunks[last]])
     for number in earlier:
         encode(number).backward(vectors.grad[chunks[number]])
-
-    if accelerator.num_processes > 1:
-        for weight in network.trained().values():
-            if weight.grad is not None:
-                weight.grad = accelerator.reduce(weight.grad, "sum")
     return loss.item()
+
+
+def share_gradients(module: torch.nn.Module, accelerator: Accelerator) -> None:
+    """Leave the sum of all processes' gradients in each."""
+    for weight in module.parameters() if accelerator.num_processes > 1 else ():
+        if weight.grad is not None:
+            total = accelerator.reduce(weight.grad.to_dense(), "sum")
+            weight.grad = total.to_sparse(1) if weight.grad.is_sparse else total

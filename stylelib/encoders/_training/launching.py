@@ -23,28 +23,30 @@ import torch
 from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.transformers import device
-from stylelib.encoders._training.fine_tuning import Job, fine_tune, mixed_precision
+from stylelib.encoders._training.compact_training import CompactTraining
+from stylelib.encoders._training.fine_tuning import Job, Training
 from stylelib.encoders._training.head import Head
 
 _CHECKPOINT_SECONDS = 300.0
-_CODE = [
-    Path(__file__).with_name(f"{name}.py") for name in ("fine_tuning", "gradients", "network", "resuming")
-]
 
 
 def run(job: Job, key: Any, start: Callable[[], Head], processes: int) -> dict[str, np.ndarray]:
     """The result of `job`, trained once for each `key`."""
-    key = cache.digest(key, [part.key() for part in job.validation or ()], mixed_precision(), _CODE)
+    key = cache.digest(key, [part.key() for part in job.validation or ()], Training.mixed_precision())
     folder = cache.folder() / "UAR checkpoints" / key
 
     def train() -> dict[str, np.ndarray]:
         _check_devices(processes)
         arguments = job, start(), folder / "checkpoint.safetensors", _CHECKPOINT_SECONDS
-        return fine_tune(*arguments) if processes == 1 else _launch(arguments, processes)
+        return _fine_tune(*arguments) if processes == 1 else _launch(arguments, processes)
 
     result = cache.arrays("UAR training", key, train)
     shutil.rmtree(folder, ignore_errors=True)
     return result
+
+
+def _fine_tune(job: Job, *rest: Any) -> dict[str, np.ndarray]:
+    return (CompactTraining if job.settings.recipe == "compact" else Training).fine_tune(job, *rest)
 
 
 def _check_devices(processes: int) -> None:
@@ -117,7 +119,7 @@ def _child(scratch: Path) -> None:
         world_size=int(os.environ["WORLD_SIZE"]),
     )
     try:
-        result: dict[str, Any] = fine_tune(*arguments)
+        result: dict[str, Any] = _fine_tune(*arguments)
     except StylelibError as error:
         with cache.atomic(scratch / f"{rank}.error") as file:
             file.write_text(str(error))

@@ -24,16 +24,16 @@ class History:
 
 
 class Checkpoints:
-    """Saves and restores `weights`, the optimiser's moments, the loss scale, if any, and the history.
+    """Saves and restores `weights`, the optimisers' moments, the loss scale, if any, and the history.
 
     Batches and dropout follow from the seed and the step, so there is no random state to keep.
     """
 
     def __init__(
-        self, path: Path, seconds: float, weights: dict[str, torch.Tensor], optimiser: Any, scaler: Any
+        self, path: Path, seconds: float, weights: dict[str, torch.Tensor], optimisers: list[Any], scaler: Any
     ) -> None:
         self._path, self._seconds = path, seconds
-        self._weights, self._optimiser, self._scaler = weights, optimiser, scaler
+        self._weights, self._optimisers, self._scaler = weights, optimisers, scaler
         self._due = time.monotonic() + seconds
 
     def save_if_due(self, history: History) -> None:
@@ -41,8 +41,9 @@ class Checkpoints:
             return
         tensors = {f"weights/{name}": value for name, value in self._weights.items()}
         tensors |= {f"best/{name}": value for name, value in history.best.items()}
-        for position, state in self._optimiser.state_dict()["state"].items():
-            tensors |= {f"{position}/{name}": value for name, value in state.items()}
+        for number, optimiser in enumerate(self._optimisers):
+            for position, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"{number} {position}/{name}": torch.as_tensor(state[name]) for name in state}
         scale = self._scaler.state_dict() if self._scaler else None
         notes = {"losses": history.losses, "validation": history.validation, "scale": scale}
         with cache.atomic(self._path) as scratch:
@@ -59,8 +60,12 @@ class Checkpoints:
             for name, value in groups.pop("weights").items():
                 self._weights[name].copy_(value)
         best = groups.pop("best", {})
-        moments = {int(position): state for position, state in groups.items()}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+        for number, optimiser in enumerate(self._optimisers):
+            prefix = f"{number} "
+            own = {int(key.removeprefix(prefix)): groups[key] for key in groups if key.startswith(prefix)}
+            for state in own.values():
+                state["step"] = state["step"].item()  # SparseAdam counts with a plain number.
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
         if self._scaler:
             self._scaler.load_state_dict(notes["scale"])
         return History(notes["losses"], [(step, recall) for step, recall in notes["validation"]], best)

@@ -8,6 +8,7 @@ import numpy as np
 from stylelib.corpora import EPISODE_LENGTH
 
 RUN_LENGTH = 8
+_SHORT_LENGTHS = (1, 2, 4)
 
 # The authors, the start of each one's two episodes as (2, authors), and the episodes' length.
 Batch = tuple[np.ndarray, np.ndarray, int]
@@ -35,3 +36,16 @@ def paper_batches(counts: np.ndarray, size: int, rng: np.random.Generator) -> It
         shortest = int(counts[authors].min())
         offset = rng.integers(EPISODE_LENGTH - length + 1) if shortest >= EPISODE_LENGTH else 0
         yield authors, starts + offset, min(length, shortest)
+
+
+def dealt_batches(counts: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+    """Any 16 documents of each author, as (authors, 16) in order of time, and a short episode's length."""
+    for authors in _authors(len(counts), size, rng):
+        hands = [rng.choice(count, EPISODE_LENGTH, replace=False) for count in counts[authors]]
+        yield authors, np.sort(hands, axis=1), int(rng.choice(_SHORT_LENGTHS))
+
+
+def deals(seed: int) -> np.ndarray:
+    """Orders in which 16 documents are dealt into two episodes: that of time, and two at random."""
+    rng = np.random.default_rng(seed)
+    return np.array([np.arange(EPISODE_LENGTH), *(rng.permutation(EPISODE_LENGTH) for _ in range(2))])

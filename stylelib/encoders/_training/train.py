@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,15 @@ from stylelib._runtime.transformers import device, load_model
 from stylelib.corpora import StoredAuthors, StoredTexts
 from stylelib.encoders._backbone import Backbone, pool, pretrained
 from stylelib.encoders._episodes import checked_episodes
+from stylelib.encoders._training.compact_model import HEADS, starting_model
 from stylelib.encoders._training.head import Head, RandomHead, WhitenedHead, as_arrays, pooled_runs
-from stylelib.encoders._training.recipes import RECIPES, Settings, contrastive_loss
+from stylelib.encoders._training.recipes import RECIPES, Settings, contrastive_loss, usual_steps
 from stylelib.encoders._training.sampling import RUN_LENGTH
 from stylelib.encoders._uar import UAR
 
 Authors = Iterable[Sequence[str]]
 
-_CODE = [
-    Path(__file__).with_name(f"{name}.py") for name in ("train", "recipes", "head", "sampling", "whitening")
-]
+_CODE = sorted(Path(__file__).parent.glob("*.py"))
 _HISTORY = ("completed_directions", "losses", "validation", "kept_step")
 
 
@@ -44,12 +43,16 @@ def train_uar(
     validation: tuple[Authors, Authors] | None = None,
     chunk_documents: int | None = None,
     processes: int = 1,
+    width: int = 128,
+    depth: int = 1,
 ) -> UAR:
     """A UAR trained on `authors`, each a sequence of documents in the order they were written.
 
-    It keeps the backbone's first `layers` layers and trains the last `trained_layers` of those (None for
-    all); if it trains all, it trains the embeddings too. `steps` defaults to 300 for the `whitened` recipe
-    and to 20 epochs for `paper`.
+    The recipes `whitened` and `paper` keep the backbone's first `layers` layers and train the last
+    `trained_layers` of those (None for all); if they train all, they train the embeddings too. `compact`
+    takes only the backbone's tokenizer and token vectors, and trains every weight of a new model of `depth`
+    layers and `width` dimensions. `steps` defaults to 300 for `whitened`, 20 epochs for `paper`, and for
+    `compact` to 40 epochs or 225 steps, whichever is shorter.
 
     `validation` is queries and targets, scored every 5 epochs and at the end: the weights with the best
     recall at 8 are kept. `chunk_documents` is the most documents that a device holds activations for, and
@@ -68,13 +71,16 @@ def train_uar(
         raise StylelibError("Give batch_authors of 2 or more, tokens of 3 or more, and no negative number.")
     batch_authors = min(batch_authors, len(documents))
     if steps is None:
-        steps = 300 if recipe == "whitened" else 20 * (len(documents) // batch_authors)
+        steps = usual_steps(recipe, len(documents) // batch_authors)
     chunks = _chunks(2 * batch_authors, RECIPES[recipe].longest_episode, chunk_documents, processes)
     held_out = None if validation is None else _validation(*validation)
     frozen = pretrained(locate(backbone), layers, tokens)
 
-    quick = trained_layers == 0 and (held_out is None or recipe == "whitened")
+    quick = recipe != "compact" and trained_layers == 0 and (held_out is None or recipe == "whitened")
     settings = Settings(layers, trained_layers, recipe, steps, batch_authors, seed, 1 if quick else chunks)
+    if recipe == "compact":
+        _check_compact(width, depth, layers, trained_layers)
+        settings = replace(settings, layers=depth, trained_layers=None, width=width)
     key = [documents.key(), frozen.key(), asdict(settings), _CODE]
     if quick:
         stored = cache.arrays("UAR training", key, lambda: _train_head(documents, frozen, settings))
@@ -85,7 +91,17 @@ def train_uar(
         job = Job(documents, held_out, frozen.checkpoint, tokens, settings)
         stored = run(job, key, lambda: _start(documents, frozen, settings), processes)
     record = {"backbone": backbone, "revision": frozen.checkpoint.revision, "authors": len(documents)}
-    return _assemble(stored, frozen, layers, record | asdict(settings))
+    return _assemble(stored, frozen, settings, record | asdict(settings))
+
+
+def _check_compact(width: int, depth: int, layers: int | None, trained_layers: int | None) -> None:
+    if (layers, trained_layers) != (1, 0):
+        raise StylelibError(
+            "The compact recipe keeps none of the backbone's layers and trains all its own: set `depth`, or "
+            "name the recipe 'whitened' or 'paper'."
+        )
+    if depth < 0 or width < 1 or width % HEADS:
+        raise StylelibError(f"Give a depth of 0 or more, and a width that is a multiple of {HEADS}.")
 
 
 def _stored(authors: Authors) -> StoredAuthors:
@@ -115,7 +131,7 @@ def _chunks(episodes: int, length: int, chunk_documents: int | None, processes: 
 
 
 def _assemble(
-    stored: dict[str, np.ndarray], frozen: Backbone, layers: int | None, record: dict[str, Any]
+    stored: dict[str, np.ndarray], frozen: Backbone, settings: Settings, record: dict[str, Any]
 ) -> UAR:
     record |= {name: stored.pop(name).tolist() for name in _HISTORY if name in stored}
     weights = {name: torch.from_numpy(value) for name, value in stored.items()}
@@ -124,9 +140,12 @@ def _assemble(
         return UAR(frozen, weight, bias, record)
 
     def load_trained() -> Any:
-        model = load_model(frozen.checkpoint, layers=layers)
+        if settings.recipe == "compact":
+            model = starting_model(frozen.checkpoint, settings, frozen.tokens)
+        else:
+            model = load_model(frozen.checkpoint, layers=settings.layers)
         model.load_state_dict(weights, strict=False)
-        return model
+        return model.to(device()).eval()
 
     # Training on a GPU is not bit-for-bit repeatable, so the weights themselves name the backbone.
     identity = [frozen.identity, cache.digest(stored)]
@@ -135,6 +154,8 @@ def _assemble(
 
 def _start(authors: StoredAuthors, frozen: Backbone, settings: Settings) -> Head:
     """The linear layer before the first step."""
+    if settings.recipe == "compact":
+        return RandomHead(settings.width, settings.seed)
     if RECIPES[settings.recipe].whiten:
         return WhitenedHead(
             pooled_runs(frozen.documents(list(StoredTexts(authors))), authors.counts.tolist())
