@@ -3,13 +3,15 @@ BIN := $(VENV)/bin
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON ?= python3
 PROFILE ?= starter
+# Two chapters of a larger profile might not fit in memory together.
+JOBS ?= $(if $(filter starter,$(PROFILE)),2,1)
 ENVIRONMENT ?= environment.yml
 READY := .venv/.ready-$(notdir $(ENVIRONMENT))
 
 .PHONY: book read test quick lab setup
 
 book: setup
-	"$(BIN)/stylelib" run --profile "$(PROFILE)"
+	"$(BIN)/stylelib" run --profile "$(PROFILE)" --jobs "$(JOBS)"
 	"$(BIN)/stylelib" book --profile "$(PROFILE)"
 
 read: setup

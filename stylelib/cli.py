@@ -15,8 +15,10 @@ __all__ = ["main"]
 def _run(arguments: argparse.Namespace) -> None:
     from stylelib.runs import check_notebooks, run_notebooks
 
-    action = check_notebooks if arguments.check else run_notebooks
-    action(arguments.notebooks, arguments.profile, arguments.parameter)
+    if arguments.check:
+        check_notebooks(arguments.notebooks, arguments.profile, arguments.parameter)
+    else:
+        run_notebooks(arguments.notebooks, arguments.profile, arguments.parameter, arguments.jobs)
 
 
 def _runs(arguments: argparse.Namespace) -> None:
@@ -102,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--check", action="store_true", help="run nothing, but list what is missing and where to get it"
     )
+    run.add_argument("--jobs", type=int, default=1, metavar="N", help="run so many at a time (default: 1)")
     run.set_defaults(action=_run)
     runs = commands.add_parser("runs", help="list your runs, with the parameters that differ between them")
     runs.add_argument("notebook", nargs="?", metavar="NOTEBOOK", help="one chapter's (default: all)")

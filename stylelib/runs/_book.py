@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.paths import home, project
 from stylelib.runs import _parameters, _profiles
-from stylelib.runs._execution import execute, executed_path, run_notebooks
+from stylelib.runs._execution import execute, executed_path, run_notebooks, side_by_side
 
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
@@ -38,8 +37,7 @@ def build_book(profile: str, published: bool = False) -> Path:
         copies["verdicts"] = executed_path(name, "verdicts")
         jobs.append((verdicts, copies["verdicts"], {"profile": name, "results": own}))
     # These only read tables and draw, which takes one core each.
-    with ThreadPoolExecutor(cpu_count()) as threads:
-        list(threads.map(lambda job: execute(*job), jobs))
+    side_by_side(lambda job: execute(*job), jobs, cpu_count())
     return _render(copies)
 
 

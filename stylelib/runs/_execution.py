@@ -3,15 +3,17 @@
 import logging
 import os
 import re
-import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
+from joblib import cpu_count
 from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
@@ -20,22 +22,52 @@ from stylelib._runtime.errors import RunFailed, StylelibError, unknown
 from stylelib._runtime.paths import home
 from stylelib.runs import _parameters, _profiles
 from stylelib.runs._check import check, require_paths
+from stylelib.runs._status import Status, tell
+
+# Started last, one of these would leave the other cores idle.
+_LONGEST = ("masking", "paraphrase", "regression")
 
 
 def executed_path(profile: str, name: str) -> Path:
     return home() / "_build" / "notebooks" / profile / f"{name}.ipynb"
 
 
-def run_notebooks(names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = ()) -> None:
-    """Run each notebook under the profile and the `NAME VALUE` overrides, all of which are checked first."""
+def run_notebooks(
+    names: Sequence[str], profile: str, overrides: Sequence[Sequence[str]] = (), jobs: int = 1
+) -> None:
+    """Run the notebooks, `jobs` at a time, once the profile and the `NAME VALUE` overrides are checked."""
+    if jobs < 1:
+        raise StylelibError(f"{jobs} notebooks cannot run at a time: give --jobs 1 or more.")
     usual = _profiles.load_profile(profile)["profile"]
-    for path, parameters in prepare(names, profile, overrides).items():
-        name = parameters.get("profile", usual)
-        print(f"Running {path.stem} under the profile {name}", file=sys.stderr)
+    plans = prepare(names, profile, overrides)
+
+    def run(path: Path) -> None:
+        name = plans[path].get("profile", usual)
+        tell(f"Running {path.stem} under the profile {name}")
         started = time.monotonic()
-        output = executed_path(parameters.get("run_name") or name, path.stem)
-        execute(path, output, parameters)
-        print(f"Wrote {output} in {time.monotonic() - started:.0f} s", file=sys.stderr)
+        output = executed_path(plans[path].get("run_name") or name, path.stem)
+        execute(path, output, plans[path])
+        tell(f"Wrote {output} in {time.monotonic() - started:.0f} s")
+
+    side_by_side(run, sorted(plans, key=lambda path: jobs > 1 and path.stem not in _LONGEST), jobs)
+
+
+def side_by_side(function: Callable[[Any], None], items: Sequence[Any], jobs: int) -> None:
+    """Call `function` on each item, `jobs` at a time. The kernels that it starts share the cores."""
+    if (jobs := min(jobs, len(items))) < 2:
+        for item in items:
+            function(item)
+        return
+    before = dict(os.environ)
+    for variable in ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT", "RAYON_NUM_THREADS"):
+        os.environ.setdefault(variable, str(max(1, cpu_count() // jobs)))
+    try:
+        # Unlike an executor's threads, this pool's do not hold up an interrupt.
+        with ThreadPool(jobs) as pool:
+            pool.map(function, items, chunksize=1)
+    finally:
+        for variable in os.environ.keys() - before.keys():
+            del os.environ[variable]
 
 
 def prepare(
@@ -100,7 +132,7 @@ def execute(source: Path, output: Path, parameters: dict[str, Any], tables: Path
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
     # papermill warns of parameters that its line-based reader missed. Ours have been checked.
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, closing(Status(source.stem)) as status:
         scratch = Path(folder) / "notebook.ipynb"
         # Sockets in a private folder keep the kernel off the network.
         transport = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
@@ -110,7 +142,7 @@ def execute(source: Path, output: Path, parameters: dict[str, Any], tables: Path
                 scratch,
                 parameters,
                 progress_bar=False,
-                stderr_file=sys.stderr,
+                stderr_file=status,
                 # A kernel is interrupted as it is shut down, and now and then logs that as an error.
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
                 config=Config(KernelManager=transport),
