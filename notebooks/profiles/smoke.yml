@@ -1,4 +1,5 @@
-# A sliver of `starter` that runs all the real code. It is for tests: its numbers mean nothing.
+# A sliver of the real corpora and models, for tests: its numbers mean nothing. As it sets `training_steps`,
+# its UAR is the frozen one, unless `recipe` is given too.
 profile: smoke
 profile_values:
   domains:
@@ -12,6 +13,7 @@ profile_values:
   training_documents: 20
 
   paraphraser: google/flan-t5-small
+  bertscore_model: FacebookAI/roberta-base
   paraphrased_queries: 5
 
   documents_per_label: 16

@@ -1,16 +1,18 @@
-# Real authors from public repositories, with the models of `starter`. book/manual/study.md says how long it takes.
+# Real authors from public repositories, with a compact UAR of one layer. See book/manual/study.md.
 profile: study
 profile_values:
   domains:
-    Reddit: {corpus: reddit, train: 1400, validation: 200, test: 800}
-    reviews: {corpus: reviews, train: 1200, validation: 200, test: 600}
+    Reddit: {corpus: reddit-16, train: 4600, validation: 200, test: 800}
+    reviews: {corpus: reviews-16, train: 3300, validation: 200, test: 600}
     fiction: {corpus: fiction, train: 120, validation: 30, test: 100}
     Weibo: {corpus: weibo, train: 300, test: 300, split: time}
+  depth: 1
   controls: true
 
+  bertscore_model: FacebookAI/roberta-base
   paraphrased_queries: 200
   references: {mrpc: 1000, strap-pairs: 11000}
-  author_counts: [150, 450, 1400]
+  author_counts: [150, 800, 4600]
 
   style_corpus: cds
   topic_corpus: reuters

@@ -23,7 +23,7 @@ def settings_findings(mrr: pd.DataFrame, baselines: Iterable[Any]) -> Findings:
         sides.setdefault(verb, []).append(f"{name} by {lead:+.2f}")
     leads = "".join(f"It {verb} {listed(gaps)}. " for verb, gaps in sides.items())
     return {
-        "The choice.": f"Over all queries the best UAR trains for {best}. {leads}Being the best of "
+        "The choice.": f"Over all queries the best UAR is that of {best}. {leads}Being the best of "
         "several flatters it a little."
     }
 

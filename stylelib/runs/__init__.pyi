@@ -18,6 +18,7 @@ from ._types import Plural as Plural
 from ._types import Recipe as Recipe
 from ._types import Schemas as Schemas
 from ._types import Several as Several
+from ._types import Shapes as Shapes
 from ._types import Share as Share
 from ._types import TertLE as TertLE
 

@@ -107,7 +107,7 @@ def check(name: str, value: Any, annotation: Any) -> None:
         if error["type"] == "literal_error":
             choices = re.findall("'([^']*)'", error["ctx"]["expected"])
             raise unknown(f"value of the parameter {place}", error["input"], choices) from None
-        if error["type"] == "too_short":
+        if error["type"] == "too_short" and not error["input"]:
             raise StylelibError(f"The parameter {place} is empty: give at least one.") from None
         if error["type"] == "missing":
             raise StylelibError(f"The parameter {place} is missing: add it.") from None

@@ -12,6 +12,11 @@ from stylelib._runtime.paths import project
 from stylelib.runs import _parameters
 
 FORMAT_VERSION = 1  # A profile that gives none has this.
+# Before there was a compact recipe, these could only mean `whitened`, and without a recipe they still do.
+_OF_WHITENED = {
+    *("backbone_layers", "trained_layers", "chinese_layers"),
+    *("training_steps", "batch_authors", "candidate_steps", "candidate_batches"),
+}
 
 
 def profiles() -> dict[str, Path]:
@@ -33,7 +38,12 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
         raise StylelibError(f"The profile {path} is not a set of parameters: write lines of `name: value`.")
     check_format(values.pop("format_version", FORMAT_VERSION))
     _parameters.check("profile_values", grouped := values.pop("profile_values", {}), dict)
-    return {"profile": path.stem} | grouped | values
+    return {"profile": path.stem} | with_recipe(grouped | values)
+
+
+def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
+    """`values`, with the recipe that they imply if they name none."""
+    return ({"recipe": "whitened"} if values.keys() & _OF_WHITENED else {}) | dict(values)
 
 
 def check_format(version: Any) -> None:
@@ -77,6 +87,7 @@ def settle(
     check_names(values, profile, known)
     values |= given or {}
     values |= {name: _parameters.parse_value(name, text, known) for name, text in overrides}
+    values = with_recipe(values)
     check_folder_name(values["profile"], "profile")
     if values.get("run_name"):
         check_folder_name(values["run_name"], "run_name")

@@ -68,6 +68,7 @@ def _apply_profile(namespace: dict[str, Any], declared: dict[str, Any], injected
     _profiles.check_folder_name(profile, "profile")
     _parameters.check("profile_values", values, dict)
     _profiles.check_names(values, profile, declared)
+    values = _profiles.with_recipe({**values, **dict.fromkeys(injected)})
     taken = (values.keys() & declared.keys()) - injected
     namespace.update({name: values[name] for name in taken})
     named = "profile" in injected and profile in _profiles.profiles()
@@ -86,18 +87,20 @@ def _show_published(
     published = load_published(notebook)
     made_with = published.record["parameters"] | {"published": True}
     theirs = {name: made_with[name] for name in declared if name in made_with.keys() - _parameters.ANALYSIS}
-    others = [
-        name for name, value in _parameters.design(theirs).items() if recorded(namespace[name]) != value
-    ]
+    measuring = _parameters.design(declared).keys() - _parameters.ANALYSIS - {"profile", "profile_values"}
+    values = {name: recorded(namespace[name]) for name in declared if name in measuring}
+    study = _profiles.load_profile("study")
     # Where the study kept the notebook's default, any other value in the cell is the reader's.
-    edited = theirs.keys() - _profiles.load_profile("study").keys() if in_cell else set()
-    if refused := [name for name in others if name in (given | edited) - {"profile"}]:
-        raise StylelibError(
-            f"The published tables were made with {refused[0]} = {theirs[refused[0]]!r}: leave that "
-            "parameter alone, or leave `published` off to measure afresh."
-        )
+    edited = theirs.keys() - study.keys() - {"recipe"} if in_cell else set()
+    for name in sorted(values.keys() & (given | edited)):
+        if values[name] not in (theirs.get(name, declared[name].default), study.get(name)):
+            made = f"with {name} = {theirs[name]!r}" if name in theirs else f"without {name}"
+            raise StylelibError(
+                f"The published tables were made {made}: leave that parameter alone, or leave `published` "
+                "off to measure afresh."
+            )
     namespace.update(theirs)
-    replaced = [f"“{name}”" for name in others if name != "profile"]
+    replaced = [f"“{name}”" for name in values if theirs.get(name, values[name]) != values[name]]
     say(
         f"This page shows the stored measurements of the profile {theirs['profile']}"
         + (f", with its own values for {listed(replaced)}" if replaced else "")

@@ -15,13 +15,15 @@ from stylelib.runs._profiles import settle
 from stylelib.runs._types import Count, Natural, Recipe
 from stylelib.text import DEFAULT_TAGGER, Window, as_schema, each_document, mask
 
-_USUAL = UARSettings()
+_USUAL = UARSettings(recipe="compact")
 _PARAMETERS = {
     "backbone": Parameter(str, _USUAL.backbone),
     "backbone_layers": Parameter(Count, _USUAL.backbone_layers),
     "trained_layers": Parameter(Natural, _USUAL.trained_layers),
     "tokens": Parameter(Count, _USUAL.tokens),
     "recipe": Parameter(Recipe, _USUAL.recipe),
+    "width": Parameter(Count, _USUAL.width),
+    "depth": Parameter(Natural, _USUAL.depth),
     "training_steps": Parameter(Natural, _USUAL.training_steps),
     "batch_authors": Parameter(Count, _USUAL.batch_authors),
     "processes": Parameter(Count, _USUAL.processes),
@@ -74,10 +76,11 @@ def train(
         options = {"mask_token": window.mask_token, "tagger": settings["tagger"], "share": share}
         edit = partial(mask, schema=schema, window=window, **options)
     training = each_document([both_ends(authors.texts(name), limit) for name in trained], edit)
-    uar = UARSettings.of(settings).train(training, settings["random_state"])
+    model = UARSettings.of(settings)
+    uar = model.train(training, settings["random_state"])
     uar.training |= {"schema": schema, "author_marks": sorted(map(authors.mark, trained))}
     uar.save(out)
-    lines = [f"Trained on {len(trained):,} authors ({schema}), and saved in {out}."]
+    lines = [f"Trained on {len(trained):,} authors ({schema}), and saved in {out}.", model.describe()]
     if few := len(authors.counts) - len(names):
         lines.append(
             f"{few:,} authors have fewer than {EPISODE_LENGTH} distinct documents, and were not used."

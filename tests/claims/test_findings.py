@@ -224,7 +224,7 @@ def test_one_uar_without_sbert_has_nothing_to_be_compared_with():
 def test_the_best_setting_is_a_uar_and_leads_only_if_it_is_ahead(sbert, words):
     mrr = draws({"100 steps": (0.4, 0.3, 0.9), "300 steps": 0.5, "SBERT": sbert, "mine": 0.1}, "encoder")
     assert (
-        f"trains for 300 steps. {words}"
+        f"is that of 300 steps. {words}"
         in claims.settings_findings(mrr, ["SBERT", {"mine": len}])["The choice."]
     )
     assert "300 steps. Being" in claims.settings_findings(mrr.iloc[:, :2], [])["The choice."]
