@@ -74,14 +74,18 @@ def schema_findings(tests: pd.DataFrame) -> Findings:
     """In how many pairs of domains the schema matters, by a `holm_table` with a test for each."""
     if tests["p"].isna().all():
         return {"": f"No test is defined here: {listed(tests['undefined'].unique())}."}
+    count = (tests["Holm p"] < 0.01).sum()
     return {
-        "": "At the paper's level of 0.01, after Holm's correction, the schema matters in "
-        f"{(tests['Holm p'] < 0.01).sum()} of {len(tests)} pairs of domains."
+        "": f"At the paper's level of 0.01, after Holm's correction, the schema matters in {count} of "
+        f"{len(tests)} pairs of domains."
+        + ("" if count else " That need not mean no effect: with few seeds a test may never reach it.")
     }
 
 
 def control_findings(mrr: pd.DataFrame, domain: str) -> Findings:
     """What the controls show, from draws of the MRR by the schemas `trained` and `tested` under."""
+    if mrr.iloc[1:].isna().all(axis=None):
+        return {"": f"There are too few test authors in {domain} for the controls to show anything."}
     findings = {}
     for level in ("lite", "grande"):
         schema = f"pertle-{level}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora import LEAST_ITEMS
 
 REPLICATES = 2000
@@ -57,9 +57,12 @@ def bootstrap_mean(
     """Draws of the mean of `value`, with a column for each group of `by`, for `interval` to summarise.
 
     The items of `over` are resampled, and so are seeds if there is a `seed` column. All groups get the same
-    resample, so the difference or ratio of two columns is paired. With under 10 items the replicates are
-    NaN, and there is no interval. Each group of `within`, such as a domain, has items of its own.
+    resample, so the difference or ratio of two columns is paired. A group that lacks some of the items is
+    resampled by itself. With under 10 items the replicates are NaN, and there is no interval. Each group of
+    `within`, such as a domain, has items of its own.
     """
+    if strays := {value, over, *_as_list(by), *_as_list(within or [])} - set(table):
+        raise unknown("column", min(strays), map(str, table))
     if within:
         groups = table.groupby(within, sort=False)
         found = {key: bootstrap_mean(rows, value, by, over=over) for key, rows in groups}
@@ -86,6 +89,9 @@ def bootstrap_mean(
     for (group, grid), parts in zip(grids.items(), zip(*blocks, strict=True), strict=True):
         places = pd.Index(seeds).get_indexer(grid.columns).argsort().argsort()
         draws[group] = (np.vstack(parts) * seed_weights[len(places)][:, places]).sum(1)
+    for group, rows in table.groupby(by, sort=False):
+        if rows[over].nunique() < len(items):
+            draws[group] = bootstrap_mean(rows, value, by, over=over).iloc[:, 0]
     result = pd.DataFrame(draws).rename_axis(columns=_as_list(by))
     if len(items) < LEAST_ITEMS:
         result.iloc[1:] = np.nan

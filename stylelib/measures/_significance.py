@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, stats
 from statsmodels.stats.multitest import multipletests
 
+from stylelib._runtime.errors import StylelibError
 from stylelib.measures._intervals import Estimate
 
 
@@ -134,7 +135,10 @@ def holm_table(outcomes: Mapping[Any, Any], names: list[str]) -> pd.DataFrame:
     An outcome is what one of our tests or SciPy's returns, or a mapping of further ones, such as `tukey`'s.
     If some are not defined, the column `undefined` says why. SciPy's have no `effect`.
     """
-    table = pd.DataFrame(_rows(outcomes), columns=[*names, *Outcome._fields])
+    rows = list(_rows(outcomes))
+    if rows and (labels := len(rows[0]) - len(Outcome._fields)) != len(names):
+        raise StylelibError(f"Each test has {labels} labels, and {names} are named: give a name for each.")
+    table = pd.DataFrame(rows, columns=[*names, *Outcome._fields])
     table.insert(len(names) + 2, "Holm p", nan)
     if (defined := table["p"].notna()).any():
         # statsmodels collects garbage on every call, which takes 0.2 s once torch is loaded.

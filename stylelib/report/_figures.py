@@ -27,6 +27,7 @@ def _log_axis(axis: Any, which: str) -> None:
 @style()
 def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, columns: int = 2) -> Figure:
     """A row for each `y`, with a dot and its interval for each `hue`. `x` is a column of estimates."""
+    table = table[table[x].notna()]
     rows, series = list(table[y].unique()), looks(table[hue])
     groups = _by(table, panel)
     height = 0.85 + len(rows) * (0.14 + 0.08 * len(series))
@@ -43,7 +44,8 @@ def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, colum
             axis.axvline(0, color=GREY, linewidth=0.8)
         axis.set_xlim(min(0, axis.get_xlim()[0]), max(0, axis.get_xlim()[1]))
         axis.grid(axis="x")
-    add_legend(figure, {name: Line2D([], [], **look) for name, look in series.items()})
+    named = {name if isinstance(name, str) else f"{hue} = {name}": look for name, look in series.items()}
+    add_legend(figure, {name: Line2D([], [], **look) for name, look in named.items()})
     return figure
 
 

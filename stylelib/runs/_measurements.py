@@ -56,8 +56,8 @@ def load_measurements(folder: str | os.PathLike[str]) -> Measurements:
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise StylelibError(
-            f"{folder} holds no whole set of measurements ({type(error).__name__}): give a folder such as "
-            "data/results/starter/masking, or run that notebook again."
+            f"{folder.absolute()} holds no whole set of measurements ({type(error).__name__}): give a folder "
+            f"such as {results_folder('starter', 'masking')}, or run that notebook again."
         ) from error
 
 

@@ -3,6 +3,7 @@
 It is a line magic, because ruff passes over any cell that starts with a cell magic unknown to it.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +20,7 @@ class Measuring:
 
     def __init__(self, namespace: dict[str, Any], parameters: Mapping[str, Any], published: bool) -> None:
         self._namespace, self._published = namespace, published
-        self._started_with = {name: recorded(parameters[name]) for name in parameters.keys() - ANALYSIS}
+        self._started_with = {name: _state(parameters[name]) for name in parameters.keys() - ANALYSIS}
 
     def install(self) -> None:
         """Take the place of an earlier run's in this kernel."""
@@ -33,7 +34,7 @@ class Measuring:
         if not (mark := next(filter(None, marks), None)):
             return lines
         for name, value in self._started_with.items():
-            if recorded(self._namespace.get(name)) != value:
+            if _state(self._namespace.get(name)) != value:
                 raise StylelibError(
                     f"The parameter {name} has changed since the run started, so its record would be wrong: "
                     "set it in the parameters cell, and run every cell from there."
@@ -41,6 +42,11 @@ class Measuring:
         if self._published or (mark[1] and not eval(mark[1], self._namespace)):
             return ["pass\n"]
         return ["\n" if line == mark[0] else line for line in lines]
+
+
+def _state(value: Any) -> list[Any]:
+    """A live schema or encoder that is defined anew keeps its label, but not its identity."""
+    return [recorded(value), json.dumps(value, default=id, skipkeys=True)]
 
 
 def _measure(line: str) -> None:

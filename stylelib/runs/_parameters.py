@@ -112,7 +112,7 @@ def check(name: str, value: Any, annotation: Any) -> None:
         if error["type"] == "missing":
             raise StylelibError(f"The parameter {place} is missing: add it.") from None
         tip = {
-            "list_type": f" (under papermill, write -y '{name}: [..]')",
+            "list_type": f" such as '[a, b]' (under papermill, write -y '{name}: [..]')",
             "dict_type": f" (under papermill, write -y '{name}: {{..}}')",
             "string_type": f" (under papermill, write -r {name} ..)",
         }.get(error["type"] if place == name else "", "")

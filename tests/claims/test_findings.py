@@ -73,6 +73,7 @@ def test_nothing_is_concluded_from_a_uar_at_chance():
 def test_the_schema_matters_by_the_corrected_p():
     tests = pd.DataFrame({"p": [0.001, 0.008, 0.5], "Holm p": [0.003, 0.016, 0.5]})
     assert "matters in 1 of 3 pairs" in claims.schema_findings(tests)[""]
+    assert "need not mean no effect" in claims.schema_findings(tests.assign(**{"Holm p": 0.08}))[""]
     undefined = holm_table({"posts": anova({"a": [1], "b": [2]})}, ["domain"])
     assert claims.schema_findings(undefined) == {"": "No test is defined here: needs two seeds."}
 
@@ -256,3 +257,10 @@ def test_the_tally_and_the_other_reading_of_grande():
     tally, reading = claims.verdict_findings(judged).values()
     assert tally == "Of 3 claims in the published study: 2 hold, 0 do not hold, 0 inconclusive, 1 untested."
     assert reading.endswith("is above 70% on posts, not clearly above 70% on books and below 70% on mail.")
+
+
+def test_controls_without_intervals_conclude_nothing():
+    mrr = pd.DataFrame({("pertle-lite", "unmasked"): [0.4, float("nan")]})
+    assert list(claims.control_findings(mrr, "posts").values()) == [
+        "There are too few test authors in posts for the controls to show anything."
+    ]

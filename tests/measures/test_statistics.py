@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 
+from stylelib import StylelibError
 from stylelib.measures import (
     Estimate,
     anova,
@@ -142,3 +143,8 @@ def test_an_estimate_formats_and_takes_sides():
     estimate = Estimate(0.1, -0.05, 0.25)
     assert f"{estimate:.0%}" == "10% [−5%, 25%]"
     assert [estimate.side(of) for of in (-0.1, 0, 0.3)] == ["above", "unclear", "below"]
+
+
+def test_a_family_of_tests_needs_a_name_for_each_label():
+    with pytest.raises(StylelibError, match="Each test has 2 labels"):
+        holm_table({("posts", "books"): anova({"a": [1, 2], "b": [2, 4]})}, ["domain"])

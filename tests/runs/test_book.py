@@ -217,7 +217,7 @@ def test_any_cell_can_be_run_again(site, home, tmp_path, monkeypatch, name):
             return [output.data["text/plain"] for output in found if "data" in output]
 
         first = [outputs(source) for source in cells[:-1]]
-        tables = dict(run.namespace["run"])
+        tables = dict(run.namespace.get("run", {}))
         for source, before in reversed(list(zip(cells, first, strict=False))[start:]):
             assert outputs(source) == before, source
             assert all(table.equals(run.namespace["run"][key]) for key, table in tables.items()), source

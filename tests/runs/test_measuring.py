@@ -68,3 +68,12 @@ def test_an_analysis_parameter_takes_effect_on_the_published_tables(home):
     assert "R@3" in shown and "R@8" not in shown
     rows = [line for line in shown.splitlines() if "SBERT" in line and "Reddit" in line]
     assert any(f"{(ranks['rank'] <= 3).mean():.2f}" in row for row in rows)
+
+
+def test_a_schema_defined_anew_under_its_label_stops_the_measuring(cell):
+    define = "from stylelib.text import Schema\nschemas: list = [Schema('mine', lambda tokens: tokens[:{}])]"
+    for source in (f"{PARAMETERS.format(False)}\n{define.format(1)}", START):
+        cell(source)
+    assert errors(cell("%measure\npass")) == ""
+    cell(define.format(2))
+    assert "schemas has changed" in errors(cell("%measure\npass"))

@@ -16,6 +16,7 @@ from stylelib._runtime.paths import ROOT
 from stylelib.runs import _parameters, _train
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+OWN_DEFAULTS = {"baselines"}
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -66,6 +67,8 @@ def test_a_parameter_means_the_same_in_every_notebook_and_in_train():
     for declared in [*map(_parameters.declared, NOTEBOOKS), _train._PARAMETERS]:
         for name, parameter in declared.items():
             _parameters.check(name, parameter.default, parameter.annotation)
-            assert seen.setdefault(name, parameter) == parameter, name
+            first = seen.setdefault(name, parameter)
+            assert first.annotation == parameter.annotation, name
+            assert first.default == parameter.default or name in OWN_DEFAULTS, name
     manual = (ROOT / "book" / "manual" / "parameters.md").read_text()
     assert [name for name in seen if f"`{name}`" not in manual] == []

@@ -6,7 +6,8 @@ import pytest
 from stylelib import StylelibError
 from stylelib.cli import main
 from stylelib.corpora import Domain
-from stylelib.measures import bootstrap_mrr
+from stylelib.measures import bootstrap_mrr, change_from, intervals
+from stylelib.report import dot_plot
 from stylelib.runs import grid, load_published, stack_runs, start_run
 
 CELL = """profile: str = "starter"
@@ -113,3 +114,17 @@ def test_a_trial_may_give_several_tables(brown):
     first, second = grid(trial, domain=[brown])
     assert first.to_dict("records") == [{"domain": "imaginative", "queries": 40}]
     assert list(second["domain"]) == ["imaginative"] * 2
+
+
+def test_a_run_with_fewer_queries_has_its_own_score_and_the_gain_can_be_plotted(sweep):
+    ranks = stack_runs("masking", "ranks").assign(test="posts")
+    more = ranks.query("seeds == 3").assign(query=lambda rows: rows["query"] + 10, rank=1)
+    mrr = bootstrap_mrr(pd.concat([ranks, more]), "seeds", within="test")
+    scores = intervals({"MRR": mrr, "gain": change_from(mrr, seeds=2)})
+    assert [score.value for score in scores["MRR"]] == pytest.approx([0.75, 0.75])
+    figure = dot_plot(scores, x="MRR", y="test", hue="seeds", panel="test")
+    assert [text.get_text() for text in figure.legends[0].texts] == ["seeds = 3", "seeds = 2"]
+    [axis] = dot_plot(scores, x="gain", y="test", hue="seeds", panel="test").axes
+    assert axis.lines[1].get_xdata() == pytest.approx([0])
+    with pytest.raises(StylelibError, match="Unknown column 'tokens'"):
+        bootstrap_mrr(ranks, "tokens")
