@@ -23,6 +23,8 @@ parts:
           - file: notebooks/settings
       - file: book/departures
       - file: notebooks/benchmarks
+        sections:
+          - file: notebooks/training
       - file: book/references
   - caption: Manual
     chapters:

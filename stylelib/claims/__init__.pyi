@@ -5,6 +5,7 @@ from ._masking_findings import grid_findings as grid_findings
 from ._masking_findings import schema_findings as schema_findings
 from ._method_findings import settings_findings as settings_findings
 from ._method_findings import shortcut_findings as shortcut_findings
+from ._method_findings import training_findings as training_findings
 from ._papers import reported as reported
 from ._regression_findings import feature_findings as feature_findings
 from ._regression_findings import probe_control_findings as probe_control_findings

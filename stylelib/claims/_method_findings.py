@@ -42,3 +42,22 @@ def shortcut_findings(mrr: pd.DataFrame, judged: pd.DataFrame) -> Findings:
             f"{interval(gains[way, 'unmasked']):+.2f}, and the share kept by {listed(kept)}."
         )
     return findings
+
+
+def training_findings(mrr: pd.DataFrame, minutes: pd.Series) -> Findings:
+    """The compact recipe against its plain loop and the frozen one, from draws of the MRR and their costs."""
+    ours = "compact, one layer"
+    words = ("lower", "not clearly different", "higher")
+    findings = {}
+    for lead, other in [
+        ("a plain loop", "the same, plain loop"),
+        ("no layer", "compact, no layer"),
+        ("the frozen backbone", "whitened, frozen"),
+    ]:
+        gap, ratio = interval(mrr[ours] - mrr[other]), minutes[other] / minutes[ours]
+        speed = f"is {ratio:.1f} times as fast" if ratio >= 1 else f"takes {1 / ratio:.1f} times as long"
+        score = f"{gap.side(0, words)} ({gap:+.3f})"
+        findings[f"Against {lead}."] = (
+            f"The compact UAR of one layer {speed} to train, and its MRR is {score}."
+        )
+    return findings

@@ -264,3 +264,12 @@ def test_controls_without_intervals_conclude_nothing():
     assert list(claims.control_findings(mrr, "posts").values()) == [
         "There are too few test authors in posts for the controls to show anything."
     ]
+
+
+def test_the_compact_recipe_is_set_against_each_rival():
+    scores = {"compact, one layer": 0.4, "the same, plain loop": (0.4, 0.3, 0.5), "compact, no layer": 0.5}
+    mrr = draws(scores | {"whitened, frozen": 0.3}, "model")
+    plain, bare, frozen = claims.training_findings(mrr, pd.Series([2, 5, 0.5, 2], mrr.columns)).values()
+    assert "is 2.5 times as fast to train, and its MRR is not clearly different" in plain
+    assert "takes 4.0 times as long to train, and its MRR is lower (−0.100" in bare
+    assert "higher (+0.100" in frozen

@@ -53,7 +53,7 @@ def options(backbone, brown, tmp_path, monkeypatch):
 
 @pytest.fixture
 def accelerator():
-    with fine_tuning._accelerator() as accelerator:
+    with fine_tuning._accelerator("no") as accelerator:
         yield accelerator
 
 
