@@ -21,6 +21,7 @@ parts:
       - file: book/uar
         sections:
           - file: notebooks/settings
+      - file: notebooks/distilling
       - file: book/departures
       - file: notebooks/benchmarks
       - file: book/references

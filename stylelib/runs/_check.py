@@ -18,10 +18,17 @@ from stylelib.encoders import (
     saved_model_command,
 )
 from stylelib.runs._origins import origin
-from stylelib.text import is_paraphrase_file, read_paraphrases, tagger_command
+from stylelib.text import (
+    DISTILLED,
+    DISTILLED_BASE,
+    DISTILLED_PAIRS,
+    is_paraphrase_file,
+    read_paraphrases,
+    tagger_command,
+)
 
 _EXTRAS = {"cluster": "distributed", "tensorflow": "tensorflow"}
-_FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut")
+_FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut", "distilling")
 
 Runs = Iterable[tuple[str, Mapping[str, Any]]]  # Each chapter, with its parameters.
 
@@ -93,8 +100,12 @@ def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
             )
         elif not is_function(name):
             yield Need("model", name, _encoder)
-    if name := parameters.get("paraphraser"):
-        yield Need("model", name, _paraphraser)
+    for name in filter(None, [parameters.get("paraphraser"), *parameters.get("timed_paraphrasers", ())]):
+        if name == DISTILLED:
+            yield Need("model", DISTILLED_BASE, _model)
+            yield Need("corpus", DISTILLED_PAIRS, partial(_corpus, {}))
+        else:
+            yield Need("model", name, _paraphraser)
     for name in filter(None, map(parameters.get, ["tagger", "feature_tagger"])):
         yield Need("model", name, lambda name, _: _fetched(tagger_command(name)))
     if parameters.get("feature_tagger"):

@@ -17,7 +17,8 @@ from joblib.externals.loky import get_reusable_executor
 
 from stylelib import cache
 
-_DOWNLOADS = ("models", "nltk_data", "spacy")
+# The distilled paraphraser counts as one: no step that uses it should be timed with its training.
+_DOWNLOADS = ("models", "nltk_data", "spacy", "corpora", "distilling")
 
 
 class Timing(NamedTuple):

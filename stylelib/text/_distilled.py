@@ -2,11 +2,17 @@
 
 import pandas as pd
 
+from stylelib import cache
+from stylelib._runtime import provenance
+from stylelib._runtime.model_files import Checkpoint, locate, read_json
 from stylelib.corpora import reference_pairs
 
 DISTILLED = "flan-t5-small-distilled-from-strap"
 DISTILLED_BASE = "google/flan-t5-small"
 DISTILLED_PAIRS = "strap-pairs"
+# A run's length, and what a token's logit loses for completing such a run of the source. The notebook
+# `distilling` chooses them.
+COPY_PENALTY = (3, 1.0)
 _HELD_OUT = 600
 
 
@@ -16,3 +22,19 @@ def distillation_pairs() -> pd.DataFrame:
     # A sentence that occurs twice could fall on both sides.
     pairs = pairs.drop_duplicates("text", ignore_index=True)
     return pairs.assign(**{"held out": pairs.index < _HELD_OUT})
+
+
+def distillation_steps() -> pd.DataFrame:
+    """The `loss` and `core-seconds` of each step of the stand-in's training, which runs if need be."""
+    return pd.DataFrame(read_json(distilled(), "steps.json"))
+
+
+def distilled() -> Checkpoint:
+    """The stand-in, trained on first use."""
+    from stylelib.text._distilling import distil
+
+    pairs = distillation_pairs().query("not `held out`")[["text", "paraphrase"]]
+    folder = distil(locate(DISTILLED_BASE), pairs.to_numpy().tolist())
+    # Training on a GPU is not bit-for-bit repeatable, so the weights themselves name the revision.
+    provenance.models[DISTILLED] = revision = cache.digest(folder / "model.safetensors")
+    return Checkpoint(DISTILLED, folder, revision)

@@ -170,7 +170,7 @@ def test_settings_are_compared_on_validation_authors(site, home):
     assert list(load_measurements(folder).tables["ranks"].groupby("encoder").size()) == [11] * 4
 
 
-@pytest.mark.parametrize("name", ["audit", "benchmarks", "settings", "shortcut"])
+@pytest.mark.parametrize("name", ["audit", "benchmarks", "distilling", "settings", "shortcut"])
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
 
@@ -200,7 +200,9 @@ def test_tertle_runs_on_chinese(home, tmp_path):
     assert (1 / tables["ranks"].query("test == 'chinese'")["rank"]).mean() > 0.7
 
 
-@pytest.mark.parametrize("name", [*EXPERIMENTS, "shortcut", "settings", "audit", "benchmarks", "verdicts"])
+@pytest.mark.parametrize(
+    "name", [*EXPERIMENTS, "shortcut", "settings", "distilling", "audit", "benchmarks", "verdicts"]
+)
 def test_any_cell_can_be_run_again(site, home, tmp_path, monkeypatch, name):
     """Last cell first, so that each meets whatever the later ones have left behind."""
     monkeypatch.setattr("stylelib.report._display._DPI", 10)

@@ -49,7 +49,7 @@ def test_the_published_book_works_offline_on_a_phone(site, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", [*EXPERIMENTS, "settings", "shortcut"])
+@pytest.mark.parametrize("name", [*EXPERIMENTS, "settings", "shortcut", "distilling"])
 def test_the_tables_were_made_with_the_study_profile(name):
     declared = _parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
     usual = {key: found.default for key, found in declared.items()} | load_profile("study")
