@@ -12,7 +12,7 @@ DISTILLED_BASE = "google/flan-t5-small"
 DISTILLED_PAIRS = "strap-pairs"
 # A run's length, and what a token's logit loses for completing such a run of the source. The notebook
 # `distilling` chooses them.
-COPY_PENALTY = (3, 3.0)
+COPY_PENALTY = (3, 3.25)
 _HELD_OUT = 600
 
 
