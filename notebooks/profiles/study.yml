@@ -9,6 +9,7 @@ profile_values:
   depth: 1
   controls: true
 
+  paraphraser: flan-t5-small-distilled-from-strap
   bertscore_model: FacebookAI/roberta-base
   paraphrased_queries: 200
   references: {mrpc: 1000, strap-pairs: 11000}
@@ -24,5 +25,6 @@ profile_values:
     lyrics: {corpus: lyrics, authors: 45, texts: 1000}
 
   benchmark_corpus: reddit
+  benchmark_paraphraser: google/flan-t5-base
 
   uar_authors: 1400

@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator, StrMethodFormatter
+from matplotlib.ticker import FixedLocator, LogLocator, NullLocator, StrMethodFormatter
 
 from stylelib.report._style import GREY, add_legend, looks, panels, style
 
@@ -85,11 +85,16 @@ def band_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, log:
                     line[x], values[:, 1], values[:, 2], color=look["color"], alpha=0.15, linewidth=0
                 )
                 [handles[name]] = axis.plot(line[x], values[:, 0], markersize=4, **look)
+                if len(line) == 1:  # Its band has no width.
+                    axis.vlines(line[x], values[:, 1], values[:, 2], color=look["color"], linewidth=1.1)
             else:
                 [handles[name]] = axis.plot(line[x], values, markersize=4, markevery=0.2, **look)
         if log:
             _log_axis(axis, "x")
-            axis.set_xticks(group[x].unique())
+            counted = (group[x] % 1 == 0).all()
+            axis.xaxis.set_major_locator(
+                FixedLocator(group[x].unique()) if counted else LogLocator(subs=(1, 2, 5))
+            )
         axis.set(xlabel=x, ylabel=y if axis in axes[::2] else "")
         axis.grid(axis="y")
     add_legend(figure, handles)

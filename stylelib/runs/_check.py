@@ -28,7 +28,7 @@ from stylelib.text import (
 )
 
 _EXTRAS = {"cluster": "distributed", "tensorflow": "tensorflow"}
-_FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut", "distilling")
+_FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut", "distilling", "training")
 
 Runs = Iterable[tuple[str, Mapping[str, Any]]]  # Each chapter, with its parameters.
 
@@ -100,7 +100,8 @@ def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
             )
         elif not is_function(name):
             yield Need("model", name, _encoder)
-    for name in filter(None, [parameters.get("paraphraser"), *parameters.get("timed_paraphrasers", ())]):
+    paraphraser = parameters.get("benchmark_paraphraser") or parameters.get("paraphraser")
+    for name in filter(None, [paraphraser, *parameters.get("timed_paraphrasers", ())]):
         if name == DISTILLED:
             yield Need("model", DISTILLED_BASE, _model)
             yield Need("corpus", DISTILLED_PAIRS, partial(_corpus, {}))
