@@ -266,7 +266,9 @@ def _sizes(name: str, spec: DomainSpec, available: int, brief: int) -> tuple[int
     else:
         test = spec.get("test", left - spec["train"] if "train" in spec else round(0.3 * left))
         train = spec.get("train", left - test + brief)
-        needed = max(train - brief, 0) + validation + test if test >= 2 else max(train, 0) + validation + 2
+        # `train` by itself leaves the rest to be tested, and so counts only authors who could be.
+        spare = 0 if "train" in spec and "test" not in spec else brief
+        needed = max(train - spare, 0) + validation + max(test, 2)
     if "train" not in spec and "test" not in spec:
         needed = max(needed, MIN_AUTHORS)
     if available < needed:

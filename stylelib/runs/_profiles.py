@@ -17,6 +17,7 @@ _OF_WHITENED = {
     *("backbone_layers", "trained_layers", "chinese_layers"),
     *("training_steps", "batch_authors", "candidate_steps", "candidate_batches"),
 }
+_OF_COMPACT = {"width", "depth", "candidate_shapes"}
 
 
 def profiles() -> dict[str, Path]:
@@ -38,12 +39,14 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
         raise StylelibError(f"The profile {path} is not a set of parameters: write lines of `name: value`.")
     check_format(values.pop("format_version", FORMAT_VERSION))
     _parameters.check("profile_values", grouped := values.pop("profile_values", {}), dict)
-    return {"profile": path.stem} | with_recipe(grouped | values)
+    return {"profile": path.stem} | with_recipe({}, grouped | values)
 
 
-def with_recipe(values: Mapping[str, Any]) -> dict[str, Any]:
-    """`values`, with the recipe that they imply if they name none."""
-    return ({"recipe": "whitened"} if values.keys() & _OF_WHITENED else {}) | dict(values)
+def with_recipe(values: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """`values` and then those `given`, with the recipe that the latter imply if they name none."""
+    if given.keys() & _OF_COMPACT:
+        return values | dict.fromkeys(values.keys() & {"recipe"}, "compact") | given
+    return ({"recipe": "whitened"} if given.keys() & _OF_WHITENED else {}) | values | given
 
 
 def check_format(version: Any) -> None:
@@ -86,8 +89,9 @@ def settle(
     values = load_profile(profile)
     check_names(values, profile, known)
     values |= given or {}
-    values |= {name: _parameters.parse_value(name, text, known) for name, text in overrides}
-    values = with_recipe(values)
+    values = with_recipe(
+        values, {name: _parameters.parse_value(name, text, known) for name, text in overrides}
+    )
     check_folder_name(values["profile"], "profile")
     if values.get("run_name"):
         check_folder_name(values["run_name"], "run_name")

@@ -68,7 +68,7 @@ def _apply_profile(namespace: dict[str, Any], declared: dict[str, Any], injected
     _profiles.check_folder_name(profile, "profile")
     _parameters.check("profile_values", values, dict)
     _profiles.check_names(values, profile, declared)
-    values = _profiles.with_recipe({**values, **dict.fromkeys(injected)})
+    values = _profiles.with_recipe(_profiles.with_recipe({}, values), dict.fromkeys(injected))
     taken = (values.keys() & declared.keys()) - injected
     namespace.update({name: values[name] for name in taken})
     named = "profile" in injected and profile in _profiles.profiles()

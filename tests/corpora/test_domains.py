@@ -70,6 +70,18 @@ def test_validation_authors_are_in_neither_part(tmp_path):
     assert len(set(who(domain.training)) | set(who(domain.queries))) == 20
 
 
+def test_authors_with_16_to_31_documents_are_only_trained_on_and_move_no_test_author(tmp_path):
+    spec = {"corpus": write(tmp_path, posts()), "test": 5, "validation": 4}
+    [before] = load_domains({"d": spec})
+    for name, documents in {"brief": 16, "longer": 31, "few": 15}.items():
+        rows = [{"author": name, "text": f"{name} {day}", "time": 1_600_000_000} for day in range(documents)]
+        pd.DataFrame(rows).to_csv(spec["corpus"], mode="a", header=False, index=False)
+    [after] = load_domains({"d": spec})
+    assert set(who(after.training)) == {*who(before.training), "brief", "longer"}
+    assert (after.queries, after.validation) == (before.queries, before.validation)
+    assert load_domains({"d": spec | {"train": 15}})[0].training == before.training
+
+
 def test_seeds_vary_the_sample_and_smaller_samples_are_nested(brown):
     assert brown.sample(0) != brown.sample(1)
     assert set(brown.sample(0, 10)) < set(brown.sample(0, 20))

@@ -16,6 +16,7 @@ from stylelib.corpora._study import (
     reddit,
     reviews,
     signatures,
+    store,
     weibo,
 )
 from stylelib.corpora._study.filters import Document
@@ -90,6 +91,18 @@ def test_reddit(build):
         (2, 67),
         (1, 36),
     ]
+
+
+def test_authors_with_16_comments_leave_the_others_their_pseudonyms(build):
+    sizes = {f"user{number}": size for number, size in enumerate([16, 32, 31, 33, 15, 20, 34])}
+    files = {
+        "Advice/a.json": thread(
+            [(name, text, 1) for name, size in sizes.items() for text in filler(name[4:], size)]
+        )
+    }
+    released, wider = (build(store._BUILDERS[name], files)[0] for name in ("reddit", "reddit-16"))
+    assert sorted(wider["author"].value_counts()) == [16, 20, 31, 32, 33, 34]
+    pd.testing.assert_frame_equal(wider[: 32 + 33 + 34], released)
 
 
 def test_reviews(build):

@@ -275,7 +275,9 @@ def test_every_corpus_has_a_source_a_builder_and_a_record():
     ("name", "needed"),
     {
         "reddit": 2400,
+        "reddit-16": 5600,
         "reviews": 2000,
+        "reviews-16": 4100,
         "fiction": 250,
         "weibo": 300,
         "gutenberg": 290,

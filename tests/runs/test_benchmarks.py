@@ -98,7 +98,7 @@ def test_a_step_is_timed_warm_and_alone_in_a_process_with_an_empty_cache():
 
     small, large = timed(step, lambda size: size * 10**6, [0, 5, 500])
     assert small.result[0] == large.result[0] != os.getpid()
-    assert small.result[1] == large.result[1] == {"models", "nltk_data", "spacy"}
+    assert small.result[1] == large.result[1] == {"models", "nltk_data", "spacy", "corpora", "distilling"}
     assert (small.result[2], large.result[2]) == (5e6, 5e8)
     assert large.gigabytes - small.gigabytes == pytest.approx(0.5, abs=0.1)
     assert small.seconds >= 0.2

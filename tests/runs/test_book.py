@@ -29,8 +29,8 @@ HOSTILE = "<i id=x>$a$ {ref}`b`"
 def site(home, installed):
     profile = home / "notebooks" / "profiles" / "smoke.yml"
     profile.write_text(profile.read_text().replace("  imaginative:", f'  "{HOSTILE}":'))
-    for command in ("run", "book"):
-        subprocess.run(["stylelib", command, "--profile", "smoke"], cwd=home, env=installed, check=True)
+    for command in (["run", "--jobs", "2"], ["book"]):
+        subprocess.run(["stylelib", *command, "--profile", "smoke"], cwd=home, env=installed, check=True)
     return home / "_build" / "html"
 
 
@@ -170,7 +170,7 @@ def test_settings_are_compared_on_validation_authors(site, home):
     assert list(load_measurements(folder).tables["ranks"].groupby("encoder").size()) == [11] * 4
 
 
-@pytest.mark.parametrize("name", ["audit", "benchmarks", "distilling", "settings", "shortcut"])
+@pytest.mark.parametrize("name", ["audit", "benchmarks", "distilling", "settings", "shortcut", "training"])
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
 
@@ -190,7 +190,8 @@ def test_tertle_runs_on_chinese(home, tmp_path):
         "domains:\n"
         "  english: {corpus: brown-informative, train: 12, test: 8}\n"
         f"  chinese: {{corpus: {tmp_path / 'posts.csv'}, train: 12, test: 12}}\n"
-        "seeds: 1\ntraining_steps: 5\ntraining_documents: 20\ntertle_schemas: [tertle-lite]\n"
+        "seeds: 1\nrecipe: compact\ntraining_steps: 5\ntraining_documents: 20\n"
+        "tertle_schemas: [tertle-lite]\n"
     )
     assert main(["run", "tertle", "--profile", str(tmp_path / "chinese.yml")]) == 0
     record, tables = measured(home, "tertle", "chinese")
@@ -201,7 +202,8 @@ def test_tertle_runs_on_chinese(home, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", [*EXPERIMENTS, "shortcut", "settings", "distilling", "audit", "benchmarks", "verdicts"]
+    "name",
+    [*EXPERIMENTS, "shortcut", "settings", "distilling", "training", "audit", "benchmarks", "verdicts"],
 )
 def test_any_cell_can_be_run_again(site, home, tmp_path, monkeypatch, name):
     """Last cell first, so that each meets whatever the later ones have left behind."""

@@ -217,6 +217,20 @@ def test_a_cluster_gives_the_same_tables(paper, home, cluster):
     rerun_on(cluster, home, paper, "generalisation")
 
 
+def test_a_cluster_trains_the_same_compact_uars(paper, home, cluster):
+    options = ["-p", "depth", "1", "-p", "trained_layers", "0", "-p", "width", "16"]
+    found = []
+    for name, scheduler in {"here": "''", "there": cluster.address}.items():
+        for folder in cache.folder().glob("UAR *"):
+            shutil.rmtree(folder)
+        naming = ["-p", "run_name", name, "-p", "scheduler", scheduler]
+        assert main(["run", "generalisation", "--profile", "paper", *options, *naming]) == 0
+        found.append(load_measurements(home / "data" / "results" / name / "generalisation"))
+    here, there = found
+    assert there.record["workers"] and there.record["parameters"]["recipe"] == "compact"
+    pd.testing.assert_frame_equal(there.tables["eer"], here.tables["eer"])
+
+
 def test_a_cluster_gives_the_same_tables_when_a_worker_is_killed(paper, home, cluster):
     address, victim = next(iter(cluster.workers.items()))
     over = threading.Event()

@@ -9,6 +9,7 @@ from stylelib import StylelibError
 from stylelib._runtime.paths import ROOT
 from stylelib.cli import main
 from stylelib.runs import load_measurements, start_run
+from stylelib.runs._execution import _plan
 from stylelib.runs._parameters import EXPERIMENTS
 
 
@@ -32,6 +33,7 @@ from stylelib.runs._parameters import EXPERIMENTS
         (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "did you mean 'authors'"),
         (["-p", "profile", "../up"], "cannot name a folder"),
         (["-p", "topic_corpus", "absent.csv"], "no corpus at 'absent.csv'"),
+        (["--jobs", "0"], "give --jobs 1 or more"),
         (["maskng"], "did you mean 'masking'"),
         (["--profile", "smok"], "did you mean 'smoke'"),
     ],
@@ -131,7 +133,7 @@ def test_a_misspelt_name_among_a_profiles_values(home):
         start_run("masking", kernel(CELL + "\nprofile_values: dict = {}", PROFILE.replace("folds", "fold")))
 
 
-@pytest.mark.parametrize("profile", ["smoke", "starter", "study", "paper"])
+@pytest.mark.parametrize("profile", ["smoke", "starter", "study", "study-frozen", "paper"])
 def test_papermill_knows_every_name_in_a_shipped_profile(profile, tmp_path, caplog):
     caplog.set_level("WARNING", "papermill")
     values = yaml.safe_load((ROOT / "notebooks" / "profiles" / f"{profile}.yml").read_text())
@@ -141,3 +143,29 @@ def test_papermill_knows_every_name_in_a_shipped_profile(profile, tmp_path, capl
     assert {record.message for record in caplog.records if "unknown" in record.message} == {
         "Passed unknown parameter: stray"
     }
+
+
+@pytest.mark.parametrize(
+    ("profile", "given", "recipe"),
+    [
+        ("starter", {}, "compact"),
+        ("study", {}, "compact"),
+        ("smoke", {}, "whitened"),
+        ("paper", {"training_steps": 9}, "paper"),
+        ("starter", {"trained_layers": 1}, "whitened"),
+        ("study", {"training_steps": 9}, "whitened"),
+        ("starter", {"training_steps": 9, "recipe": "compact"}, "compact"),
+        ("starter", {"training_steps": 9, "depth": 1}, "compact"),
+        ("smoke", {"width": 64}, "compact"),
+    ],
+)
+def test_a_recipes_own_parameters_choose_it_in_the_command_and_in_papermill(home, profile, given, recipe):
+    [planned] = _plan(["masking"], profile, [(name, str(value)) for name, value in given.items()]).values()
+    file = yaml.safe_load((ROOT / "notebooks" / "profiles" / f"{profile}.yml").read_text())
+    cell = (
+        'profile: str = "starter"\nprofile_values: dict = {}\nrecipe: str = "compact"\nwidth: int = 128\n'
+        "depth: int = 0\ntrained_layers: int = 0\ntraining_steps: int = 0"
+    )
+    for injected in (planned, file | given):
+        lines = "\n".join(f"{name} = {value!r}" for name, value in injected.items())
+        assert start_run("masking", kernel(cell, f"# Parameters\n{lines}")).parameters["recipe"] == recipe
