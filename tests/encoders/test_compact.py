@@ -30,7 +30,7 @@ def backbone(tmp_path_factory):
 @pytest.fixture
 def options(backbone, brown, tmp_path, monkeypatch):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
-    sizes = {"width": 16, "tokens": 12, "batch_authors": 3, "steps": 12}
+    sizes = {"width": 16, "depth": 1, "tokens": 12, "batch_authors": 3, "steps": 12}
     return {"authors": list(brown.training[:7]), "backbone": backbone, "recipe": "compact", **sizes}
 
 

@@ -22,7 +22,7 @@ def test_the_defaults_are_those_of_train_uar(passed):
 
 def test_each_of_a_notebooks_parameters_reaches_its_argument(passed):
     same = {"backbone": "b", "trained_layers": None, "tokens": 5, "recipe": "paper", "batch_authors": 6}
-    same |= {"processes": 7, "chunk_documents": 8}
+    same |= {"processes": 7, "chunk_documents": 8, "width": 12, "depth": 2}
     settings = UARSettings.of(same | {"backbone_layers": 3, "training_steps": 4, "seeds": 2})
     assert settings.train("authors", 9, "held out") == same | {
         "authors": "authors",

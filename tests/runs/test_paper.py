@@ -220,7 +220,7 @@ def test_a_cluster_gives_the_same_tables(paper, home, cluster):
 def test_a_cluster_trains_the_same_compact_uars(paper, home, cluster):
     options = ["-p", "depth", "1", "-p", "trained_layers", "0", "-p", "width", "16"]
     found = []
-    for name, scheduler in {"here": "''", "there": cluster.address}.items():
+    for name, scheduler in {"here": "", "there": cluster.address}.items():
         for folder in cache.folder().glob("UAR *"):
             shutil.rmtree(folder)
         naming = ["-p", "run_name", name, "-p", "scheduler", scheduler]

@@ -44,7 +44,7 @@ def train_uar(
     chunk_documents: int | None = None,
     processes: int = 1,
     width: int = 128,
-    depth: int = 1,
+    depth: int = 0,
 ) -> UAR:
     """A UAR trained on `authors`, each a sequence of documents in the order they were written.
 
