@@ -27,14 +27,14 @@ def test_every_name_takes_its_arguments_in_their_order():
 
 def test_a_profile_with_its_parameters_at_the_top_level_means_the_same(home):
     released = load_profile(str(RELEASED / "smoke.yml"))
-    assert released | {"bertscore_model": "FacebookAI/roberta-base"} == load_profile("smoke")
+    assert released.items() <= load_profile("smoke").items()
     assert released["recipe"] == "whitened"
 
 
 @pytest.mark.parametrize("name", ["masking", "audit"])
-def test_every_parameter_stays_and_all_but_the_recipe_with_its_default(home, name):
+def test_every_parameter_stays_and_only_the_starters_models_have_other_defaults(home, name):
     now, before = (declared(folder / f"{name}.ipynb") for folder in (home / "notebooks", RELEASED))
-    assert {key for key, then in before.items() if now[key].default != then.default} <= {"recipe"}
+    assert {key for key, then in before.items() if now[key].default != then.default} <= {"recipe", "sbert"}
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ profile_values:
   schemas: [pertle-lite, pertle-grande]
   training_steps: 5
   training_documents: 20
+  sbert: sentence-transformers/all-MiniLM-L6-v2
 
   paraphraser: google/flan-t5-small
   bertscore_model: FacebookAI/roberta-base

@@ -7,6 +7,7 @@ profile_values:
     fiction: {corpus: fiction, train: 120, validation: 30, test: 100}
     Weibo: {corpus: weibo, train: 300, test: 300, split: time}
   recipe: whitened
+  sbert: sentence-transformers/all-MiniLM-L6-v2
   controls: true
 
   paraphraser: google/flan-t5-base

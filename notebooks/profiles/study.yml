@@ -7,6 +7,7 @@ profile_values:
     fiction: {corpus: fiction, train: 120, validation: 30, test: 100}
     Weibo: {corpus: weibo, train: 300, test: 300, split: time}
   depth: 1
+  sbert: sentence-transformers/all-MiniLM-L6-v2
   controls: true
 
   paraphraser: flan-t5-small-distilled-from-strap

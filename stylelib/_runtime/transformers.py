@@ -15,6 +15,7 @@ from stylelib._runtime.errors import StylelibError, unknown
 from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+_TRANSFORMERS = version("transformers")
 
 
 def device() -> torch.device:
@@ -43,7 +44,7 @@ def autocast() -> Any:
 
 def arithmetic() -> list[str]:
     """The part of a cache key that says how a transformer's output was computed."""
-    return [device().type, str(precision()), torch.__version__, version("transformers")]
+    return [device().type, str(precision()), torch.__version__, _TRANSFORMERS]
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """Rendering the executed notebooks and the prose pages with Jupyter Book."""
 
+import operator
 import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import nbformat
 import yaml
@@ -13,9 +14,10 @@ from joblib import cpu_count
 
 from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
-from stylelib._runtime.paths import home, project
-from stylelib.runs import _parameters, _profiles
+from stylelib._runtime.paths import DATA, home, project
+from stylelib.runs import _machine, _parameters, _profiles
 from stylelib.runs._execution import execute, executed_path, run_notebooks, side_by_side
+from stylelib.runs._status import tell
 
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
@@ -29,16 +31,26 @@ def build_book(profile: str, published: bool = False) -> Path:
     _profiles.check_folder_name(name, "profile")
     shown = _all_published(chapters) if published else _run_stale(chapters, profile, name)
     copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
-    jobs: list[tuple[Path, Path, dict[str, Any]]] = [
-        (chapters[stem], copies[stem], {"published": True}) for stem in shown
-    ]
+    jobs = [partial(_show_published, chapters[stem], copies[stem]) for stem in shown]
     if verdicts:
         own = {stem: found for stem in chapters if stem not in shown and (found := _results(copies[stem]))}
         copies["verdicts"] = executed_path(name, "verdicts")
-        jobs.append((verdicts, copies["verdicts"], {"profile": name, "results": own}))
+        jobs.insert(0, partial(execute, verdicts, copies["verdicts"], {"profile": name, "results": own}))
     # These only read tables and draw, which takes one core each.
-    side_by_side(lambda job: execute(*job), jobs, cpu_count())
+    side_by_side(operator.call, jobs, cpu_count())
+    tell("Rendering the book")
     return _render(copies)
+
+
+def _show_published(source: Path, copy: Path) -> None:
+    """Execute a chapter on its published tables, unless its last copy was made from all the same things."""
+    read = [*Path(cache.__file__).parent.rglob("*.py"), *DATA.glob("*.yml"), *DATA.glob("results/study/*/*")]
+    key = cache.digest(source, sorted(read), _profiles.load_profile("study"), _machine.libraries())
+    stamp = copy.with_suffix(".key")
+    if not (copy.exists() and stamp.exists() and stamp.read_text() == key):
+        stamp.unlink(missing_ok=True)
+        execute(source, copy, {"published": True})
+        stamp.write_text(key)
 
 
 def _all_published(chapters: dict[str, Path]) -> list[str]:

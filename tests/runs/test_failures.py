@@ -7,6 +7,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from stylelib.cli import main
+from stylelib.runs import _book
 
 pytestmark = pytest.mark.slow
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
@@ -59,3 +60,21 @@ def test_a_warning_fails_the_build_and_leaves_the_book(page, home, capsys):
     assert book(home) == 1
     assert "nowhere.md" in capsys.readouterr().err
     assert "Lost" not in page.read_text()
+
+
+def test_a_published_page_is_made_again_only_when_its_notebook_or_tables_change(home, tmp_path, monkeypatch):
+    made = []
+    monkeypatch.setattr(_book, "execute", lambda _, copy, __: made.append(copy.touch()))
+    monkeypatch.setattr(_book, "DATA", tmp_path)
+    (table := tmp_path / "results" / "study" / "short" / "ranks.parquet").parent.mkdir(parents=True)
+    counts = []
+    for file, content in [
+        (source := tmp_path / "short.ipynb", "1"),
+        (source, "1"),
+        (table, ""),
+        (source, "22"),
+    ]:
+        file.write_text(content)
+        _book._show_published(source, tmp_path / "copy.ipynb")
+        counts.append(len(made))
+    assert counts == [1, 1, 2, 3]

@@ -16,7 +16,7 @@ from stylelib._runtime.paths import ROOT
 from stylelib.runs import _parameters, _train
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-OWN_DEFAULTS = {"baselines", "paraphraser", "bertscore_model"}
+OWN_DEFAULTS = {"baselines", "paraphraser", "bertscore_model", "sbert"}
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 

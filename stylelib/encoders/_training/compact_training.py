@@ -26,7 +26,9 @@ class CompactTraining(Training):
         load = partial(starting_model, job.checkpoint, settings, job.tokens)
         backbone = Backbone(job.checkpoint, None, job.tokens, load)
         self._network = CompactNetwork(backbone, head).to(self._accelerator.device)
-        self._token_ids = cache(lambda author: list(map(np.int32, backbone.token_ids(job.authors[author]))))
+        self._token_ids = cache(
+            lambda author: [np.array(ids, np.int32) for ids in backbone.token_ids(job.authors[author])]
+        )
         table = backbone.model.get_input_embeddings().weight
         rest = [weight for weight in self._network.parameters() if weight is not table]
         self._optimisers = [torch.optim.SparseAdam([table]), torch.optim.AdamW(rest, fused=True)]
