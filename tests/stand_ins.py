@@ -4,7 +4,7 @@ BROWN = "The Brown corpus"
 CAUTIONS = {
     "masking": [BROWN],
     "tertle": [BROWN, "has no Chinese authors"],
-    "paraphrase": [BROWN, "has no MRPC or STRAP pairs"],
+    "paraphrase": [BROWN, "has no MRPC or STRAP pairs", "paraphraser is “google/flan-t5-base”, unlike"],
     "generalisation": [BROWN],
     "regression": [BROWN],
 }

@@ -74,8 +74,13 @@ class Run(Mapping[str, pd.DataFrame]):
         """These tables. If the run lacks one, all are the study's, and the page says so and `why`."""
         if all(name in self for name in names):
             return [self[name] for name in names]
+        record, tables = load_published(self._notebook)
+        theirs = record["parameters"]
+        for name in ("recipe", "paraphraser"):
+            if name in theirs and theirs[name] != self.parameters.get(name):
+                why += f" The study's {name} is “{theirs[name]}”, unlike this run's."
         say(why, lead="Published results.")
-        return [load_published(self._notebook).tables[name] for name in names]
+        return [tables[name] for name in names]
 
     def finish(self) -> None:
         """Store the measurements with their record, and show what made them."""
