@@ -23,6 +23,9 @@ from ._missing import absent_luar_part as absent_luar_part
 from ._missing import corpus_names as corpus_names
 from ._missing import fetch_command as fetch_command
 from ._nltk_data import nltk_folder as nltk_folder
+from ._reading.columns import candidates as candidates
+from ._reading.other_tables import read_table as read_table
+from ._reading.tables import as_name as as_name
 from ._samples import AuthorsSpec as AuthorsSpec
 from ._sentences import SENTENCE_RULES as SENTENCE_RULES
 from ._sentences import sentence_spans as sentence_spans

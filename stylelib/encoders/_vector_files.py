@@ -3,17 +3,19 @@
 import json
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from stylelib import cache
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
+from stylelib.corpora import as_name, read_table
+from stylelib.encoders._vector_tables import is_top, table_entries
 
-ENDINGS = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".npz")
+ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".feather", ".arrow", ".json", ".jsonl", ".npz")
 
 
 def is_vector_file(name: str) -> bool:
@@ -29,8 +31,10 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
         raise StylelibError(f"There is no file of vectors at {name!r}: correct the path.")
     rows: dict[str, list[np.ndarray]] = {}
     try:
-        for author, vector in _entries(path):
-            rows.setdefault(str(author), []).extend(np.atleast_2d(np.asarray(vector, np.float64)))
+        for place, (cell, vector) in enumerate(_entries(path), 1):
+            if not (author := as_name(cell)):
+                raise ValueError(f"vector number {place} has no author")
+            rows.setdefault(author, []).extend(np.atleast_2d(np.asarray(vector, np.float64)))
     except (OSError, ValueError, TypeError, KeyError, EOFError, RecursionError, zipfile.BadZipFile) as error:
         cause = " ".join(str(error).split())[:100]
         raise StylelibError(f"Cannot read vectors from {name!r} ({cause}): {layout}.") from None
@@ -53,6 +57,7 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
 
 
 def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
+    content: Any = None
     match path.suffix.lower():
         case ".npy":
             raise ValueError("a bare array names no authors")
@@ -60,33 +65,20 @@ def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
             if not zipfile.is_zipfile(path):
                 raise ValueError("it is not what numpy.savez writes")
             with np.load(path, allow_pickle=False) as file:
-                arrays = dict(file)
-            if arrays.keys() == {"authors", "vectors"}:
-                return zip(arrays["authors"], arrays["vectors"], strict=True)
-            return arrays.items()
+                content = {key: array.tolist() for key, array in file.items()}
+        # JSON may hold a mapping or bare rows. Anything else, or any fault in it, is for the table reader.
         case ".json":
-            content = json.loads(path.read_bytes())
-            return content.items() if isinstance(content, dict) else _rows(pd.DataFrame(content))
+            with suppress(ValueError):
+                content = json.loads(path.read_bytes())
         case ".jsonl":
-            lines = filter(str.strip, path.read_text(encoding="utf-8-sig").split("\n"))
-            return _rows(pd.DataFrame(map(json.loads, lines)))
-        case ".parquet":
-            table = pd.read_parquet(path)
-            return _rows(table.reset_index(drop=isinstance(table.index, pd.RangeIndex)))
-    with path.open(encoding="utf-8-sig") as text:
-        separator = max(",;\t", key=text.readline().count)
-    # As text, so that the authors 007 and NA stay themselves.
-    table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, index_col=False)
-    filled = table != ""
-    return _rows(table.loc[filled.any(axis=1), filled.any()].replace("", "nan"))
-
-
-def _rows(table: pd.DataFrame) -> Iterable[tuple[Any, Any]]:
-    if table.shape[1] < 2:
-        raise ValueError("it has fewer than two columns")
-    named = [name for name in table if str(name).strip().lower() == "author"]
-    key = named[0] if named else table.columns[0]
-    # pandas writes its row numbers under an empty heading, and they are no dimension.
-    numbers = table.drop(columns=[key, "Unnamed: 0"], errors="ignore")
-    listed = numbers.shape[1] == 1 and len(numbers) and pd.api.types.is_list_like(numbers.iloc[0, 0])
-    return zip(table[key], numbers.iloc[:, 0] if listed else numbers.to_numpy(), strict=True)
+            with suppress(ValueError):
+                content = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    if isinstance(content, dict) and not any(isinstance(part, dict) for part in content.values()):
+        if content.keys() == {"authors", "vectors"}:
+            return zip(content["authors"], content["vectors"], strict=True)
+        return content.items()
+    if isinstance(content, list) and all(isinstance(row, list) for row in content):
+        return table_entries(
+            [{f"column {n}": cell for n, cell in enumerate(row, 1)} for row in content], path
+        )
+    return table_entries(read_table(path, is_top), path)

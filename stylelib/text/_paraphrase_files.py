@@ -1,20 +1,16 @@
 """Paraphrases that were made elsewhere, from a table with the columns `text` and `paraphrase`."""
 
 import csv
-import json
 import os
-import re
 from pathlib import Path
-from typing import Any
-
-import pyarrow.parquet as pq
 
 from stylelib import cache
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
+from stylelib.corpora import read_table
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
-_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
+_COLUMNS = {"text", "paraphrase"}
 
 
 def is_paraphrase_file(name: str | os.PathLike[str]) -> bool:
@@ -40,44 +36,23 @@ def look_up(sentences: list[str], name: str) -> list[str]:
 
 def read_paraphrases(name: str) -> dict[str, str]:
     """Each text's paraphrase. A row with a blank one is not yet filled in."""
+    path = Path(name).expanduser()
+
+    def unreadable(cause: str) -> StylelibError:
+        return StylelibError(
+            f"Cannot read the paraphrases in {name} ({cause}): give a .csv, .tsv, .jsonl or .parquet file "
+            "with the columns `text` and `paraphrase`."
+        )
+
+    if path.suffix.lower() not in _SUFFIXES:
+        raise unreadable("its ending is not known")
     known: dict[str, str] = {}
-    try:
-        for number, row in enumerate(_rows(Path(name).expanduser()), 1):
-            if not isinstance(row, dict) or None in row or not row.keys() >= {"text", "paraphrase"}:
-                raise ValueError(f"row {number} does not match those columns")
-            text, paraphrase = row["text"], row["paraphrase"] or ""
-            if not isinstance(text, str) or not isinstance(paraphrase, str):
-                raise ValueError(f"row {number} holds something other than text")
-            if paraphrase.strip() and known.setdefault(text.strip(), paraphrase) != paraphrase:
-                raise StylelibError(f"{name} has two different paraphrases of {text[:60]!r}: keep one.")
-    except (OSError, ValueError, csv.Error) as error:
-        raise StylelibError(
-            f"Cannot read the paraphrases in {name} ({getattr(error, 'strerror', None) or error}): give a "
-            "UTF-8 .csv, .tsv, .jsonl or .parquet file with the columns `text` and `paraphrase`."
-        ) from None
+    for number, row in enumerate(read_table(path, _COLUMNS.issubset), 1):
+        if not row.keys() >= _COLUMNS:
+            raise unreadable(f"row {number} does not match those columns")
+        text, paraphrase = row["text"], row["paraphrase"] or ""
+        if not isinstance(text, str) or not isinstance(paraphrase, str):
+            raise unreadable(f"row {number} holds something other than text")
+        if paraphrase.strip() and known.setdefault(text.strip(), paraphrase) != paraphrase:
+            raise StylelibError(f"{name} has two different paraphrases of {text[:60]!r}: keep one.")
     return known
-
-
-def _rows(path: Path) -> list[Any]:
-    suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise ValueError("its ending is not known")
-    if suffix == ".parquet":
-        return pq.read_table(path).to_pylist()
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        if suffix == ".jsonl":
-            return [json.loads(line) for line in file if line.strip()]
-        if suffix == ".csv":
-            rows = csv.DictReader(file, strict=True)
-        else:
-            rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        if not {"text", "paraphrase"} <= set(rows.fieldnames or ()):
-            raise ValueError("its header does not match those columns")
-        if suffix == ".csv":
-            return list(rows)
-        return [{column: _unquoted(cell) for column, cell in row.items()} for row in rows]
-
-
-def _unquoted(cell: Any) -> Any:
-    # Scripts leave a sentence's quotation marks as they are. pandas and spreadsheets double and wrap them.
-    return cell[1:-1].replace('""', '"') if isinstance(cell, str) and _QUOTED.fullmatch(cell) else cell

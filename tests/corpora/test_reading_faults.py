@@ -98,6 +98,8 @@ def test_an_archive_that_points_outside_is_refused(tmp_path, name):
         ("c.tar.gz", gzip.compress(bytes(257) + b"ustar", mtime=0), "unpack it"),
         ("c.xml", b"<posts/>", "neither blog XML"),
         ("c.txt", b"Only prose.", "one text"),
+        ("c.xml", b"\n", "is empty"),
+        ("c.csv", b"author,document\na,one.txt\nb,two.txt\n", "names of files"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

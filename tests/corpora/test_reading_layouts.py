@@ -1,7 +1,9 @@
+import io
 import json
 import shutil
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from stylelib._runtime.errors import StylelibError
@@ -230,3 +232,163 @@ def test_standardized_gutenberg_keeps_english_books_with_an_author(folder):
     others = {"data/raw/PG1_raw.txt": "Raw.", "data/counts/PG1_counts.txt": "book\t1"}
     path = folder({"metadata/metadata.csv": metadata, **books, **others})
     assert rows(path) == [("Last, First", "Book 1.", "PG1", None)]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "  \n"])
+def test_reuters_with_any_line_ends(folder, line_end):
+    sgml = '<REUTERS NEWID="1">\n<BODY>Tea\nrose.\n Reuter\n</BODY></REUTERS>\n'
+    assert rows(folder({"a.sgm": sgml.replace("\n", line_end)}), "text") == [("Tea\nrose.",)]
+
+
+def test_a_saved_hugging_face_data_set(folder, capsys):
+    def stream(author):
+        table, sink = pa.table({"author": [author], "text": ["x"]}), io.BytesIO()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        return sink.getvalue()
+
+    files = {"dataset_dict.json": '{"splits": ["test", "train"]}', "train/cache-1f.arrow": stream("b")}
+    for split, author in (("test", "a"), ("train", "b")):
+        files[f"{split}/data-00000-of-00001.arrow"] = stream(author)
+        files |= {f"{split}/state.json": '{"_split": null}', f"{split}/dataset_info.json": '{"license": ""}'}
+    assert rows(folder(files), "author text") == [("a", "x"), ("b", "x")]
+    assert "Ignored" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("names", "layout", "expected"),
+    [
+        (["sea/A/x.txt", "war/A/y.txt", "war/B/z.txt"], "topic-folders", "A sea A war B war"),
+        (["Letters/A/x.txt", "Poems/B/y.txt"], "topic-folders", "A Letters B Poems"),
+        (["train/sea/A/x.txt", "test/war/A/y.txt"], "topic-folders", "A war A sea"),
+        (["A/sea/x.txt", "B/sea/y.txt"], "author-folders", "A - B -"),
+        (["letters/A_x.txt", "poems/B_y.txt"], "stylo", "A - B -"),
+        (["A_1.txt", "A_2.txt"], "stylo", "A - A -"),
+    ],
+)
+def test_an_ambiguous_layout_is_asked_about_and_the_hint_settles_it(folder, names, layout, expected):
+    path = folder(dict.fromkeys(names, "x"))
+    with pytest.raises(StylelibError, match=f"--hint format {layout}"):
+        read_corpus(path)
+    assert " ".join(f"{a} {t or '-'}" for a, t in rows(path, "author topic", format=layout)) == expected
+
+
+@pytest.mark.parametrize("inner", [("Emma", "Shirley"), ("letters",) * 2, ("2020",) * 2, ("train",) * 2])
+def test_folders_inside_an_authors_need_no_hint(folder, inner):
+    assert rows(folder({f"A/{inner[0]}/1.txt": "x", f"B/{inner[1]}/1.txt": "y"}), "author") == [
+        ("A",),
+        ("B",),
+    ]
+
+
+@pytest.mark.parametrize("cell", ["item_{}.txt", "item_{}", "all/item_{}.txt", "C:\\data\\all\\item_{}.txt"])
+def test_a_table_beside_the_texts_gives_their_authors(folder, capsys, cell):
+    table = (
+        f"document;Writer;year;genre\n{cell.format(2)};B;1850;sea\n{cell.format(1)};A;1811;war\nlost;C;;\n"
+    )
+    path = folder({"list.csv": table, **{f"all/item_{n}.txt": f"Text {n}." for n in (1, 2, 3)}})
+    assert rows(path) == [("B", "Text 2.", "all/item_2", "sea"), ("A", "Text 1.", "all/item_1", "war")]
+    assert "item_3.txt" in capsys.readouterr().err
+    assert read_corpus(path)["time"].dt.year.tolist() == [1850, 1811]
+
+
+def test_a_table_and_a_layout_must_agree_or_a_hint_chooses(folder):
+    texts = {"A/x.txt": "x", "A/y.txt": "y", "B/z.txt": "z", "broken.json": "{"}
+    path = folder({**texts, "m.csv": "file,author\nx,Ann\ny,Ann\nz,Ben\n"})
+    assert rows(path, "author") == [("A",), ("A",), ("B",)]
+    folder({"m.csv": "file,author\nx,Ann\ny,Cy\nz,Ben\n"})
+    with pytest.raises(StylelibError, match=r"--hint author author.*--hint format author-folders"):
+        read_corpus(path)
+    assert rows(path, "author", author="author") == [("Ann",), ("Cy",), ("Ben",)]
+    assert rows(path, "author", format="author-folders") == [("A",), ("A",), ("B",)]
+    folder({"m.csv": "file,author\nx,Ann\nx,Cy\nz,Ben\n"})
+    with pytest.raises(StylelibError, match=r"x\.txt twice"):
+        read_corpus(path, author="author")
+
+
+START = "*** START OF THE PROJECT GUTENBERG EBOOK TEA ***\n\n"
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        "---\ntitle: Tea: a life\nauthor: A\ntags:\n  - tea\n- pots\n---\n\n",
+        "\ufeff---\r\n# draft\r\nauthor: A\r\n...\r\n",
+        '+++\nauthor = "A"\n[extra]\nx = 1\n+++\n',
+        f"{START}\n\nProduced by Some One and the Online\nProofreading Team\n\n\n\n",
+        f"{START}E-text prepared by Some One\n\nNote: Project Gutenberg also has an HTML version.\n\n",
+    ],
+)
+def test_metadata_above_a_text_is_removed(folder, metadata):
+    files = {"A/x.md": f"{metadata}The tea.\n", "A/metadata.txt": "Born 1900", "B/y.md": "y"}
+    assert rows(folder(files), "text") == [("The tea.",), ("y",)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\nA scene.\n---\nAnother.",
+        "---\nAnn: hello\nshe said, and left.\n---\nLater.",
+        "Produced by hand, it was dear.\n\nWe bought it.",
+        "From: the attic\nTo: the cellar\nwe searched.",
+        "[01/02/2024, 10:00] Ann: mine\n[01/02/2024, 10:05] Ann: also mine",
+    ],
+)
+def test_writing_that_only_resembles_metadata_stays(folder, text):
+    assert rows(folder({"A/x.md": text, "B/y.md": "y"}), "text") == [(text,), ("y",)]
+
+
+def tei(author, body, namespace=' xmlns="http://www.tei-c.org/ns/1.0"'):
+    header = f"<titleStmt><title>T</title>{author}</titleStmt><sourceDesc><author>No</author></sourceDesc>"
+    return (
+        f"<TEI{namespace}><teiHeader><fileDesc>{header}</fileDesc></teiHeader>"
+        f"<text><front><p>By A</p></front><body>{body}</body><back><p>Index</p></back></text></TEI>"
+    )
+
+
+def test_tei_gives_the_headers_author_and_the_bodys_words(folder):
+    body = (
+        "<div><head>Chapter I</head><p>It was\n   <hi>very</hi> "
+        "<choice><sic>wett</sic><corr>wet</corr></choice>"
+        '<note>Ed.</note>, to<lb break="no"/>\n day.</p>\n<lg><l>One café,</l> <l>two.</l></lg></div>'
+    )
+    latin = '<?xml version="1.0" encoding="ISO-8859-1"?>' + tei("<author>Last,\n First</author>", body)
+    name = "<author><persName><forename>B</forename><surname>C</surname></persName><idno>1</idno></author>"
+    long = tei(name, "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS), namespace="")
+    path = folder({"a.xml": latin.encode("latin-1"), "b.xml": long})
+    first = ("Last, First", "It was very wett, today.\n\nOne café,\ntwo.", "a", None)
+    assert rows(path) == [first, *(("B C", text.replace("\n", " "), "b", None) for text in PARAGRAPHS)]
+    assert rows(path / "a.xml") == [first]
+
+
+def test_a_tei_corpus_holds_several_works_and_faults_are_placed(folder):
+    works = tei("<author>A</author>", "<p>x&mdash;</p>") + tei("<author>B</author>", "<p>y</p>")
+    path = folder({"c.xml": f'<!DOCTYPE teiCorpus SYSTEM "tei.dtd"><teiCorpus>{works}</teiCorpus>'})
+    assert rows(path, "author text work") == [("A", "x—", "c/1"), ("B", "y", "c/2")]
+    for content, message in [(tei("", "<p>z</p>"), "names no author"), ("<TEI><text>", "line 1")]:
+        with pytest.raises(StylelibError, match=rf"d\.xml: .*{message}"):
+            read_corpus(folder({"d.xml": content}))
+        assert len(rows(path, skip_malformed=True)) == 2
+
+
+MAIL = "Date: 1 May 2020\nFrom: Ann <ann@example.org>\nSubject: Tea\n\nCome.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("x.mbox", f"From ann@example.org Fri May  1 10:00:00 2020\n{MAIL}", "mail"),
+        ("Inbox", f"From - Fri May  1 10:00:00 2020\n{MAIL}", "mail"),
+        ("x.txt", MAIL, "mail"),
+        ("x.txt", "[01.05.20, 10:00:00] Ann: tea?\n[01.05.20, 10:01:00] Ben: yes\n", "a chat export"),
+        ("x.txt", "5/1/20, 9:00\u202fPM - Ann: tea?\n5/1/20, 9:01\u202fPM - Ben: yes\n", "a chat export"),
+        ("x.docx", "PK\x03\x04", "a document of Word"),
+    ],
+)
+def test_mail_chats_and_word_files_are_named(folder, name, content, kind):
+    path = folder({f"A/{name}": content, f"B/{name}": content})
+    for given in (path, path / "A" / name):
+        with pytest.raises(StylelibError, match=f"is {kind}.*export the authors and their texts as a table"):
+            read_corpus(given)
+    if name == "x.txt":
+        assert rows(path, "author", format="author-folders") == [("A",), ("B",)]

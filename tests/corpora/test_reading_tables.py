@@ -10,6 +10,7 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 import zstandard
 from hypothesis import given, settings
@@ -275,3 +276,56 @@ def test_a_row_is_one_document_unless_cutting_is_asked_for(read):
         ["One.", "line 3"],
         ["Two.", "line 3"],
     ]
+
+
+@pytest.mark.parametrize("above", [0, 1200])
+def test_a_tsv_reads_alike_however_late_its_first_quotes_come(read, above):
+    rows = [("a", "x" * 1000)] * above + [("b", '"Open'), ("c", "between"), ("d", 'shut"')]
+    table = read("author\ttext\n" + "".join(f"{a}\t{t}\n" for a, t in rows), "c.tsv")
+    assert list(zip(table["author"], table["text"], strict=True)) == rows
+    rows[-2] = ("c", "two\nlines")
+    table = read(as_csv(HEADER[:2], rows, delimiter="\t"), "c.tsv")
+    assert list(zip(table["author"], table["text"], strict=True)) == rows
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("quote", ['""', '\\"'])
+@pytest.mark.parametrize("heading", ['""|', ""], ids=["write.csv", "write.table"])
+def test_a_table_as_r_writes_it(read, separator, quote, heading):
+    lines = [
+        f'{heading}"author"|"text"|"topic"',
+        f'"1"|"NA"|"A {quote}pun{quote}|NA|in C:\\new"|NA',
+        '"2"|NA|"nobody\'s"|"t"',
+        '"3"|"b"|NA|"t"',
+        '"4"|"b"|"NA"|"NA"',
+    ]
+    table = read("\n".join(lines).replace("|", separator))
+    assert table[["author", "text", "topic"]].fillna("gap").to_numpy().tolist() == [
+        ["NA", f'A "pun"{separator}NA{separator}in C:\\new', "gap"],
+        ["b", "NA", "NA"],
+    ]
+
+
+def test_backslashes_before_doubled_quotes_are_text(read):
+    texts = ["ends in \\", 'a \\"b\\" c']
+    content = as_csv(HEADER[:2], [["a", text] for text in texts], quoting=csv.QUOTE_ALL)
+    assert read(content)["text"].tolist() == texts
+
+
+def test_twitters_users_are_told_apart_by_their_handles(read):
+    tweets = [{"text": "x", "user": {"name": "Sam", "screen_name": handle}} for handle in ("sam", "sam2")]
+    assert read(json.dumps(tweets), "c.json")["author"].tolist() == ["sam", "sam2"]
+    assert read(pd.json_normalize(tweets, sep="_").to_csv())["author"].tolist() == ["sam", "sam2"]
+    assert read(json.dumps(tweets), "c.json", author="user.name")["author"].tolist() == ["Sam", "Sam"]
+
+
+@pytest.mark.parametrize("writer", [pa.ipc.new_file, pa.ipc.new_stream])
+def test_arrow_and_feather(read, writer):
+    table, sink = pa.Table.from_pylist(RECORDS), io.BytesIO()
+    with writer(sink, table.schema) as stream:
+        stream.write_table(table, max_chunksize=2)
+    for name in ("c.arrow", "c.feather", "c"):
+        assert_is_the_corpus(read(sink.getvalue(), name))
+    assert_is_the_corpus(read(gzip.compress(sink.getvalue()), "c.arrow.gz"))
+    with pytest.raises(StylelibError, match="save it again"):
+        read(sink.getvalue()[:-30], "c.arrow")

@@ -124,6 +124,7 @@ def test_another_encoder_decoder_gets_the_bare_sentence(tiny_backbone, tmp_path)
 PAIRS = pd.DataFrame({"text": ['"No," I said.', "NA", "12"], "paraphrase": ['I said "no"', "null", "12.0"]})
 WRITERS = {
     "a.csv": lambda path: PAIRS.to_csv(path, encoding="utf-8-sig"),
+    "excel.csv": lambda path: path.write_text("Pairs\n" + PAIRS.to_csv(sep=";"), encoding="utf-16"),
     "a.tsv": lambda path: PAIRS.to_csv(path, sep="\t"),
     "plain.tsv": lambda path: path.write_text("\n".join(map("\t".join, [PAIRS.columns, *PAIRS.to_numpy()]))),
     "a.jsonl": lambda path: PAIRS.to_json(path, orient="records", lines=True),
@@ -152,10 +153,10 @@ def test_sentences_that_a_file_lacks_are_listed_to_be_filled_in(tmp_path):
     [
         ("absent.csv", None, "No such file"),
         ("a.csv", "in,out\na,b", "columns `text` and `paraphrase`"),
-        ("a.csv", "text,paraphrase\na,b, c", "row 1 does not match"),
+        ("a.csv", "text,paraphrase\na,b, c", "line 2: the row has 3 cells.*separators.$"),
         ("a.csv", "text,paraphrase\na,b\na,c", "two different paraphrases"),
         ("a.jsonl", json.dumps({"text": "a", "paraphrase": ["b"]}), "other than text"),
-        ("a.parquet", "PAR1", "Cannot read"),
+        ("a.parquet", "PAR1", "cannot be read as Parquet"),
         ("a.txt", "b", "ending is not known"),
     ],
 )

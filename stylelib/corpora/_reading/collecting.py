@@ -1,7 +1,6 @@
 """From a stream of rows to the table, holding little more in memory than the text that is kept."""
 
 import tempfile
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.reading import Reading, Row
+from stylelib.corpora._reading.tables import as_name
 from stylelib.corpora._reading.times import EitherWay
 from stylelib.corpora._table import COLUMNS, documents_table
 
@@ -63,7 +63,7 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[pa.RecordBatch]:
     batch: list[tuple[object, ...]] = []
     size = 0
     for author, text, time, work, topic in rows:
-        author = _label(author)
+        author = as_name(author)
         if not text or text.isspace():
             reading.dropped["no text"] += 1
         elif not author:
@@ -72,18 +72,13 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[pa.RecordBatch]:
             reading.dropped["[deleted] or [removed]"] += 1
         else:
             time, dayfirst = time if isinstance(time, EitherWay) else (time, None)
-            batch.append((author, text, time, _label(work), _label(topic), dayfirst))
+            batch.append((author, text, time, as_name(work), as_name(topic), dayfirst))
             size += len(text) + _ROW_COST
             if size > _BATCH:
                 yield _as_arrow(batch)
                 batch, size = [], 0
     if batch:
         yield _as_arrow(batch)
-
-
-def _label(name: str | None) -> str | None:
-    # macOS spells accents in two parts, which would make two people of one.
-    return unicodedata.normalize("NFC", name.strip()) or None if name else None
 
 
 def _as_arrow(batch: list[tuple[object, ...]]) -> pa.RecordBatch:

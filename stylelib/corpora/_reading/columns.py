@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 from stylelib._runtime.errors import StylelibError
-from stylelib.corpora._reading.hints import Hints, hint
-from stylelib.corpora._reading.reading import shown
+from stylelib.corpora._reading.hints import hint
+from stylelib.corpora._reading.reading import Reading, shown
 
 Record: TypeAlias = Mapping[str, Any]
 
@@ -50,10 +50,12 @@ def header_names(cells: Iterable[object]) -> list[str]:
     return list(names)
 
 
-def header_score(cells: Iterable[object], hints: Hints) -> int:
-    """How many of author and text a row names, and so how like a header it is."""
+def header_score(cells: Iterable[object], reading: Reading) -> int:
+    """How like a header a row is, from 0 to 2. For a corpus, that is how many of author and text it names."""
+    if reading.is_header:
+        return 2 * reading.is_header(["" if cell is None else str(cell).strip() for cell in cells])
     names = header_names(cells)
-    return sum(bool(_candidates(role, names, hints.columns.get(role))) for role in ("author", "text"))
+    return sum(bool(candidates(role, names, reading.hints.columns.get(role))) for role in ("author", "text"))
 
 
 def names_in(records: Iterable[Record]) -> list[str]:
@@ -75,13 +77,13 @@ def find_columns(
 ) -> dict[str, str]:
     """The column for each role that has one: the `chosen` one, else a default, else by its usual names."""
     columns = {}
-    taken = {name for role, name in chosen.items() if name for name in _candidates(role, names, name)}
+    taken = {name for role, name in chosen.items() if name for name in candidates(role, names, name)}
     free = [name for name in names if name not in taken]
     for role in _USUAL:
         if role in chosen and chosen[role] is None:
             continue
         wanted = chosen.get(role)
-        found = _candidates(role, names if wanted else free, wanted or defaults.get(role))
+        found = candidates(role, names if wanted else free, wanted or defaults.get(role))
         if len(found) > 1:
             raise StylelibError(
                 f"{label} has more than one column that could be the {role} ({_listed(found)}): "
@@ -103,7 +105,8 @@ def find_columns(
     return columns
 
 
-def _candidates(role: str, names: Sequence[str], wanted: str | None) -> list[str]:
+def candidates(role: str, names: Sequence[str], wanted: str | None = None) -> list[str]:
+    """The columns that could have a role: those called `wanted`, or else by the role's usual names."""
     if wanted and wanted in names:
         return [wanted]
     tiers = [[plain(wanted)]] if wanted else [tier.split() for tier in _USUAL[role]]

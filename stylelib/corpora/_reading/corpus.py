@@ -73,7 +73,8 @@ def warnings_of(reading: Reading) -> list[str]:
     warnings = []
     for encoding, count in Counter(reading.encodings.values()).items():
         if encoding in GUESSED and not reading.hints.encoding:
-            warnings.append(f"Read {count:,} file(s) as {encoding}: give the hint encoding if that is wrong.")
+            remedy = "save as UTF-8" + reading.offer("give the hint encoding")
+            warnings.append(f"Read {count:,} file(s) as {encoding}: if that is wrong, {remedy}.")
     if reading.first_malformed:
         count = reading.dropped["malformed"]
         warnings.append(f"Skipped {count:,} malformed record(s), the first at {reading.first_malformed[0]}.")

@@ -40,15 +40,14 @@ def is_text(text: str) -> bool:
 def open_text(file: File, reading: Reading, *, newline: str | None = None) -> Iterator[IO[str]]:
     """The file as text, without its BOM. Stray bytes are kept as surrogates, to be reported by line."""
     if file not in reading.encodings:
-        reading.encodings[file] = _detect(file, reading.hints.encoding)
+        reading.encodings[file] = _detect(file, reading)
     with file.open() as stream:
         encoding = "utf-8-sig" if reading.encodings[file] == "utf-8" else reading.encodings[file]
         try:
             yield io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=newline)
         except UnicodeError:
-            raise StylelibError(
-                f"{file.label} is not valid {encoding}: save it again as UTF-8, or give the hint encoding."
-            ) from None
+            remedy = "save it again as UTF-8" + reading.offer("give the hint encoding")
+            raise StylelibError(f"{file.label} is not valid {encoding}: {remedy}.") from None
 
 
 def lines_of(text: IO[str], file: File) -> Iterator[str]:
@@ -74,14 +73,14 @@ def whole_text(file: File, reading: Reading) -> str | None:
     return text
 
 
-def _detect(file: File, hinted: str | None) -> str:
+def _detect(file: File, reading: Reading) -> str:
     """The file's encoding: by its BOM, else by the hint, else from its first bytes beyond ASCII."""
     with file.open() as stream:
         sample = stream.read(_CHUNK)
         for bom, encoding in _BOMS:
             if sample.startswith(bom):
                 return encoding
-        if hinted:
+        if hinted := reading.hints.encoding:
             return codecs.lookup(hinted).name
         even, odd = sample[:400:2].count(0), sample[1:400:2].count(0)
         if abs(even - odd) > len(sample[:400]) / 10:
@@ -104,10 +103,8 @@ def _detect(file: File, hinted: str | None) -> str:
     odd_characters = sum(map(len, _NOT_WESTERN.findall(western))) + len(_SURROGATE.findall(western))
     if odd_characters < 0.1 * stray and b"\0" not in sample:
         return "cp1252"
-    raise StylelibError(
-        f"{file.label} is not text in UTF-8, UTF-16, Windows-1252 or GBK: save it as UTF-8, or name its "
-        f"encoding, as with {hint('encoding', 'cp1251')}."
-    )
+    remedy = "save it as UTF-8" + reading.offer(f"name its encoding, as with {hint('encoding', 'cp1251')}")
+    raise StylelibError(f"{file.label} is not text in UTF-8, UTF-16, Windows-1252 or GBK: {remedy}.")
 
 
 def _is_gbk(sample: bytes) -> bool:

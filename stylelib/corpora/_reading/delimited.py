@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 from stylelib.corpora._reading.columns import Record, header_names, header_score
@@ -16,6 +16,8 @@ from stylelib.corpora._reading.reading import MAX_RECORD, Reading, too_large
 
 HEADER_WITHIN = 50  # rows
 _SAMPLE = 1 << 20
+_WHOLE_ROWS = 1000  # lines
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
 
 
@@ -26,20 +28,35 @@ def delimited_records(file: File, reading: Reading) -> Iterator[tuple[int, Recor
     with open_text(file, reading, newline="") as text:
         sample = text.read(_SAMPLE) + text.readline(_SAMPLE)
     _, start, delimiter = find_header(sample, reading)
-    dialect = _dialect("".join(islice(io.StringIO(sample, newline=""), start, None)), delimiter)
+    table = "".join(islice(io.StringIO(sample, newline=""), start, None))
+    # R quotes every name in the header and every text below it.
+    top, below = re.split(r"\r\n?|\n", f"{table}\n", maxsplit=1)
+    quoted = bool(re.fullmatch(rf'"[^"]*"(?:{re.escape(delimiter)}"[^"]*")*', top)) and '"' in below
+    with open_text(file, reading, newline="") as text:
+        lines: Iterator[str] = islice(lines_of(text, file), start, None)
+        # The first quotation mark may come anywhere, so these two look beyond the sample.
+        escaped = quoted and any(map(re.compile(rf'\\"[^"\r\n{delimiter}]').search, lines))
+        never_quotes = not quoted and delimiter == "\t" and _never_quotes(lines)
+    dialect = _dialect(table, delimiter) | ({"quoting": csv.QUOTE_NONE} if never_quotes else {})
     # If no line ends in a bare \n, the breaks inside cells were converted along with the rest.
     converted = not _BARE_LINE_FEED.search(sample)
     line_end = "\r\n" if "\r\n" in sample else "\r"
 
     with open_text(file, reading, newline="") as text:
-        lines: Iterator[str] = islice(lines_of(text, file), start, None)
+        lines = islice(lines_of(text, file), start, None)
+        if escaped:
+            # Not csv's `escapechar`, since R leaves the text's own backslashes as they are.
+            lines = (line.replace('\\"', '""') for line in lines)
         if converted:
             lines = (line.replace(line_end, "\n") for line in lines)
-        rows = _rows(enumerate(lines, start + 1), dialect, file, reading)
+        rows = _rows(enumerate(lines, start + 1), dialect, quoted, file, reading)
         _, header = next(rows, (0, []))
+        first = list(islice(rows, 1))
+        if quoted and any(len(cells) == len(header) + 1 and cells[0].isdigit() for _, cells in first):
+            header = ["", *header]  # R's write.table has no heading for its row numbers.
         names = header_names(header)
         width = max((position for position, cell in enumerate(header, 1) if cell.strip()), default=0)
-        for number, cells in rows:
+        for number, cells in chain(first, rows):
             if cells == header:
                 reading.dropped["repeated header"] += 1
             elif len(cells) < width or any(map(str.strip, cells[len(header) :])):
@@ -56,21 +73,30 @@ def find_header(sample: str, reading: Reading) -> tuple[int, int, str]:
         for delimiter in ",\t;|":
             cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True), [])
             if filled := sum(bool(cell.strip()) for cell in cells):
-                score = header_score(cells, reading.hints)
+                score = header_score(cells, reading)
                 best = max(best, (score, filled > 1, -position, filled, delimiter))
         if best[0] == 2:
             break
     return best[0], -best[2], best[4]
 
 
+def _never_quotes(lines: Iterator[str]) -> bool:
+    """Whether a TSV's quotation marks belong to the text, as they do for the many writers that never quote.
+
+    They do if one of them cannot be quoting, and the lines from there on are whole rows.
+    """
+
+    def could_be_quoted(line: str) -> bool:
+        cells = line.rstrip("\r\n").split("\t") if '"' in line else []
+        return all(_QUOTED_CELL.fullmatch(cell) for cell in cells if '"' in cell)
+
+    header = next(lines, "")
+    rest = islice(dropwhile(could_be_quoted, chain([header], lines)), _WHOLE_ROWS)
+    return {line.count("\t") for line in rest if line.strip()} == {header.count("\t")}
+
+
 def _dialect(sample: str, delimiter: str) -> dict[str, Any]:
     dialect: dict[str, Any] = {"delimiter": delimiter, "strict": True}
-    rows = _sample_rows(sample, delimiter=delimiter, quoting=csv.QUOTE_NONE)
-    if delimiter == "\t" and len(set(map(len, rows))) == 1:
-        # Many TSV writers never quote, and then quotation marks belong to the text.
-        cells = [cell for row in rows for cell in row if '"' in cell]
-        if not all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells):
-            dialect["quoting"] = csv.QUOTE_NONE
     # Spaces after the separator are layout only if every row has them. Otherwise they are the writer's.
     rows = _sample_rows(sample, delimiter=delimiter)
     if rows and all(cell.startswith(" ") for cell in rows[0][1:]):
@@ -90,7 +116,7 @@ def _sample_rows(sample: str, **dialect: Any) -> list[list[str]]:
 
 
 def _rows(
-    lines: Iterable[tuple[int, str]], dialect: dict[str, Any], file: File, reading: Reading
+    lines: Iterable[tuple[int, str]], dialect: dict[str, Any], quoted: bool, file: File, reading: Reading
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank. After a stray quote, the lines that it swallowed are read again."""
     fresh = iter(lines)
@@ -111,6 +137,13 @@ def _rows(
         try:
             for cells in csv.reader(feed(), **dialect):
                 number, size = current[0][0], 0
+                if quoted and "NA" in cells:
+                    # Among quoted texts, R's bare NA is a gap.
+                    bare = _QUOTED_CELL.sub("", "".join(line for _, line in current)).split(
+                        dialect["delimiter"]
+                    )
+                    gaps = {position for position, cell in enumerate(bare) if cell.strip() == "NA"}
+                    cells = ["" if position in gaps else cell for position, cell in enumerate(cells)]
                 current.clear()
                 if any(map(str.strip, cells)):
                     yield number, cells

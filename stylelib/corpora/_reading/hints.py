@@ -9,9 +9,9 @@ from pydantic import BaseModel, BeforeValidator, PositiveInt, ValidationError
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora._table import COLUMNS
 
-TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
-TEXT_FORMATS = ("author-folders", "author-files", "stylo")
-FORMATS = (*TABLE_FORMATS, *TEXT_FORMATS, "blogs", "reuters", "cds", "spgc")
+TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "arrow", "feather", "xlsx")
+TEXT_FORMATS = ("author-folders", "topic-folders", "author-files", "stylo")
+FORMATS = (*TABLE_FORMATS, *TEXT_FORMATS, "tei", "blogs", "reuters", "cds", "spgc")
 
 # By way of text, so that True is not taken for 1.
 _Count = Annotated[PositiveInt, BeforeValidator(str)]

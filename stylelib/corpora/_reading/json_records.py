@@ -129,7 +129,7 @@ def _unwrapped(value: Any, reading: Reading) -> list[Any]:
     if not isinstance(value, dict) or not value or "syms" in value or "pair" in value:
         return [value]
     parts = list(value.values())
-    if header_score(value, reading.hints) == 2:
+    if header_score(value, reading) == 2:
         if all(isinstance(part, dict) for part in parts):
             return [{name: column.get(key) for name, column in value.items()} for key in parts[0]]
         if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):

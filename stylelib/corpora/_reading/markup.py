@@ -69,7 +69,9 @@ def _decoded(file: File, reading: Reading, usual: str) -> str:
         # One blog can mix UTF-8 and Windows-1252, so the choice is made byte by byte.
         usual = "utf-8" if data.startswith(codecs.BOM_UTF8) else usual
         text = data.decode(reading.hints.encoding or usual, "surrogateescape").translate(_STRAY_BYTES)
-    return text.replace("\r\n", "\n")
+    text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    # Spaces at the end of every line are an editor's. At the end of only some, they are the writer's.
+    return text if re.search(r"\S\n", text) else "\n".join(line.rstrip(" \t") for line in text.split("\n"))
 
 
 def _element(article: str, tag: str) -> str:

@@ -1,7 +1,7 @@
 """What every reader shares: the limits, the shape of a row, and the account of one reading."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -24,6 +24,7 @@ class Reading:
 
     hints: Hints
     calendar: Calendar
+    is_header: Callable[[list[str]], bool] | None = None  # only for a table that is no corpus
     formats: Counter[str] = field(default_factory=Counter)
     encodings: dict[Hashable, str] = field(default_factory=dict)  # by file
     columns: dict[str, str] = field(default_factory=dict)
@@ -32,12 +33,16 @@ class Reading:
     ignored_files: list[str] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
 
+    def offer(self, remedy: str) -> str:
+        """A further remedy that needs a hint, which only a corpus takes."""
+        return "" if self.is_header else f", or {remedy}"
+
     def malformed(self, where: str, fault: object, remedy: str = "mend it") -> None:
         """Stop at a record that cannot be read, or count it if the user asked to skip such records."""
         if not self.hints.skip_malformed:
-            remedy += ", name the encoding with the hint encoding" if str(fault) == NOT_TEXT else ""
-            skip = hint("skip_malformed", True)
-            raise StylelibError(f"{where}: {fault}; {remedy}, or skip such records with {skip}.") from None
+            remedy += self.offer("name the encoding with the hint encoding") if str(fault) == NOT_TEXT else ""
+            remedy += self.offer(f"skip such records with {hint('skip_malformed', True)}")
+            raise StylelibError(f"{where}: {fault}; {remedy}.") from None
         self.dropped["malformed"] += 1
         if len(self.first_malformed) < _EXAMPLES:
             self.first_malformed.append(f"{where}: {fault}")

@@ -6,46 +6,39 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stylelib._runtime.errors import StylelibError
-from stylelib.corpora._reading import luar, markup, texts
+from stylelib.corpora._reading import layouts, luar, markup, tei, texts
 from stylelib.corpora._reading.decoding import open_text
-from stylelib.corpora._reading.delimited import delimited_records, find_header
+from stylelib.corpora._reading.delimited import find_header
 from stylelib.corpora._reading.files import File, below_common_folder, files_of, loose_file
+from stylelib.corpora._reading.formats import SUFFIXES, records_of, table_format
 from stylelib.corpora._reading.hints import TABLE_FORMATS, TEXT_FORMATS, hint
-from stylelib.corpora._reading.json_records import json_records, records_and_faults
+from stylelib.corpora._reading.json_records import records_and_faults
+from stylelib.corpora._reading.metadata import find_metadata
 from stylelib.corpora._reading.reading import Reading, Row, printable
 from stylelib.corpora._reading.tables import table_rows
-from stylelib.corpora._reading.typed_tables import parquet_records, xlsx_records
+from stylelib.corpora._reading.unread import refuse_messages, refuse_unread
 
-_SUFFIXES = {f".{name}": name for name in TABLE_FORMATS} | {
-    ".ndjson": "jsonl",
-    ".tab": "tsv",
-    ".pq": "parquet",
-    ".xlsm": "xlsx",
-    ".xml": "blogs",
-    ".sgm": "reuters",
-    ".sgml": "reuters",
-    ".txt": "text",
-    ".md": "text",
-}
-_ABOUT_THE_CORPUS = re.compile(r"(readme|licen[cs]e|source|citation|copying)(\.md|\.txt)?", re.I)
+_ABOUT_THE_CORPUS = re.compile(
+    r"(readme|licen[cs]e|source|citation|copying|(.*/)?metadata)(\.md|\.txt)?", re.I
+)
 _PUSHSHIFT_DUMP = re.compile(r"R[CS]_(v2_)?\d{4}-\d\d(-\d\d)?|\w+_(comments|submissions)")
-_NOT_READ = {
-    b"\xd0\xcf\x11\xe0": "an old Office file or has a password: save it as xlsx or CSV",
-    b"%PDF": "a PDF: save its text as a .txt file",
-    b"version https://git-lfs": "only a pointer to a file in Git LFS: run `git lfs pull`",
-}
+# What Hugging Face keeps beside a data set's rows. Its caches hold copies of them.
+_BESIDE_A_DATA_SET = re.compile(r"(dataset_info|dataset_dict|state)\.json|cache-.*\.arrow")
 
 
 def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
     """The rows of a file, a folder or a zip, in reading order."""
     label = printable(str(path))
     with files_of(path) as found:
-        everything = _without_readmes(found)
+        everything = _without_metadata(found)
         alone = len(everything) == 1
         kind, files = (
             (_kind_of_file(everything[0], reading), everything) if alone else _choose(everything, reading)
         )
         if not files:
+            for file in everything[:10]:
+                refuse_unread(file)
+                refuse_messages(file)
             raise StylelibError(
                 f"{label} holds no tables or text files: give the folder that has the corpus."
             )
@@ -53,7 +46,14 @@ def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
             chosen = set(files)
             reading.ignored_files += [file.label for file in everything if file not in chosen]
         if kind == "text":
-            kind = texts.text_format(files, label)
+            for file in files:
+                refuse_messages(file, f", or name the layout, as with {hint('format', 'author-folders')}")
+            tables = [file for file in everything if SUFFIXES.get(file.suffix) in TABLE_FORMATS]
+            if tables and (metadata := find_metadata(tables, files, reading)):
+                reading.ignored_files.remove(metadata.table.label)
+                yield from metadata.rows(reading)
+                return
+            kind = layouts.text_format(files, label)
         if kind not in ("table", "convokit"):
             _refuse_column_hints(kind, reading)
 
@@ -63,9 +63,10 @@ def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
             yield from texts.cds_rows(files + _beside(path, files, ".label"), reading)
         elif kind == "spgc":
             yield from texts.spgc_rows(files, label, reading)
-        elif kind in ("blogs", "reuters"):
+        elif kind in ("xml", "tei", "blogs", "reuters"):
+            readers = {"tei": tei.tei_rows, "blogs": markup.blog_rows, "reuters": markup.reuters_rows}
             for file in files:
-                yield from (markup.blog_rows if kind == "blogs" else markup.reuters_rows)(file, reading)
+                yield from readers[_kind_of_xml(file) if kind == "xml" else kind](file, reading)
         else:
             yield from _tables_rows(files, path, reading)
 
@@ -74,22 +75,22 @@ def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
     """The kind of corpus in a folder, and the files that belong to it."""
     hinted = reading.hints.format
     names = {file.place.name for file in files}
-    groups: dict[str, list[File]] = {"table": [], "blogs": [], "reuters": [], "text": []}
+    groups: dict[str, list[File]] = {"table": [], "xml": [], "reuters": [], "text": []}
     for file in files:
-        kind = "jsonl" if _PUSHSHIFT_DUMP.fullmatch(file.place.name) else _SUFFIXES.get(file.suffix)
+        kind = "jsonl" if _PUSHSHIFT_DUMP.fullmatch(file.place.name) else SUFFIXES.get(file.suffix)
         if kind:
             groups["table" if kind in TABLE_FORMATS else kind].append(file)
     if hinted != "author-files":
-        groups["text"] = texts.without_strays(groups["text"])
+        groups["text"] = layouts.without_strays(groups["text"])
 
     if hinted in TABLE_FORMATS:
-        return "table", [file for file in groups["table"] if _SUFFIXES.get(file.suffix) == hinted] or files
+        return "table", [file for file in groups["table"] if SUFFIXES.get(file.suffix) == hinted] or files
     if hinted == "spgc" or (not hinted and any(map(texts.SPGC_BOOK.fullmatch, names))):
         return "spgc", files
     if hinted == "cds" or (not hinted and any(name.endswith(".label") for name in names)):
         return "cds", files
     if hinted:
-        return hinted, groups.get(hinted, groups["text"]) or files
+        return hinted, groups.get("xml" if hinted in ("tei", "blogs") else hinted, groups["text"]) or files
     if utterances := [file for file in files if file.place.name in ("utterances.jsonl", "utterances.json")]:
         return "convokit", utterances
     # Whatever there is most of is the corpus, and the rest is reported as ignored.
@@ -97,25 +98,26 @@ def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
 
 
 def _kind_of_file(file: File, reading: Reading) -> str:
-    head = file.head(512)
-    for magic, problem in _NOT_READ.items():
-        if head.startswith(magic):
-            raise StylelibError(f"{file.label} is {problem}.")
-    if head[257:262] == b"ustar":
-        raise StylelibError(f"{file.label} is a tar archive: unpack it, and give the folder.")
+    refuse_unread(file)
     hinted = reading.hints.format
     if hinted in TABLE_FORMATS or (hinted == "cds" and file.suffix != ".txt"):
         return "table"
     if hinted:
         return hinted
-    start = head.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n")
+    start = file.head(512).replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16 + b" \t\r\n")
     if start.startswith(b"<") and b"<REUTERS" in start:
         return "reuters"
     if start.startswith(b"<") and b"<Blog>" in start:
         return "blogs"
-    if _SUFFIXES.get(file.suffix) in ("blogs", "reuters"):
-        raise StylelibError(f"{file.label} is neither blog XML nor Reuters SGML: save it as a table.")
-    if _SUFFIXES.get(file.suffix) == "text" and not start.startswith((b"{", b"[{")):
+    if start.startswith(b"<") and tei.is_tei(file):
+        return "tei"
+    if SUFFIXES.get(file.suffix) in ("xml", "reuters"):
+        if not start:
+            raise StylelibError(f"{file.label} is empty: download or save it again.")
+        raise StylelibError(f"{file.label} is neither blog XML, TEI nor Reuters SGML: save it as a table.")
+    if SUFFIXES.get(file.suffix) not in TABLE_FORMATS:
+        refuse_messages(file)
+    if SUFFIXES.get(file.suffix) == "text" and not start.startswith((b"{", b"[{")):
         # Excel saves tab-separated tables as .txt.
         with open_text(file, reading, newline="") as text:
             if find_header(text.read(1 << 16), reading)[0] < 2 and not reading.hints.columns:
@@ -124,6 +126,10 @@ def _kind_of_file(file: File, reading: Reading) -> str:
                     f"a folder of texts, or {hint('format', 'author-files')} to read it as one author."
                 )
     return "table"
+
+
+def _kind_of_xml(file: File) -> str:
+    return "tei" if tei.is_tei(file) else "blogs"
 
 
 def _tables_rows(files: list[File], path: Path, reading: Reading) -> Iterator[Row]:
@@ -137,13 +143,9 @@ def _tables_rows(files: list[File], path: Path, reading: Reading) -> Iterator[Ro
             yield from luar.luar_rows(file, place, reading)
         elif kind == "pan":
             yield from luar.pan_rows(file, _truth_of(file, files, path), stories, reading)
-        elif kind == "parquet":
-            yield from table_rows(parquet_records(file), kind, file.label, "row", reading)
-        elif kind == "xlsx":
-            yield from table_rows(xlsx_records(file, reading), kind, file.label, "row", reading)
         elif kind != "truth":
-            read = delimited_records if kind in ("csv", "tsv") else json_records
-            yield from table_rows(read(file, reading), kind, file.label, "line", reading)
+            records, unit = records_of(file, kind, reading)
+            yield from table_rows(records, kind, file.label, unit, reading)
         elif len(files) == 1:
             raise StylelibError(
                 f"{file.label} is a PAN truth file, with no texts: give the folder that also has the pairs."
@@ -151,21 +153,13 @@ def _tables_rows(files: list[File], path: Path, reading: Reading) -> Iterator[Ro
 
 
 def _table_format(file: File, reading: Reading) -> str:
-    head = file.head(512)
-    kind = _SUFFIXES.get(file.suffix)
-    if reading.hints.format in TABLE_FORMATS:
-        kind = reading.hints.format
-    elif head.startswith((b"PAR1", b"PK\x03\x04")):
-        kind = "parquet" if head.startswith(b"PAR1") else "xlsx"
-    elif kind not in TABLE_FORMATS:
-        with open_text(file, reading) as text:
-            kind = "jsonl" if text.read(512).lstrip().startswith(("{", "[")) else "csv"
+    kind = table_format(file, reading)
     if kind in ("json", "jsonl"):
         first = next(
             (found for _, found in records_and_faults(file, reading) if isinstance(found, dict)), None
         )
         return (first and luar.layout_of(first)) or kind
-    return str(kind)
+    return kind
 
 
 def _truth_of(file: File, files: list[File], path: Path) -> File:
@@ -187,7 +181,9 @@ def _beside(path: Path, files: list[File], ending: str) -> list[File]:
     return [file for file in neighbours if file.place.name.endswith(ending)]
 
 
-def _without_readmes(files: list[File]) -> list[File]:
+def _without_metadata(files: list[File]) -> list[File]:
+    if any(file.suffix == ".arrow" for file in files):
+        files = [file for file in files if not _BESIDE_A_DATA_SET.fullmatch(file.place.name)] or files
     placed = below_common_folder(files).items()
     return [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or files
 

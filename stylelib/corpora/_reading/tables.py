@@ -1,6 +1,7 @@
 """From the records of any table to rows."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -9,10 +10,12 @@ from operator import methodcaller
 from typing import Any
 from uuid import UUID
 
+from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import ALWAYS_EPOCH, Record, find_columns, names_in, plain
 from stylelib.corpora._reading.decoding import is_text
+from stylelib.corpora._reading.layouts import is_cds_style
 from stylelib.corpora._reading.reading import MAX_RECORD, NOT_TEXT, Reading, Row, shown, too_large
-from stylelib.corpora._reading.texts import documents, is_cds_style
+from stylelib.corpora._reading.texts import documents
 from stylelib.corpora._reading.times import EitherWay, epoch, scale_of
 
 _SAMPLE = 1000  # records, since JSON need not have every key in each
@@ -24,7 +27,11 @@ _LAYOUTS = {
     ("mid", "uid", "retweetedstatusmid"): "weiboscope",
     ("conversationid", "replyto", "speaker"): "convokit",
     ("root", "replyto", "user"): "convokit",
+    ("username", "userscreenname"): "twitter",
 }
+# On Twitter, `user.name` is for display, and many users have the same one.
+_DEFAULTS = {"amazon": {"topic": "asin"}, "twitter": {"author": "user.screen_name"}}
+_FILE_NAME = re.compile(r"[^\n:]{1,200}\.(txt|md)", re.I)
 
 
 def table_rows(
@@ -41,6 +48,11 @@ def table_rows(
     author_of, text_of, time_of, work_of, topic_of = (
         _getter(columns.get(role), sample) for role in ("author", "text", "time", "work", "topic")
     )
+    if "text" not in reading.hints.columns and all(_FILE_NAME.fullmatch(str(text_of(row))) for row in sample):
+        raise StylelibError(
+            f"The column {shown(columns['text'])} of {label} holds the names of files, not texts: give the "
+            "folder that has both the table and the files."
+        )
     if clock:
         time_of = _with_clock(time_of, clock)
     scale = epoch if plain(columns.get("time", "")) in ALWAYS_EPOCH else scale_of(map(time_of, sample))
@@ -89,6 +101,13 @@ def as_string(value: Any, role: str) -> str | None:
     raise ValueError(f"the {role} is a {type(value).__name__}, not a single value")
 
 
+def as_name(value: Any) -> str | None:
+    """A cell as the name of an author, a work or a topic. None if it is blank."""
+    name = as_string(value, "name")
+    # macOS spells accents in two parts, which would make two people of one.
+    return unicodedata.normalize("NFC", name.strip()) or None if name else None
+
+
 def _recognise(
     sample: list[Record], kind: str, label: str, reading: Reading
 ) -> tuple[str, dict[str, str], str | None]:
@@ -98,7 +117,7 @@ def _recognise(
     chosen = dict(reading.hints.columns)
     defaults: dict[str, str] = {}
     if layout := next((name for signs, name in _LAYOUTS.items() if by_plain.keys() >= set(signs)), None):
-        kind, defaults = layout, {"topic": "asin"} if layout == "amazon" else {}
+        kind, defaults = layout, dict(_DEFAULTS.get(layout, {}))
     elif set(by_plain) == {"text", "label"} and (
         reading.hints.format == "cds" or all(is_cds_style(str(row.get(by_plain["label"]))) for row in sample)
     ):

@@ -8,20 +8,27 @@ from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._cutting import cut_work, strip_gutenberg
 from stylelib.corpora._reading.decoding import is_text, lines_of, open_text, whole_text
 from stylelib.corpora._reading.delimited import delimited_records
-from stylelib.corpora._reading.files import File, below_common_folder
-from stylelib.corpora._reading.hints import hint
+from stylelib.corpora._reading.files import File
+from stylelib.corpora._reading.layouts import credits_of
 from stylelib.corpora._reading.reading import NOT_TEXT, Reading, Row
+from stylelib.corpora._reading.times import Time
 
 LONG_WORK = 2000  # characters
 SPGC_BOOK = re.compile(r"(PG\d+)_(text|raw)\.txt")
 
-_STYLO_FOLDERS = {"corpus", "primary_set", "secondary_set", "reference_set", "training_set", "test_set"}
-# Folders that divide a corpus and are not authors.
-_SPLIT = re.compile("|".join([*_STYLO_FOLDERS, "(c50)?(train|test)", "training", "dev", "validation"]), re.I)
-_CDS_STYLE = re.compile(
-    r"aae|bible|coha[_\d-]*s?|(english_)?tweets?|joyce|lyrics|(romantic[_-])?poetry|shakespeare|switchboard"
-)
 _NO_ONE = {"", "anonymous", "unknown", "various"}
+# Settings in YAML or TOML, as Jekyll, Hugo and pandoc have them. Prose between two rules does not match.
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(?:#.*\n|[ \t]*\n)*+(?=[\w-]+ ?[:=])"
+    r"(?:(?:[\w-]+(?: \w+)? ?[:=].*|[ \t#\[\]].*|- .*|)\n)++(?:\1|\.\.\.)[ \t]*(?:\n\s*|\Z)"
+)
+# The paragraphs after Gutenberg's header in which its volunteers sign.
+_CREDITS = re.compile(
+    r"(?:\s*(?:(?:this |the )?(?:project gutenberg )?(?:e-?text|e-?book|file|text) (?:was |has been )?)?"
+    r"(?:(?:produced|prepared|transcribed|scanned|digiti[sz]ed|proofread) (?:by|from)|credits?:"
+    r"|note: project gutenberg|transcriber['’]?s notes?).*\n(?:[ \t]*\S.*\n){0,20}[ \t]*\n)+(?:[ \t]*\n)*",
+    re.I,
+)
 
 
 def documents(text: str, reading: Reading) -> list[str]:
@@ -30,53 +37,12 @@ def documents(text: str, reading: Reading) -> list[str]:
     return (cut and cut_work(text)) or [text]
 
 
-def without_strays(files: list[File]) -> list[File]:
-    """Text files less the few that lie beside the folders of texts, such as notes or stylo's own output."""
-    inside = [file for file, place in below_common_folder(files).items() if len(place.parts) > 1]
-    in_stylo = any(file.place.parent.name in _STYLO_FOLDERS for file in inside)
-    return inside if in_stylo or 2 * len(inside) >= len(files) else files
-
-
-def text_format(files: list[File], label: str) -> str:
-    """How the folders and names of text files give their authors."""
-    places = below_common_folder(files).values()
-    stems = [place.stem for place in places]
-    if any(len(place.parts) == 1 for place in places) or all(
-        _SPLIT.fullmatch(str(place.parent)) for place in places
-    ):
-        if len(stems) > 2 and all(map(is_cds_style, stems)):
-            return "cds"
-        if all("_" in stem.strip("_") for stem in stems):
-            return "stylo"
-        raise StylelibError(
-            f"The text files in {label} are neither in a folder per author nor all named Author_Title.txt: "
-            f"arrange them so, or, if each file is one author, give {hint('format', 'author-files')}."
-        )
-    return "author-folders"
-
-
 def text_rows(files: list[File], kind: str, reading: Reading) -> Iterator[Row]:
     """The documents of each file, with the file as their work."""
-    for file, place in below_common_folder(files).items():
-        if kind == "author-files":
-            author, work = place.stem, place.stem
-        elif kind == "stylo":
-            # Three underscores part author and title where names hold single ones.
-            author, _, work = place.stem.partition("___" if "___" in place.stem else "_")
-        elif len(place.parts) > 1:
-            folders = list(place.with_suffix("").parts)
-            author = folders.pop(1 if len(folders) > 2 and _SPLIT.fullmatch(folders[0]) else 0)
-            work = "/".join(folders)
-        elif len(file.place.parts) > 1:
-            author, work = file.place.parts[-2], place.stem
-        else:
-            reading.ignored_files.append(file.label)
-            continue
-        yield from _work_rows(file, author, work, kind, reading)
-
-
-def is_cds_style(name: str) -> bool:
-    return bool(_CDS_STYLE.fullmatch(name))
+    credits = credits_of(files, kind)
+    reading.ignored_files += [file.label for file in files if file not in credits]
+    for file, (author, work, topic) in credits.items():
+        yield from work_rows(file, (author, None, work, topic), kind, reading)
 
 
 def cds_rows(files: list[File], reading: Reading) -> Iterator[Row]:
@@ -122,14 +88,25 @@ def spgc_rows(files: list[File], label: str, reading: Reading) -> Iterator[Row]:
         elif not is_text(record["author"]):
             reading.malformed(f"{metadata.label}, book {book}", NOT_TEXT)
         else:
-            yield from _work_rows(file, record["author"], book, "spgc", reading)
+            yield from work_rows(file, (record["author"], None, book, None), "spgc", reading)
 
 
-def _work_rows(file: File, author: str, work: str, kind: str, reading: Reading) -> Iterator[Row]:
+def work_rows(
+    file: File, about: tuple[str | None, Time | None, str, str | None], kind: str, reading: Reading
+) -> Iterator[Row]:
+    """The documents of one file, `about` which its author, time, work and topic are known."""
+    author, time, work, topic = about
     if (text := whole_text(file, reading)) is not None:
         reading.formats[kind] += 1
-        for piece in documents(strip_gutenberg(text).rstrip("\n"), reading):
-            yield author, piece, None, work, None
+        for piece in documents(_own_writing(text).rstrip("\n"), reading):
+            yield author, piece, time, work, topic
+
+
+def _own_writing(text: str) -> str:
+    """`text` without front matter, or without what Project Gutenberg adds."""
+    book = strip_gutenberg(text)
+    metadata = (_FRONT_MATTER if book == text else _CREDITS).match(book)
+    return book[metadata.end() :] if metadata else book
 
 
 def _lines(file: File | None, reading: Reading) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Tables whose cells have types: Excel workbooks, Parquet files and DataFrames."""
+"""Tables whose cells have types: Excel workbooks, Parquet and Arrow files, and DataFrames."""
 
 import io
 import shutil
@@ -45,6 +45,21 @@ def parquet_records(file: File) -> Iterator[tuple[int, Record]]:
             yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
         except (pa.ArrowException, ValueError, OverflowError) as error:
             raise _unreadable(file, "Parquet", error) from None
+
+
+def arrow_records(file: File) -> Iterator[tuple[int, Record]]:
+    """Each row of an Arrow file, which is also Feather, or of a stream, as Hugging Face saves them."""
+    with _seekable(file) as stream:
+        stream.seek(0)
+        try:
+            if file.head(6) == b"ARROW1":
+                reader = pa.ipc.open_file(stream)
+                batches = map(reader.get_batch, range(reader.num_record_batches))
+            else:
+                batches = pa.ipc.open_stream(stream)
+            yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+        except (pa.ArrowException, ValueError, OverflowError) as error:
+            raise _unreadable(file, "Arrow or Feather 2", error) from None
 
 
 def xlsx_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
@@ -106,15 +121,15 @@ def _find_sheet(workbook: Any, file: File, reading: Reading) -> tuple[str, int]:
     for title, sheet in sheets.items():
         headers[title] = max(
             (
-                (header_score(row, reading.hints), sum(cell is not None for cell in row) > 1, -position)
+                (header_score(row, reading), sum(cell is not None for cell in row) > 1, -position)
                 for position, row in enumerate(islice(_rows(sheet), HEADER_WITHIN))
             ),
             default=(0, False, 0),
         )
     if len(found := [title for title, header in headers.items() if header[0] == 2]) > 1:
+        remedy = "keep one" + reading.offer(f"choose one, as with {hint('sheet', found[0])}")
         raise StylelibError(
-            f"{file.label} has a corpus on more than one sheet ({', '.join(map(shown, found))}): "
-            f"choose one, as with {hint('sheet', found[0])}."
+            f"{file.label} has a table on more than one sheet ({', '.join(map(shown, found))}): {remedy}."
         )
     title = max(headers, key=lambda title: headers[title][:2])
     return title, -headers[title][2]
