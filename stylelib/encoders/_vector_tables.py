@@ -63,7 +63,8 @@ def _columns(records: Sequence[Mapping[str, Any]], path: Path) -> Columns:
     # The table reader tells equal headings apart by their positions.
     top = [name.removesuffix(f" ({n})") if n > 1 else name for n, name in enumerate(names, 1)]
     numbers = [cell for cell in top[1:] if _NUMBER.fullmatch(cell) or _LIST.match(cell)]
-    if not all(map(_WHOLE.fullmatch, numbers)) and "author" not in top:
+    whole = [cell.removesuffix(".0") for cell in numbers] if _named_authors(top) else numbers
+    if not _are_whole(whole) and "author" not in top:
         names = [f"column {n}" for n in range(1, len(top) + 1)]
         table = [[first, *cells] for first, cells in zip(top, table, strict=True)]
     elif numbers and not _named_authors(top) and not any(map(_ROW_LABELS.fullmatch, top[:1])):
@@ -104,13 +105,21 @@ def _row_labels(columns: Columns) -> list[str]:
 def _author_column(columns: Columns, labels: list[str], path: Path) -> str:
     """By its heading, else a column of names or ids, else row labels that do not count the rows."""
     free = [name for name in columns if name not in labels]
-    if len(named := _named_authors(free)) > 1:
-        raise StylelibError(f"{path} has authors under both {named[0]!r} and {named[1]!r}: keep one column.")
     texts = [name for name in free if not _are_numeric(columns[name])]
-    ids = [name for name in free[:1] if _are_whole(columns[name]) and not _in_series(name, free)]
     indexes = [name for name in labels if not _counts(columns[name])]
     worded = [name for name in indexes if not _are_numeric(columns[name])]
-    if found := named or [name for name in free[:1] if name in texts] or worded or ids or texts or indexes:
+    ids = [
+        name
+        for name in free[:1]
+        if _are_whole(columns[name]) and not (_in_series(name, free) and _are_whole(columns[free[-1]]))
+    ]
+    first = [name for name in free[:1] if name in texts]
+    found = _named_authors(free) or first or worded or (ids and ids + indexes) or texts or indexes
+    if len(found) > 1:
+        raise StylelibError(
+            f"In {path}, the authors could be under {found[0]!r} or {found[1]!r}: head their column `author`."
+        )
+    if found:
         return found[0]
     raise StylelibError(
         f"{path} has no column of authors, and row numbers do not count as one: head the authors' column "
@@ -140,8 +149,8 @@ def _as_numbers(columns: Columns, path: Path) -> list[list[float]]:
         all(map(_THOUSANDS.fullmatch, with_comma)) or any("." in cell for cells in table for cell in cells)
     ):
         raise StylelibError(
-            f"In {path}, the comma of {with_comma[0]!r} could mark decimals or thousands: write every number "
-            "with a decimal point and no other mark."
+            f"In {path}, the marks in numbers such as {with_comma[0]!r} could be for decimals or thousands: "
+            "write every number with a decimal point and no other mark."
         )
     numbers = []
     for name, cells in zip(columns, table, strict=True):

@@ -133,7 +133,7 @@ def test_two_vectors_an_author_are_query_and_target(tmp_path):
         ("a.json", '{"a": [1, 2], "b": [1]}', "one length"),
         ("a.json", '{"a": [1, NaN]}', "NaN"),
         ("a.json", '{"a": [1, 2], "b": [0, 0]}', "number 2 .* only zeros"),
-        ("a.json", "{", "Cannot read"),
+        ("a.json", "{", "line 1: the record is not valid JSON"),
         ("a.csv", "author,text\na,hello\n", "Cannot read"),
         ("a.csv", "author,x\na,1\na,2\nb,1\n", "unequal numbers"),
         ("a.csv", "author,x,y\na,1,2\nb,,1\n", "number 2 .* a gap"),

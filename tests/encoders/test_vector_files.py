@@ -71,6 +71,8 @@ def test_other_formats_and_encodings(tmp_path, name):
     ("text", "authors"),
     [
         (",user_id,0,1\n0,31,0.5,1.5\n1,58,2.5,0.5\n", ["31", "58"]),
+        ("user_id,0.0,1.0\n31,0.5,1.5\n58,2.5,0.5\n", ["31", "58"]),
+        ("0,1,2\n31,0.5,1.5\n58,2.5,0.5\n", ["31", "58"]),
         (",member,0,1\n0,31,0.5,1.5\n1,58,2.5,0.5\n", ["31", "58"]),
         (",0,1\n31,0.5,1.5\n58,2.5,0.5\n", ["31", "58"]),
         ("0,31,0.5,1.5\n1,58,2.5,0.5\n", ["31", "58"]),
@@ -94,6 +96,7 @@ def test_named_features_are_all_dimensions(tmp_path):
         ("author,d0,d1,score\na,0.5,1.5,0.9\n", "'score' may be no dimension"),
         ("author,x,y,n_docs\na,0.5,1.5,12\n", "'n_docs' may be no dimension"),
         ("9,31,0.5,1.5\n4,58,2.5,0.5\n", "'column 2' may be no dimension"),
+        (",words,ttr\n31,120,0.5\n58,75,0.25\n", "could be under 'words' or ''"),
         ("a,0,1\nb,1,0\n", "a header or a vector"),
         ('author,x,y\na,"1,250",3\n', "decimals or thousands"),
         ("author;x;y\na;1,5;1.250\n", "decimals or thousands"),

@@ -46,8 +46,9 @@ def rows_at(path: Path, reading: Reading) -> Iterator[Row]:
             chosen = set(files)
             reading.ignored_files += [file.label for file in everything if file not in chosen]
         if kind == "text":
+            layout = hint("format", "author-folders")
             for file in files:
-                refuse_messages(file, f", or name the layout, as with {hint('format', 'author-folders')}")
+                refuse_messages(file, f"; only if it is all one author's, name the layout, as with {layout}")
             tables = [file for file in everything if SUFFIXES.get(file.suffix) in TABLE_FORMATS]
             if tables and (metadata := find_metadata(tables, files, reading)):
                 reading.ignored_files.remove(metadata.table.label)
