@@ -30,9 +30,10 @@ _SAMPLE = 20  # rows
 def is_top(cells: list[str]) -> bool:
     """Whether a row is the header or, in a table that has none, the first vector. A title is neither."""
     filled = [cell for cell in cells if cell]
-    numbered = [cell for cell in filled[1:] if _NUMBERED.fullmatch(cell) or _NUMBER.fullmatch(cell)]
-    named = bool(_named_authors(filled)) and len(filled) > 1
-    return named or len(numbered) > max(1, len(filled) - 4) or any(map(_LIST.match, filled[1:]))
+    if len(filled) < 2 or re.search(r"[\t;]", "".join(filled[1:])):  # Then it was split at the wrong mark.
+        return False
+    wide = len(filled) > 2 or not cells[0]
+    return wide or bool(_named_authors(filled)) or bool(_LIST.match(filled[1]))
 
 
 def table_entries(records: Sequence[Mapping[str, Any]], path: Path) -> Iterable[tuple[Any, Any]]:

@@ -84,8 +84,9 @@ def test_ids_are_told_from_row_numbers(tmp_path, text, authors):
     assert read(tmp_path / "v.csv", text) == dict(zip(authors, [[0.5, 1.5], [2.5, 0.5]], strict=True))
 
 
-def test_named_features_are_all_dimensions(tmp_path):
-    text = "author,words,ttr,inf\na,120,0.5,3\nb,75,0.25,8\n"
+@pytest.mark.parametrize("heading", ["author", "who", ""])
+def test_named_features_are_all_dimensions(tmp_path, heading):
+    text = f"{heading},words,ttr,inf\na,120,0.5,3\nb,75,0.25,8\n"
     assert read(tmp_path / "v.csv", text) == {"a": [120, 0.5, 3], "b": [75, 0.25, 8]}
 
 
