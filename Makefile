@@ -7,6 +7,8 @@ PROFILE ?= starter
 JOBS ?= $(if $(filter starter,$(PROFILE)),2,1)
 ENVIRONMENT ?= environment.yml
 READY := .venv/.ready-$(notdir $(ENVIRONMENT))
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+REMEDY := install one and name it, as in make PYTHON=python3.12, or put micromamba, mamba or conda on the PATH
 
 .PHONY: book read test quick lab setup
 
@@ -38,7 +40,11 @@ ifneq ($(CONDA),)
 else ifneq ($(ENVIRONMENT),environment.yml)
 	$(error $(ENVIRONMENT) needs a conda tool: put micromamba, mamba or conda on the PATH)
 else
-	test -x "$(BIN)/python" || "$(PYTHON)" -m venv "$(VENV)"
+	@# An environment is kept only if it has pip and a supported Python.
+	@if ! "$(BIN)/python" -c 'import pip; $(SUPPORTED)' 2> /dev/null; then \
+		"$(PYTHON)" -c '$(SUPPORTED)' || { echo "$(PYTHON) is not Python 3.11 to 3.13: $(REMEDY)." >&2; exit 1; }; \
+		"$(PYTHON)" -m venv --clear "$(VENV)"; \
+	fi
 endif
 	"$(BIN)/python" -m pip install --root-user-action=ignore --editable ".[dev]"
 	touch $@

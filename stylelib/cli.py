@@ -129,7 +129,8 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         required=True,
         metavar="ENCODER",
-        help="a model's name or folder, module:callable, or a file of authors' vectors; may be repeated",
+        help="a model's name or folder, which may end as in '?pooling=cls&prompt=query: '; module:callable; "
+        "or a file of authors' vectors; may be repeated",
     )
     audit.add_argument("--corpus", metavar="PATH", help="a file, folder or name (default: the profile's)")
     audit.add_argument(

@@ -150,6 +150,50 @@ def luar(folder):
     return str(folder)
 
 
+def other_encoder(folder, kind, **settings):
+    """An encoder of another `model_type`, with RoBERTa's tokenizer, which here states no limit."""
+    from transformers import AutoConfig, AutoModel
+
+    folder = _start(folder)
+    settings = _SIZES | {"vocab_size": 50265, "num_hidden_layers": 2, "pad_token_id": 1} | settings
+    AutoModel.from_config(AutoConfig.for_model(kind, **settings)).save_pretrained(folder)
+    _roberta_tokenizer(folder)
+    _write(folder / "tokenizer_config.json", {"tokenizer_class": "RobertaTokenizer"})
+    return str(folder)
+
+
+def bertweet(folder):
+    """Like bertweet-base: 130 positions, no stated limit, and a tokenizer that needs bpe.codes."""
+    from transformers import RobertaConfig, RobertaModel
+
+    folder = _start(folder)
+    (folder / "vocab.txt").write_text("".join(f"{piece} 1\n" for piece in ["figs", "fi@@", "g@@", "s", "g"]))
+    (folder / "bpe.codes").write_text("f i 3\nfi g 2\nfig s</w> 1\n")
+    settings = {"vocab_size": 10, "max_position_embeddings": 130, "tokenizer_class": "BertweetTokenizer"}
+    RobertaModel(RobertaConfig(num_hidden_layers=1, **settings, **_SIZES)).save_pretrained(folder)
+    return str(folder)
+
+
+def pegasus(folder):
+    """Like pegasus_paraphrase: spiece.model alone, and no position tables. Also gives the whole model."""
+    from sentencepiece import SentencePieceTrainer
+    from transformers import PegasusConfig, PegasusForConditionalGeneration
+
+    folder = _start(folder)
+    texts = iter([_conllu(sentence)[0] for sentence in TREEBANK])
+    ids = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
+    with (folder / "spiece.model").open("wb") as file:
+        SentencePieceTrainer.train(sentence_iterator=texts, model_writer=file, vocab_size=32, **ids)
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    config = PegasusConfig(vocab_size=150, d_model=16, max_position_embeddings=60, init_std=0.5, **sizes)
+    config.save_pretrained(folder)
+    model = PegasusForConditionalGeneration(config).eval()
+    weights = {name: value for name, value in model.state_dict().items() if "embed_positions" not in name}
+    torch.save(weights, folder / "pytorch_model.bin")
+    return str(folder), model
+
+
 def _conllu(sentence):
     """The text of one of `TREEBANK`'s sentences, and its CoNLL-U."""
     forms, lines, number = [], [], 1

@@ -15,12 +15,12 @@ from stylelib._runtime.progress import progress
 
 
 @contextmanager
-def unpacked(package: str, failure: str) -> Iterator[Path]:
+def unpacked(package: str, failure: str, cause: str = "its publisher cannot be reached") -> Iterator[Path]:
     """Yield a temporary prefix that holds `package` alone. `failure` is the error if that cannot be done."""
     tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if tool is None:
         raise StylelibError(failure)
-    print(f"Taking {package} from conda-forge, since its publisher cannot be reached.", file=sys.stderr)
+    print(f"Taking {package} from conda-forge, since {cause}.", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=cache.folder(), prefix=".conda-") as scratch:
         prefix = Path(scratch) / "prefix"
         command = [tool, "create", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]

@@ -14,7 +14,7 @@ from stylelib import cache
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
 
-_SMALL_FILES = (".json", ".txt", ".model", ".jinja")
+_SMALL_FILES = (".json", ".txt", ".model", ".spm", ".codes", ".jinja")
 _WEIGHTS = (".safetensors", ".bin")
 _WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
 
@@ -105,9 +105,11 @@ def explained(name: str) -> Iterator[None]:
             cause = "it needs code of its own, which is not run"
         elif not cause or isinstance(error, KeyError):
             cause = f"{type(error).__name__} {cause}".strip()
+        remedy = "check that it is whole and of the right kind"
+        if isinstance(error, ImportError):
+            remedy = "install the package that it needs"
         raise StylelibError(
-            f"Cannot load the model {name!r} ({cause[:200].rstrip('.')}): check that it is whole and of the "
-            "right kind."
+            f"Cannot load the model {name!r} ({cause[:200].rstrip('.')}): {remedy}."
         ) from error
 
 
@@ -120,13 +122,14 @@ def _require_model(name: str, folder: Path) -> None:
 
 def _receipt(name: str, small: tuple[str, ...]) -> Path:
     # The hub's cache cannot tell a whole download from a cut one without the network, so we note it.
-    return cache.folder() / "models" / f"{cache.digest(name)}{'-code' if '.py' in small else ''}.json"
+    return cache.folder() / "models" / f"{cache.digest(name, small)}.json"
 
 
 def _received(name: str, small: tuple[str, ...]) -> Path | None:
-    if not (receipt := _receipt(name, small)).exists():
+    try:
+        folder, files = json.loads(_receipt(name, small).read_text())
+    except (FileNotFoundError, ValueError):
         return None
-    folder, files = json.loads(receipt.read_text())
     return Path(folder) if all(Path(folder, file).exists() for file in files) else None
 
 
@@ -173,8 +176,13 @@ def _in_hub_cache(name: str) -> Path | None:
 
 
 def _unavailable(name: str, error: Any) -> StylelibError:
-    from huggingface_hub.errors import HFValidationError
+    from huggingface_hub.errors import GatedRepoError, HFValidationError
 
+    if isinstance(error, GatedRepoError):
+        return StylelibError(
+            f"The model {name!r} is gated: accept its terms at https://huggingface.co/"
+            f"{name.partition('@')[0]}, and then log in with `hf auth login`."
+        )
     status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (401, 403, 404) or isinstance(error, HFValidationError):
         return StylelibError(

@@ -1,9 +1,10 @@
 """Loading and running transformers: device, precision and batches."""
 
 import inspect
+import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -15,6 +16,10 @@ from stylelib._runtime.errors import StylelibError, unknown
 from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+# These number their positions from after the padding token's id, so 514 positions hold 512 tokens.
+_ROBERTAS = ("roberta", "xlm-roberta", "camembert", "data2vec-text", "longformer", "luke", "mpnet", "xmod")
+# Settings that must have an entry for each layer.
+_BY_LAYER = ("layer_types", "mlp_layer_types", "attention_window")
 
 
 def device() -> torch.device:
@@ -36,9 +41,15 @@ def precision() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def autocast() -> Any:
-    """Matrix products in `precision()`, with the weights left in float32."""
-    return torch.autocast(device().type, dtype=torch.bfloat16, enabled=precision() == torch.bfloat16)
+def can_mix_precisions(model: Any) -> bool:
+    # The first DeBERTa would mask its half-precision scores with float32's minimum, which overflows.
+    return model.config.model_type != "deberta"
+
+
+def autocast(model: Any) -> Any:
+    """The model's matrix products in `precision()`, with its weights left in float32."""
+    mixed = precision() == torch.bfloat16 and can_mix_precisions(model)
+    return torch.autocast(device().type, dtype=torch.bfloat16, enabled=mixed)
 
 
 def arithmetic() -> list[str]:
@@ -80,9 +91,16 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
         tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
         require_fit(checkpoint, tokenizer, config.get("vocab_size"))
         # Chinese BERT's tokenizer, for one, states no limit.
-        if positions := config.get("max_position_embeddings"):
-            tokenizer.model_max_length = min(tokenizer.model_max_length, positions)
+        tokenizer.model_max_length = min(tokenizer.model_max_length, positions(config))
         return tokenizer
+
+
+def positions(config: Mapping[str, Any]) -> float:
+    """How many tokens a model of this configuration can read."""
+    count = config.get("max_position_embeddings") or math.inf
+    if config.get("model_type", "").startswith(_ROBERTAS):
+        return count - config.get("pad_token_id", 1) - 1
+    return count
 
 
 def require_fit(checkpoint: Checkpoint, tokenizer: Any, embeddings: int | None) -> None:
@@ -95,7 +113,7 @@ def require_fit(checkpoint: Checkpoint, tokenizer: Any, embeddings: int | None) 
 
 
 def require_weights(name: str, missing: Iterable[str]) -> None:
-    """Stop at weights that a library would leave random. We never use a pooler's."""
+    """Stop at weights that a library would leave random. Many checkpoints have none for their pooler."""
     if keys := sorted(key for key in missing if "pooler" not in key):
         raise StylelibError(
             f"The model {name!r} lacks {len(keys)} of its weights, {keys[0]} among them: download or save it "
@@ -133,6 +151,9 @@ def load_model(
                     f"{layers}: ask for 1 to {config.num_hidden_layers}."
                 )
             config.num_hidden_layers = layers
+            for setting in _BY_LAYER:
+                if isinstance(entries := vars(config).get(setting), list):
+                    setattr(config, setting, entries[:layers])
         model, report = getattr(transformers, kind).from_pretrained(
             checkpoint.folder,
             config=config,
@@ -141,7 +162,11 @@ def load_model(
             output_loading_info=True,
             trust_remote_code=False,
         )
-    require_weights(checkpoint.name, report["missing_keys"])
+    missing = report["missing_keys"]
+    if config.model_type == "pegasus":
+        # Its positions are sine waves, which transformers computes.
+        missing = [key for key in missing if "embed_positions" not in key]
+    require_weights(checkpoint.name, missing)
     return without_pooler(model).to(device()).eval()
 
 
@@ -159,10 +184,10 @@ def equal_length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
     groups = defaultdict(list)
     for position, length in enumerate(lengths):
         groups[length].append(position)
-    for length, positions in sorted(groups.items()):
+    for length, group in sorted(groups.items()):
         size = max(1, tokens // max(1, length))
-        for start in range(0, len(positions), size):
-            yield positions[start : start + size]
+        for start in range(0, len(group), size):
+            yield group[start : start + size]
 
 
 def cache_argument(model: Any) -> str:

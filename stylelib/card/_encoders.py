@@ -24,6 +24,7 @@ from stylelib.encoders import (
     is_vector_file,
     load_encoder,
     read_vectors,
+    split_name,
 )
 
 Episodes = Sequence[Sequence[str]]
@@ -79,7 +80,7 @@ class AuditedEncoder:
         return None if vectors is None or vectors.shape[1] < 2 else _cosine(vectors[:, 0], vectors[:, 1])
 
     def examine(self, texts: Sequence[str]) -> dict[str, Any]:
-        """How many of `texts` it truncates and at how many tokens, and how many it gives zeros.
+        """Its pooling and prompt, how many of `texts` it truncates and where, and how many it gives zeros.
 
         An encoder that gives every text zeros, or every text the same direction, is refused.
         """
@@ -101,10 +102,11 @@ class AuditedEncoder:
                 "characters."
             )
         found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
+        found |= getattr(self.encoder, "_settings", dict)()
         if reading := getattr(self.encoder, "_reading", lambda: None)():
-            tokenizer, limit = reading
+            (tokenizer, limit), prompt = reading, found.get("prompt", "")
             with quiet():
-                ids = tokenizer([opening(text, limit) for text in texts])["input_ids"]
+                ids = tokenizer([prompt + opening(text, limit) for text in texts])["input_ids"]
             found |= {"token limit": limit, "truncated": sum(len(row) > limit for row in ids)}
         return found
 
@@ -130,7 +132,7 @@ def load_audited(names: Iterable[Any], *, trust_remote_code: bool = False) -> li
 
 def _labels(encoders: list[Any]) -> list[str]:
     """The last part of each name, or as many parts as tell it from the others."""
-    names = [name if isinstance(name, str) else encoder_label(name) for name in encoders]
+    names = [split_name(name)[0] if isinstance(name, str) else encoder_label(name) for name in encoders]
     paths = [Path(name).resolve() if name.startswith(".") else Path(name) for name in names]
     taken = {"UAR", *(baseline.label for baseline in _BASELINES)}
     labels = [path.name for path in paths]

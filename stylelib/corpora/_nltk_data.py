@@ -52,18 +52,25 @@ def _fetch(ours: Path) -> None:
     def missing() -> list[str]:
         return [name for name in IN_USE if not (ours / name).is_dir()]
 
+    cause = "NLTK's download lacks some corpora"
     with tempfile.TemporaryDirectory(dir=ours, prefix=".download-") as scratch:
         for name in progress(missing(), "NLTK's corpora"):
-            with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
-                if not nltk.download(name, scratch, quiet=True, print_error_to=io.StringIO()):
-                    break
+            try:
+                with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+                    nltk.download(
+                        name, scratch, quiet=True, raise_on_error=True, print_error_to=io.StringIO()
+                    )
+            except ValueError as error:
+                # Behind a proxy, its message names the setting that lets it through.
+                cause = f"NLTK says “{error}”"
+                break
             _copy(Path(scratch) / "corpora", name, ours)
     if missing():
         failure = (
-            "Cannot download NLTK's corpora from NLTK or from conda-forge: connect to the network, or set "
+            f"Cannot download NLTK's corpora from conda-forge, and {cause}: put that right, or set "
             f"NLTK_DATA to a folder whose corpora/ holds {', '.join(missing())}."
         )
-        with conda.unpacked("nltk_data", failure) as prefix:
+        with conda.unpacked("nltk_data", failure, cause) as prefix:
             for name in missing():
                 _copy(prefix / "lib" / "nltk_data" / "corpora", name, ours)
 

@@ -74,7 +74,7 @@ class Backbone:
         return self.tokenizer(openings, truncation=True, max_length=self.tokens)["input_ids"]
 
     def _means(self, ids: list[list[int]]) -> torch.Tensor:
-        with autocast():
+        with autocast(self.model):
             return self.model(input_ids=torch.tensor(ids, device=device()))[0].float().mean(dim=1)
 
     def _batched(self, texts: list[str], run: Callable[[list[Any]], list[torch.Tensor]]) -> torch.Tensor:

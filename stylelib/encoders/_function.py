@@ -18,6 +18,7 @@ from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.progress import progress
 from stylelib.encoders._episodes import Encoder, as_episodes, unit
+from stylelib.encoders._names import split_name
 
 _BATCH = 256
 
@@ -30,7 +31,7 @@ def is_function(name: str) -> bool:
 def encoder_label(encoder: Any) -> str:
     """What tables call an encoder: the last part of its name, or a live one's own name or else its type's."""
     if isinstance(encoder, str | Path):
-        return Path(encoder).name
+        return Path(split_name(str(encoder))[0]).name
     return getattr(encoder, "__name__", type(encoder).__name__)
 
 

@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import shutil
+import tarfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -88,8 +90,20 @@ def _download(handle: str, folder: Path) -> None:
     remedy = "give another handle or the folder of a copy"
     try:
         with cache.atomic(folder) as scratch:
-            from_archive(url, handle, lambda archive: archive.extractall(scratch, filter="data"), remedy)
+            from_archive(url, handle, lambda archive: _unpack(archive, scratch), remedy)
             if not (scratch / GRAPH).is_file():
                 raise FileNotFoundError(f"it has no {GRAPH}")
     except OSError as error:
         raise StylelibError(f"Cannot download a SavedModel from {handle} ({error}): {remedy}.") from None
+
+
+def _unpack(archive: tarfile.TarFile, folder: Path) -> None:
+    """Plain files and folders only. tarfile's own filter is not in Debian 12's Python, 3.11.2."""
+    for member in archive:
+        path = (folder / member.name).resolve()
+        if not path.is_relative_to(folder.resolve()) or not (member.isdir() or member.isfile()):
+            raise OSError(f"its {member.name} is no plain file inside it")
+        (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+        if content := archive.extractfile(member):
+            with path.open("wb") as file:
+                shutil.copyfileobj(content, file)

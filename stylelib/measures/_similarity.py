@@ -98,7 +98,7 @@ def _f1(model: Any, tokenizer: Any, pairs: list[list[str]]) -> list[float]:
 
     @torch.inference_mode()
     def run(batch: list[int]) -> torch.Tensor:
-        with autocast():
+        with autocast(model):
             hidden = model(input_ids=torch.tensor([ids[row] for row in batch], device=device()))[0]
         return torch.nn.functional.normalize(hidden.float(), dim=-1)
 

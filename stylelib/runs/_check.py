@@ -16,6 +16,7 @@ from stylelib.encoders import (
     is_vector_file,
     labelled_baselines,
     saved_model_command,
+    split_name,
 )
 from stylelib.runs._origins import origin
 from stylelib.text import (
@@ -99,7 +100,7 @@ def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
                 "file", name, lambda name, _: "" if Path(name).expanduser().is_file() else _absent(name, "")
             )
         elif not is_function(name):
-            yield Need("model", name, _encoder)
+            yield Need("model", split_name(name)[0], _encoder)
     paraphraser = parameters.get("benchmark_paraphraser") or parameters.get("paraphraser")
     for name in filter(None, [paraphraser, *parameters.get("timed_paraphrasers", ())]):
         if name == DISTILLED:
@@ -118,7 +119,8 @@ def _encoders(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
     baselines = labelled_baselines(parameters.get("baselines") or ["SBERT"])
     named = [*baselines.items(), *(parameters.get("encoders") or {}).items()]
     named = [(label, parameters.get("sbert") if name == "SBERT" else name) for label, name in named]
-    return [pair for pair in named if pair[1] and pair[1] != "character 4-grams" and not is_function(pair[1])]
+    named = [(label, split_name(name)[0]) for label, name in named if name and name != "character 4-grams"]
+    return [(label, name) for label, name in named if not is_function(name)]
 
 
 def _corpora(chapter: str, parameters: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:

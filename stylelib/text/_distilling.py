@@ -49,7 +49,7 @@ def _train(base: Checkpoint, pairs: list[list[str]], folder: Path) -> None:
     for step in progress(range(len(log), len(batches)), "distilling"):
         start, done = time.process_time(), (step + 0.5) / len(batches)
         optimiser.param_groups[0]["lr"] = RATE * min(done / 0.05, (1 - done) / 0.95)
-        with autocast():
+        with autocast(model):
             loss = model(**{name: ids.to(device()) for name, ids in batches[step].items()}).loss
         optimiser.zero_grad()
         loss.backward()

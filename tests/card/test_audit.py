@@ -4,6 +4,7 @@ import json
 import random
 import re
 import sys
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -212,6 +213,20 @@ def test_an_encoder_that_returns_nan_stops_the_audit(edits, folder, capsys):
     assert main(["audit", "--encoder", "known:broken", "--corpus", "styles.csv", "--out", "none"]) == 2
     assert "'known:broken' returned NaN" in capsys.readouterr().err
     assert not (folder / "none").exists()
+
+
+@pytest.mark.slow
+def test_the_card_gives_a_models_pooling_and_prompt(edits, tiny_backbone, tmp_path):
+    texts = ["Feigen!", "Feigen.", "Kein Boot.", "Ein Boot!"]
+    pd.DataFrame({"author": "a", "text": texts}).to_csv(corpus := tmp_path / "a.csv", index=False)
+    edits |= {"corpus_language": "de", "chinese_backbone": tiny_backbone}
+    encoders = ["--encoder", f"{tiny_backbone}?pooling=max&prompt=a/b: ", "--encoder", "known:form"]
+    report, page = audit(tmp_path, *encoders, "--corpus", corpus)
+
+    found = [(row["encoder"], row["pooling"], row["prompt"]) for row in report["encoders"][:2]]
+    assert found == [(Path(tiny_backbone).name, "max", "a/b: "), ("known:form", None, None)]
+    assert report["format_version"] == 1
+    assert {"max", "a/b:"} <= {cell.text.strip() for cell in page.select("td")}
 
 
 @pytest.mark.slow

@@ -61,8 +61,11 @@ def test_a_zipped_corpus_on_nltks_path_is_used(tmp_path, no_corpora):
     assert (nltk_folder("brown") / "ca01").read_text() == "Hi/uh"
 
 
-def test_no_network_is_one_sentence_with_the_remedy(no_corpora, monkeypatch):
-    monkeypatch.setattr(nltk, "download", lambda *_, **__: False)
+def test_nltks_own_reason_for_not_downloading_is_passed_on(no_corpora, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("Opt in via NLTK_ALLOW_PROXIED_URLOPEN=1.")
+
+    monkeypatch.setattr(nltk.downloader.Downloader, "_update_index", refuse)
     monkeypatch.setattr(conda.shutil, "which", lambda _: None)
-    with pytest.raises(StylelibError, match="connect to the network, or set NLTK_DATA"):
+    with pytest.raises(StylelibError, match=r"NLTK_ALLOW_PROXIED_URLOPEN=1.*or set NLTK_DATA"):
         nltk_folder("brown")

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,7 @@ def test_a_folder(saved):
 
 def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, monkeypatch):
     monkeypatch.setattr(download, "WAITS", (0,))
+    monkeypatch.delattr(tarfile.TarFile, "extractall")  # It has no filter before Python 3.11.4.
     folder, address = served
     (tmp_path / "model").mkdir()
     other = Path(shutil.make_archive(tmp_path / "other", "gztar", tmp_path / "model")).read_bytes()
@@ -72,6 +74,19 @@ def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, 
     (folder / "4").write_bytes(whole)
     _use._download(f"{address}/4", tmp_path / "kept")
     assert (tmp_path / "kept" / _use.GRAPH).read_bytes() == TABLE.tobytes()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("../outside", tarfile.REGTYPE), ("link", tarfile.SYMTYPE)])
+def test_only_plain_files_are_unpacked_and_only_inside_the_folder(served, tmp_path, name, kind):
+    folder, address = served
+    member = tarfile.TarInfo(name)
+    member.type, member.linkname = kind, _use.GRAPH
+    with tarfile.open(folder / "4", "w:gz") as archive:
+        archive.addfile(tarfile.TarInfo(_use.GRAPH))
+        archive.addfile(member)
+    with pytest.raises(StylelibError, match="no plain file inside it"):
+        _use._download(f"{address}/4", tmp_path / "kept")
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.slow

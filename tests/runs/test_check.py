@@ -107,6 +107,13 @@ def test_a_luar_folder_needs_each_of_its_parts(check, models):
         assert not lacking or f"{lacking}.jsonl" in missing["raw_all"]
 
 
+def test_a_pooling_or_prompt_is_no_part_of_a_models_name(check, models, model):
+    name = f"{model}?pooling=cls&prompt=query: "
+    assert check("masking", *models, "-p", "sbert", name) == (0, {})
+    status, missing = check("audit", "-p", "audited", "['nobody/nothing?prompt=query: ']")
+    assert status == 2 and "nobody/nothing" in missing
+
+
 def test_baselines_count_and_sbert_only_if_it_is_one(check, model):
     options = ["-p", "backbone", model, "-p", "sbert", "nobody/unused"]
     baselines = "[character 4-grams, 'marks.py:count', {mine: nobody/nothing}]"

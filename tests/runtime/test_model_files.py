@@ -13,7 +13,7 @@ import tiny_models
 from safetensors.torch import load_file, save_file
 
 from stylelib import StylelibError, load_encoder
-from stylelib._runtime.model_files import _needed, locate
+from stylelib._runtime.model_files import _SMALL_FILES, _needed, _receipt, explained, locate, on_disk
 from stylelib._runtime.transformers import load_model
 
 
@@ -39,6 +39,45 @@ def test_an_unknown_model_and_no_network_are_told_apart():
         assert "StylelibError: Unknown model 'nobody/nothing'" in complaint(server.server_port)
         server.shutdown()
     assert "connect to the network" in complaint(server.server_port)
+
+
+class GatedHub(EmptyHub):
+    """Anyone may list a gated model's files, but not fetch them."""
+
+    def do_GET(self):
+        listing = {"id": "nobody/nothing", "sha": "a" * 40, "siblings": [{"rfilename": "config.json"}]}
+        tree = [{"type": "file", "path": "config.json", "size": 2, "oid": "b" * 40}]
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(tree if "/tree/" in self.path else listing).encode())
+
+    def do_HEAD(self):
+        self.send_response(401)
+        self.send_header("X-Error-Code", "GatedRepo")
+        self.end_headers()
+
+
+@pytest.mark.slow
+def test_a_gated_model_is_not_called_unknown(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    with HTTPServer(("127.0.0.1", 0), GatedHub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        said = complaint(server.server_port)
+        server.shutdown()
+    assert "is gated: accept its terms at https://huggingface.co/nobody/nothing," in said
+
+
+def test_a_damaged_note_of_a_download_counts_as_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    receipt = _receipt("nobody/nothing", _SMALL_FILES)
+    receipt.parent.mkdir()
+    receipt.write_text('["/a/fol')
+    assert on_disk("nobody/nothing") is None
+
+
+def test_a_missing_package_is_not_blamed_on_the_model():
+    with pytest.raises(StylelibError, match=r"no_such_tokenizer.*install the package"), explained("a/b"):
+        import no_such_tokenizer  # noqa: F401
 
 
 def test_a_missing_or_empty_folder_is_refused(tmp_path):

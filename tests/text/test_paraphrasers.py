@@ -11,6 +11,8 @@ import transformers
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from stylelib import StylelibError
+from stylelib._runtime.model_files import locate
+from stylelib._runtime.transformers import load_model
 from stylelib.text import paraphrase
 
 pytestmark = pytest.mark.usefixtures("float32")
@@ -119,6 +121,21 @@ def test_another_encoder_decoder_gets_the_bare_sentence(tiny_backbone, tmp_path)
         limit = 2 * len(tokenizer.tokenize(sentence)) + 16
         [output] = model.generate(**tokenizer(sentence, return_tensors="pt"), max_new_tokens=limit)
         assert answer == tokenizer.decode(output, skip_special_tokens=True).strip()
+
+
+@pytest.mark.slow
+def test_pegasus_needs_only_spiece_model_and_no_position_tables(tmp_path):
+    folder, model = tiny_models.pegasus(tmp_path)
+    tokenizer, sentence = AutoTokenizer.from_pretrained(folder), "We sold the old boat."
+    inputs = tokenizer(sentence, return_tensors="pt")
+    limit = min(59, 2 * len(tokenizer.tokenize(sentence)) + 16)
+    [output] = model.generate(**inputs, max_new_tokens=limit)
+    expected = tokenizer.decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
+    assert expected and paraphrase([sentence], model=folder) == [expected]
+    with torch.no_grad():
+        loaded = load_model(locate(folder), "AutoModelForSeq2SeqLM")
+        logits = [one(**inputs, decoder_input_ids=output[None]).logits for one in (loaded, model)]
+    torch.testing.assert_close(*logits)
 
 
 PAIRS = pd.DataFrame({"text": ['"No," I said.', "NA", "12"], "paraphrase": ['I said "no"', "null", "12.0"]})

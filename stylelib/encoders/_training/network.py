@@ -1,6 +1,7 @@
 """The whole of UAR as a module that gradients pass through."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import chain
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.transformers import can_mix_precisions
 from stylelib.encoders._backbone import Backbone, pool_uneven
 from stylelib.encoders._training.head import Head
 from stylelib.encoders._training.recipes import RECIPES, Settings
@@ -51,7 +53,7 @@ class Network(torch.nn.Module):
         ids = pad_sequence(rows, batch_first=True, padding_value=padding).to(self.transformer.device)
         lengths = torch.tensor([len(row) for row in rows], device=ids.device)[:, None]
         seen = torch.arange(ids.shape[1], device=ids.device) < lengths
-        with self._autocast():
+        with self._autocast() if can_mix_precisions(self.transformer) else nullcontext():
             states = self.transformer(input_ids=ids, attention_mask=seen.long())[0]
         return (states.float() * seen[..., None]).sum(dim=1) / lengths
 
