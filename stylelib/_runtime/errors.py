@@ -1,7 +1,10 @@
 """The one exception type for a user's mistakes, and the checks that several packages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class StylelibError(Exception):
@@ -25,13 +28,22 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> StylelibError:
     return StylelibError(f"Unknown {kind} {name!r}: {guess}(Valid: {', '.join(names)}.)")
 
 
+def as_items(items: Iterable[T], name: str) -> Iterable[T]:
+    """`items`, unless a loop would give a table's column names, a mapping's keys or a string's letters."""
+    if hasattr(type(items), "columns"):
+        remedy = 'give one of its columns, as in table["text"]'
+    elif isinstance(items, Mapping):
+        remedy = "give its values(), or the one of them that holds the texts"
+    elif isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        remedy = "put it in a list"
+    else:
+        return items
+    raise StylelibError(f"`{name}` must be a list, not one {type(items).__name__}: {remedy}.")
+
+
 def as_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
-    """`texts` as a list. A lone string is refused, because it would be read letter by letter."""
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise StylelibError(
-            f"`{name}` must be a list of strings, not one {type(texts).__name__}: put it in a list."
-        )
-    items = list(texts)
+    """`texts` as a list of strings."""
+    items = list(as_items(texts, name))
     for position, text in enumerate(items):
         if not isinstance(text, str):
             raise StylelibError(

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.errors import StylelibError, as_items, as_texts
 
 
 class Encoder(Protocol):
@@ -30,7 +30,7 @@ def as_episodes(episodes: Iterable[Sequence[str]]) -> list[list[str]]:
 
 
 def checked_episodes(episodes: Iterable[Sequence[str]]) -> Iterator[list[str]]:
-    for position, episode in enumerate(episodes):
+    for position, episode in enumerate(as_items(episodes, "episodes")):
         if isinstance(episode, str):
             raise StylelibError(
                 "An episode is a list of documents, not a string: write [[text], ...] for single texts."

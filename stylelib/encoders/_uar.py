@@ -69,7 +69,7 @@ class UAR(Encoder):
                 {name: value.cpu().contiguous() for name, value in weights.items()},
                 scratch / "model.safetensors",
             )
-            (scratch / RECORD).write_text(json.dumps(record, indent=1))
+            (scratch / RECORD).write_text(json.dumps(record, indent=1, default=np.generic.item))
             # safetensors writes for the owner alone, whatever the umask.
             shutil.copymode(scratch / RECORD, scratch / "model.safetensors")
 

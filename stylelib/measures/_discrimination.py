@@ -12,6 +12,7 @@ from sklearn.metrics import roc_curve
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.measures._intervals import Estimate
+from stylelib.measures._probe_inputs import as_labels, by_label, check_rows, detached
 
 _PAIRS = 10_000  # Of each kind, matching and not.
 _REPLICATES = 400
@@ -109,7 +110,18 @@ def _resamples(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """How often each group is drawn within its label: once in row 0, at random in the rest."""
     counts = [count for count in np.bincount(labels) if count]
     draws = np.hstack([rng.multinomial(count, np.full(count, 1 / count), _REPLICATES) for count in counts])
-    return np.vstack([np.ones(len(labels)), draws]).astype(np.float32)
+    places = np.argsort(labels, kind="stable").argsort()
+    return np.vstack([np.ones(len(labels)), draws[:, places]]).astype(np.float32)
+
+
+def _as_vectors(values: Any, name: str, labels: ArrayLike) -> Any:
+    """Not `as_matrix`, since rows of 4-grams are sparse, or too many to copy as float64."""
+    values = detached(by_label(values, name, labels=labels))
+    matrix = values if sparse.issparse(values) else np.asarray(values)
+    check_rows(**{name: matrix, "labels": labels})
+    if not np.isfinite(matrix.sum(dtype=float)):
+        raise StylelibError(f"`{name}` holds NaN or infinity: check the encoder that made it.")
+    return matrix
 
 
 def _scores(vectors: Any, groups: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -128,7 +140,8 @@ def discrimination(
     `vectors` holds each encoder's vector of each document. All encoders meet the same pairs and resamples.
     Pairs share documents, so the bootstrap redraws the documents, group by group, and not the pairs.
     """
-    codes = pd.factorize(np.asarray(labels), sort=True)[0]
+    codes = pd.factorize(as_labels(labels, "labels"), sort=True)[0]
+    vectors = {name: _as_vectors(values, f"vectors[{name!r}]", labels) for name, values in vectors.items()}
     eer, auc, roc = [], [], []
     for size in sizes:
         rng = np.random.default_rng([seed, size])

@@ -1,25 +1,36 @@
-"""Checks on what the probes take: tables of numbers, labels, and a way to cut it into folds."""
+"""Checks on what the measures take: tables of numbers, labels, and a way to cut them into folds."""
 
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold
 
 from stylelib._runtime.errors import StylelibError
 
 Split = tuple[np.ndarray, np.ndarray]
 
 
-def as_matrix(values: Any, name: str) -> np.ndarray:
-    """`values` as finite float64 rows."""
+def detached(values: Any) -> Any:
+    """A tensor, or a list of them, as NumPy can read it, whatever its gradient, device and precision."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return list(map(detached, values))
+    return values.detach().cpu().double().numpy() if hasattr(type(values), "detach") else values
+
+
+def as_numbers(values: Any, name: str) -> np.ndarray:
+    """`values` as float64, in any shape."""
     try:
-        matrix = np.asarray(values, dtype=np.float64)
+        return np.asarray(detached(values), dtype=np.float64)
     except (TypeError, ValueError):
         raise StylelibError(
             f"`{name}` is not a table of numbers: give rows of equal length, with no text columns."
         ) from None
+
+
+def as_matrix(values: Any, name: str) -> np.ndarray:
+    """`values` as finite float64 rows."""
+    matrix = as_numbers(values, name)
     if matrix.ndim != 2 or not matrix.shape[1]:
         raise StylelibError(
             f"`{name}` has shape {matrix.shape}: give a table with rows and at least one column."
@@ -39,15 +50,42 @@ def as_labels(values: Any, name: str, *, nulls: bool = False) -> np.ndarray:
     return labels
 
 
+def by_label(values: Any, name: str, **like: Any) -> Any:
+    """`values` with the rows of the one table `like` first and in its order, if both are pandas objects."""
+    [(other, reference)] = like.items()
+    if not all(isinstance(table, pd.Series | pd.DataFrame) for table in (values, reference)):
+        return values
+    have, wanted = values.index, reference.index
+    if have[: len(wanted)].equals(wanted):
+        return values
+    known = set(have)
+    absent = [label for label in wanted if label not in known]
+    if not absent and have.is_unique and wanted.is_unique:
+        first = have.get_indexer(wanted)
+        return values.iloc[np.append(first, np.setdiff1d(np.arange(len(have)), first))]
+    # Row numbers are no labels: pandas' own from 0, or those of two separate parts of one table.
+    numbered = any(index.equals(pd.RangeIndex(len(index))) for index in (have, wanted))
+    if numbered or (len(absent) == len(wanted) and have.dtype.kind == wanted.dtype.kind == "i"):
+        return values
+    cause = f"{absent[0]!r} is only in `{other}`" if absent else "some are repeated"
+    raise StylelibError(
+        f"The rows of `{name}` and `{other}` cannot be matched by their labels ({cause}): give both the same "
+        "labels, or pass .to_numpy() to match them by position."
+    )
+
+
 def check_rows(**tables: Any) -> None:
     """Refuse tables that cannot belong together row by row."""
-    if len({len(table) for table in tables.values()}) > 1:
-        sizes = ", ".join(f"`{name}` has {len(table)}" for name, table in tables.items())
+    rows = {name: np.shape(table)[0] for name, table in tables.items()}
+    if len(set(rows.values())) > 1:
+        sizes = ", ".join(f"`{name}` has {count}" for name, count in rows.items())
         raise StylelibError(f"The numbers of rows differ ({sizes}): give the same rows, in the same order.")
 
 
 def splits(folds: Any, embeddings: np.ndarray, seed: int, labels: np.ndarray | None = None) -> list[Split]:
     """Training and test rows of each fold. `folds` is a number of shuffled folds, or a splitter."""
+    from sklearn.model_selection import KFold  # Pages that only read tables do without it.
+
     if isinstance(folds, Integral) and int(folds) >= 2:
         if len(embeddings) < int(folds):
             raise StylelibError(

@@ -8,19 +8,21 @@ import pandas as pd
 
 from stylelib._runtime.progress import progress
 from stylelib.measures._intervals import _as_list, bootstrap_mean
-from stylelib.measures._probe_inputs import as_matrix, check_rows, splits
+from stylelib.measures._probe_inputs import as_matrix, by_label, check_rows, splits
 from stylelib.measures._svr import svr_predictions
 
 
 def probe(embeddings: Any, features: Any, *, folds: Any = 10, seed: int = 0) -> pd.DataFrame:
     """The cross-validated error of an RBF support vector regression from the embeddings to each feature.
 
+    In each fold, the embeddings are centred on the training authors' mean and divided by one number, their
+    root mean square distance from it, so shifting, rotating or rescaling all of them changes no error.
     Features are standardised over all authors, so predicting the mean scores about 1.
 
     Args:
-        embeddings: A row per author, used as given.
-        features: A row per author, in the same order, with (family, name) columns like those of
-            `style_features`. Plain columns make one family, "features".
+        embeddings: A row per author. A DataFrame's rows are matched to those of `features` by label.
+        features: A row per author, with (family, name) columns like those of `style_features`. Plain
+            columns make one family, "features".
         folds: A number of folds, or a scikit-learn splitter.
         seed: Shuffles the authors when `folds` is a number.
 
@@ -56,7 +58,8 @@ def _fold_errors(
     embeddings: Any, features: Any, folds: Any, seed: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each fold's test rows, and their squared errors."""
-    vectors, values = as_matrix(embeddings, "embeddings"), as_matrix(features, "features")
+    vectors = as_matrix(by_label(embeddings, "embeddings", features=features), "embeddings")
+    values = as_matrix(features, "features")
     check_rows(embeddings=vectors, features=values)
     parts = splits(folds, vectors, seed)
     # Averaging equal values over different numbers of texts leaves rounding error, which is not variation.

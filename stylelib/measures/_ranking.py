@@ -12,6 +12,7 @@ from stylelib._runtime.cores import map_batches
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.matmul import dot_products
 from stylelib._runtime.ties import ahead
+from stylelib.measures._probe_inputs import by_label, detached
 
 # Scores held at once: few enough to be counted while still in the processor's cache.
 _QUERIES, _TARGETS = 512, 2048
@@ -20,7 +21,7 @@ _SPARSE_QUERIES = 32
 
 def _unit_rows(vectors: ArrayLike, name: str) -> np.ndarray:
     try:
-        matrix = np.asarray(vectors)
+        matrix = np.asarray(detached(vectors))
         matrix = matrix if matrix.dtype == np.float32 else matrix.astype(np.float64)
     except (TypeError, ValueError):
         raise StylelibError(f"`{name}` is not a matrix of numbers: give a row for each episode.") from None
@@ -42,7 +43,11 @@ def _sparse_unit_rows(vectors: Any, name: str) -> Any:
 
 
 def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
-    """The rank, from 1, of target `i` by cosine with query `i`. Tied targets share their mean rank."""
+    """The rank, from 1, of target `i` by cosine with query `i`. Tied targets share their mean rank.
+
+    In two DataFrames, a query's own target is the row with its label.
+    """
+    targets = by_label(targets, "targets", queries=queries)
     unit_rows = _sparse_unit_rows if sparse.issparse(queries) or sparse.issparse(targets) else _unit_rows
     queries, targets = unit_rows(queries, "queries"), unit_rows(targets, "targets")
     if queries.shape[1] != targets.shape[1] or queries.shape[0] > targets.shape[0]:

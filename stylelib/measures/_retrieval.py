@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from stylelib.encoders import load_encoder
+from stylelib.measures._probe_inputs import by_label
 
 
 def search(encoder: Any, queries: Iterable[Sequence[str]], targets: Iterable[Sequence[str]]) -> pd.DataFrame:
     """The `rank` of its own target for each `query`. `encoder` is one, or whatever `load_encoder` takes."""
-    encoder = load_encoder(encoder)
+    encoder, targets = load_encoder(encoder), by_label(targets, "targets", queries=queries)
     return rank_table(encoder.encode(queries), encoder.encode(targets))
 
 

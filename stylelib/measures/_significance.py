@@ -14,6 +14,9 @@ from statsmodels.stats.multitest import multipletests
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.measures._intervals import Estimate
+from stylelib.measures._probe_inputs import as_numbers, by_label, check_rows
+
+_NOT_FINITE = "a value is NaN or infinite"
 
 
 class Outcome(NamedTuple):
@@ -34,6 +37,8 @@ def _why_not(groups: list[np.ndarray]) -> str:
         return "only one condition"
     if min(map(len, groups)) < 2:
         return "needs two seeds"
+    if not np.isfinite(np.concatenate(groups)).all():
+        return _NOT_FINITE
     return "no variation between seeds" if all(np.ptp(group) < 1e-12 for group in groups) else ""
 
 
@@ -47,7 +52,7 @@ def samples(table: pd.DataFrame, value: str, *, between: str, within: list[str])
 
 def anova(groups: Mapping[str, ArrayLike]) -> Outcome:
     """One-way ANOVA. The effect is η², with the interval of its population value from the noncentral F."""
-    arrays = [np.asarray(group, float) for group in groups.values()]
+    arrays = [as_numbers(groups[name], "groups") for name in groups]
     if reason := _why_not(arrays):
         return _undefined(reason)
     f, p = stats.f_oneway(*arrays)
@@ -67,7 +72,7 @@ def anova(groups: Mapping[str, ArrayLike]) -> Outcome:
 
 def tukey(groups: Mapping[str, ArrayLike]) -> dict[tuple[str, str], Outcome]:
     """Tukey's test of each pair. The statistic and the effect are the second's mean less the first's."""
-    names, arrays = list(groups), [np.asarray(group, float) for group in groups.values()]
+    names, arrays = list(groups), [as_numbers(groups[name], "groups") for name in groups]
     pairs = list(combinations(range(len(names)), 2))
     if reason := _why_not(arrays):
         return {(names[i], names[j]): _undefined(reason) for i, j in pairs}
@@ -83,9 +88,18 @@ def tukey(groups: Mapping[str, ArrayLike]) -> dict[tuple[str, str], Outcome]:
     }
 
 
+def _paired(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    x, y = as_numbers(first, "first"), as_numbers(by_label(second, "second", first=first), "second")
+    if x.ndim and y.ndim:  # A lone number is paired with every value.
+        check_rows(first=x, second=y)
+    return x, y
+
+
 def paired_t(first: ArrayLike, second: ArrayLike) -> Outcome:
     """The paired t test. The effect is the mean of `first` less `second`."""
-    differences = np.asarray(first, float) - np.asarray(second, float)
+    differences = np.subtract(*_paired(first, second))
+    if not np.isfinite(differences).all():
+        return _undefined(_NOT_FINITE)
     if len(differences) < 2 or np.ptp(differences) < 1e-12:
         return _undefined("the differences do not vary")
     return t_test(differences.mean(), stats.sem(differences), len(differences) - 1)
@@ -104,7 +118,9 @@ def t_test(difference: float, error: float, freedom: float) -> Outcome:
 
 def kendall(first: ArrayLike, second: ArrayLike) -> Outcome:
     """Kendall's τ-b, with Fieller, Hartley and Pearson's (1957) interval."""
-    x, y = np.asarray(first, float), np.asarray(second, float)
+    x, y = _paired(first, second)
+    if np.isnan([x, y]).any():
+        return _undefined("a value is NaN")
     if len(x) < 5:
         return _undefined("needs five queries")
     if not np.ptp(x) or not np.ptp(y):

@@ -1,6 +1,6 @@
 """Many support vector regressions on the same inputs, solved together.
 
-The model is scikit-learn's default `SVR()`. For a target y and kernel matrix K, its dual is
+The model is scikit-learn's default `SVR()` on centred inputs. For a target y and kernel matrix K, its dual is
 
     minimise  a'Ka / 2 - y'a + epsilon |a|_1   subject to  sum(a) = 0  and  |a_i| <= C.
 
@@ -23,11 +23,11 @@ _MOST_ITERATIONS = 2_000
 
 
 def svr_predictions(train: np.ndarray, targets: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """What `SVR()` fitted to `train` and each column of `targets` predicts for `test`: (test, targets)."""
-    variance = train.var()
-    root_gamma = 1 / np.sqrt(train.shape[1] * variance) if variance else 1.0
+    """What an SVR fitted to `train` and each column of `targets` predicts for `test`: (test, targets)."""
+    # SVR() takes its kernel's width from the variance of all entries, which a shared offset would inflate.
     centre = train.mean(axis=0)
-    train, test = (train - centre) * root_gamma, (test - centre) * root_gamma
+    radius = np.sqrt(train.var(axis=0).sum()) if np.ptp(train, axis=0).any() else 1.0
+    train, test = (train - centre) / radius, (test - centre) / radius
 
     # Since the coefficients sum to zero, centring the kernel moves only the intercepts.
     kernel, test_kernel = _kernel(train, train), _kernel(test, train)
@@ -70,7 +70,7 @@ def _admm(kernel: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if spread < 1e-4:
         # The embeddings are all alike, so no coefficients can move a prediction.
         return solution, active[:0]
-    # The penalty sets only the speed. This one suits sparse, random, clustered and off-centre embeddings.
+    # The penalty sets only the speed. This one suits sparse, random and clustered embeddings.
     rho = max(spread / n, 1e-2) ** 0.5
 
     # The quadratic step is (K / rho + I)^-1 on vectors that sum to zero. Inverting in place saves memory.

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.measures._attribution import label_ranks
-from stylelib.measures._probe_inputs import as_labels, as_matrix, check_rows, splits
+from stylelib.measures._probe_inputs import as_labels, as_matrix, by_label, check_rows, splits
 
 
 def lda_topics(texts: Iterable[str], *, topics: int = 10, seed: int = 0) -> np.ndarray:
@@ -27,7 +27,8 @@ def without_topic(
     features: pd.DataFrame, texts: Iterable[str], *, topics: int = 10, seed: int = 0
 ) -> pd.DataFrame:
     """What least squares leaves of each feature, given each text's shares of `lda_topics`' topics."""
-    values, mixtures = as_matrix(features, "features"), _mixtures(texts, topics, seed)
+    values = as_matrix(features, "features")
+    mixtures = _mixtures(by_label(texts, "texts", features=features), topics, seed)
     check_rows(features=values, texts=mixtures)
     # The shares add up to 1, so they include an intercept.
     left = values - mixtures @ np.linalg.lstsq(mixtures, values, rcond=None)[0]
@@ -67,7 +68,7 @@ def predict_topics(embeddings: Any, labels: Any, *, folds: Any = 10, seed: int =
     """The rank that a cross-validated RBF support vector machine gives to each author's true topic.
 
     Args:
-        embeddings: A row per author.
+        embeddings: A row per author. A DataFrame's rows are matched to a Series of `labels` by index.
         labels: Each author's topic.
         folds: A number of folds, or a scikit-learn splitter that tests every author once.
         seed: Shuffles the authors when `folds` is a number.
@@ -76,7 +77,8 @@ def predict_topics(embeddings: Any, labels: Any, *, folds: Any = 10, seed: int =
         A row per author: `topic` and `rank`. Accuracy is the share of ranks that are 1, and coverage error
         is their mean. A topic with no author in training comes last.
     """
-    vectors, topics = as_matrix(embeddings, "embeddings"), as_labels(labels, "labels")
+    vectors = as_matrix(by_label(embeddings, "embeddings", labels=labels), "embeddings")
+    topics = as_labels(labels, "labels")
     check_rows(embeddings=vectors, labels=topics)
     codes, distinct = pd.factorize(topics, sort=True)
     if len(distinct) < 2:

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, ShuffleSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from stylelib._runtime.errors import StylelibError
@@ -37,8 +39,9 @@ EMBEDDINGS = {
 
 def oracle(embeddings, features, splitter):
     targets = (features - features.mean()) / features.std(ddof=0)
+    model = make_pipeline(StandardScaler(with_std=False), SVR())
     return [
-        -cross_val_score(SVR(), embeddings, target, cv=splitter, scoring="neg_mean_squared_error").mean()
+        -cross_val_score(model, embeddings, target, cv=splitter, scoring="neg_mean_squared_error").mean()
         for _, target in targets.items()
     ]
 
@@ -49,6 +52,12 @@ def test_agrees_with_scikit_learn(kind, caplog):
     expected = oracle(EMBEDDINGS[kind], FEATURES, KFold(5, shuffle=True, random_state=3))
     np.testing.assert_allclose(result["mse"], expected, atol=0.002)
     assert "did not converge" not in caplog.text
+
+
+def test_shifting_rotating_or_rescaling_the_embeddings_changes_no_error():
+    rotation = np.linalg.qr(X[:24])[0]
+    for moved in (X + 40 * X[0], X @ rotation, 1e-3 * X):
+        np.testing.assert_allclose(probe(moved, FEATURES)["mse"], probe(X, FEATURES)["mse"], atol=0.001)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,134 @@
+"""Tables, labels, tensors and NaN, as users pass them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy import sparse, stats
+
+from stylelib import StylelibError, encoders, measures, text
+from stylelib.measures._discrimination import _resamples
+
+RANDOM = np.random.default_rng(0)
+NAMES = [f"author {number}" for number in range(24)]
+VECTORS = pd.DataFrame(RANDOM.normal(size=(24, 4)), NAMES)
+FEATURES = pd.DataFrame({"first": VECTORS[0], "second": VECTORS[1] ** 2})
+TOPICS = VECTORS[0].gt(VECTORS[0].median()).map({True: "sea", False: "land"})
+TEXTS = pd.Series([f"{topic} {topic}side " * (1 + row % 3) for row, topic in enumerate(TOPICS)], NAMES)
+DISTANCES = pd.DataFrame(RANDOM.random((24, 24)) - np.eye(24) / 3, NAMES, NAMES)
+
+
+def letters(texts):
+    return [[1, len(text), text.count("s")] for text in texts]
+
+
+TAKE_TEXTS = {
+    "mask": lambda texts: text.mask(texts, "pertle-lite"),
+    "training": lambda texts: text.mask(["A fig."], "tertle-lite", share=0.5, training=texts),
+    "masked_share": lambda texts: text.masked_share(texts, "pertle-lite"),
+    "token_shares": lambda texts: text.token_shares(texts),
+    "style_features": lambda texts: text.style_features(texts),
+    "paraphrase": lambda texts: text.paraphrase(texts),
+    "edit_distance": lambda texts: measures.edit_distance(["a", "b"], texts),
+    "bertscore": lambda texts: measures.bertscore(texts, ["a", "b"]),
+    "lda_topics": lambda texts: measures.lda_topics(texts),
+    "episodes": lambda texts: encoders.load_encoder(letters).encode(texts),
+    "an episode": lambda texts: encoders.CharacterNgrams([texts]),
+    "train_uar": lambda texts: encoders.train_uar(texts),
+}
+
+
+@pytest.mark.parametrize("name", TAKE_TEXTS)
+def test_a_table_or_a_mapping_is_not_read_as_its_names(name):
+    posts = {"author": ["Ann", "Bo"], "text": ["Figs are ripe.", "So they are."]}
+    with pytest.raises(StylelibError, match="not one DataFrame: give one of its columns"):
+        TAKE_TEXTS[name](pd.DataFrame(posts))
+    with pytest.raises(StylelibError, match="not one dict: give its values"):
+        TAKE_TEXTS[name](posts)
+
+
+# Each has one labelled argument fixed, and takes the other.
+MEET = {
+    "probe": (VECTORS, lambda rows: measures.probe(rows, FEATURES, folds=3)["mse"]),
+    "probe_errors": (VECTORS, lambda rows: measures.probe_errors(rows, FEATURES, folds=3)),
+    "predict_topics": (VECTORS, lambda rows: measures.predict_topics(rows, TOPICS, folds=3)["rank"]),
+    "ranks": (VECTORS, lambda rows: measures.ranks(VECTORS[:9] + 0.5, rows)),
+    "discrimination": (VECTORS, lambda rows: measures.discrimination({"a": rows}, TOPICS, [1]).eer["eer"]),
+    "paired_t": (VECTORS[0], lambda rows: measures.paired_t(VECTORS[1], rows).p),
+    "kendall": (VECTORS[0], lambda rows: measures.kendall(VECTORS[1], rows).p),
+    "distance_ranks": (DISTANCES.T, lambda rows: measures.distance_ranks(rows.T)),
+    "verification": (TOPICS, lambda rows: measures.verification(DISTANCES, rows).eer["value"]),
+    "search": (TEXTS.map(lambda one: [one]), lambda rows: measures.search(letters, MEET["search"][0], rows)),
+    "without_topic": (TEXTS, lambda rows: measures.without_topic(FEATURES, rows, topics=2)),
+}
+
+
+@pytest.mark.parametrize("name", MEET)
+def test_rows_are_matched_by_label(name):
+    rows, measure = MEET[name]
+    shuffled, expected = rows.sample(frac=1, random_state=0), measure(rows.to_numpy())
+    np.testing.assert_allclose(measure(shuffled), expected)
+    assert not np.allclose(measure(shuffled.to_numpy()), expected)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(range(6), list("fedcba")), (range(0, 12, 2), range(1, 12, 2)), ([7] * 6, [7] * 6)]
+)
+def test_row_numbers_and_equal_labels_are_matched_by_position(first, second):
+    x, y = [3, 5, 4, 9, 1, 7], [1, 4, 4, 2, 0, 8]
+    found = measures.paired_t(pd.Series(x, first), pd.Series(y, second))
+    assert found.p == pytest.approx(stats.ttest_rel(x, y).pvalue)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [("abx", "'c' is only in `first`"), ("ABC", "'a' is only in `first`"), ("cbaa", "some are repeated")],
+)
+def test_labels_that_do_not_match_are_refused(labels, cause):
+    with pytest.raises(StylelibError, match=cause):
+        measures.paired_t(pd.Series([1, 2, 4], list("abc")), pd.Series(1, list(labels)))
+
+
+def test_samples_of_unequal_length_are_not_paired():
+    with pytest.raises(StylelibError, match="`first` has 3, `second` has 1"):
+        measures.paired_t([1, 2, 4], [1])
+
+
+def test_verification_redraws_within_each_label_in_any_order():
+    draws = _resamples(np.array([0, 1, 0, 0, 0, 0]), np.random.default_rng(0))
+    assert (draws[:, 1] == 1).all()  # A label's only member is in every draw.
+
+
+def test_a_test_on_nan_is_undefined_and_says_why():
+    groups = {"a": [1, 2, np.nan, 4, 6], "b": [2, 5, 3, 9, 8]}
+    outcomes = [measures.anova(groups), measures.tukey(groups)["a", "b"]]
+    outcomes += [measures.kendall(*groups.values()), measures.paired_t(*groups.values())]
+    for outcome in outcomes:
+        assert "NaN" in outcome.undefined and np.isnan([outcome.p, *outcome.effect]).all()
+
+
+def test_distances_and_vectors_with_nan_are_refused():
+    holed = np.where(np.arange(24)[:, None] == 5, np.nan, DISTANCES)
+    tasks = pd.DataFrame("A fig.", [0], ["anchor_1", "anchor_2", "alternative_1", "alternative_2", "correct"])
+    for call in (
+        lambda: measures.distance_ranks(holed),
+        lambda: measures.verification(holed),
+        lambda: measures.stel(tasks, lambda *_: holed[4:6, :3]),
+        lambda: measures.discrimination({"a": holed}, TOPICS, [1]),
+        lambda: measures.discrimination({"a": sparse.csr_array(holed)}, TOPICS, [1]),
+    ):
+        with pytest.raises(StylelibError, match="holds NaN"):
+            call()
+    assert measures.distance_ranks([[1, np.inf], [0, 1]]).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "name", ["probe", "predict_topics", "ranks", "discrimination", "paired_t", "kendall", "distance_ranks"]
+)
+def test_a_tensor_that_requires_grad_counts_as_its_numbers(name):
+    rows, measure = MEET[name]
+    tensor = torch.tensor(rows.to_numpy(), dtype=torch.bfloat16, requires_grad=True)
+    expected = measure(np.array(tensor.tolist()))
+    np.testing.assert_allclose(measure(tensor), expected)
+    if name != "distance_ranks":
+        np.testing.assert_allclose(measure(list(tensor)), expected)
