@@ -1,7 +1,7 @@
 """The cache of slow steps. It is safe to delete, and `STYLELIB_CACHE` moves it.
 
 A key covers a step's input, model, settings and code. Files appear whole or not at all, so a killed run
-resumes and several runs can share the folder. No stored result is a pickle.
+resumes and several runs can share the folder. A damaged file is made again. No stored result is a pickle.
 """
 
 import errno
@@ -9,20 +9,21 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.paths import INSTALLED, ROOT
 from stylelib._runtime.progress import progress
 
@@ -30,11 +31,19 @@ __all__ = ["folder"]
 
 T = TypeVar("T")
 
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
+_PATIENCE = 1.0  # Seconds of waiting for a lock before saying so.
+_PLAIN = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+
+
+def _place() -> Path:
+    usual = user_cache_path("stylelib") if INSTALLED else ROOT / ".cache"
+    return Path(os.environ.get("STYLELIB_CACHE") or usual).expanduser().resolve()
+
 
 def folder() -> Path:
     """The cache folder, made if need be."""
-    usual = user_cache_path("stylelib") if INSTALLED else ROOT / ".cache"
-    path = Path(os.environ.get("STYLELIB_CACHE") or usual).expanduser().resolve()
+    path = _place()
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -67,9 +76,51 @@ def _file_hash(path: Path, *_version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def check_disk(failure: object, place: Path) -> None:
+    """Stop with one sentence if `failure` tells of a full or read-only disk at the folder `place`."""
+    # By the system's words, since safetensors, tokenizers and subprocesses pass on no error number.
+    if causes := [cause for cause in map(os.strerror, _CANNOT_WRITE) if cause in str(failure)]:
+        other = ", or set STYLELIB_CACHE to another folder" if place.is_relative_to(_place()) else ""
+        raise StylelibError(
+            f"Cannot write to {place} ({causes[0]}): check that it has room and may be written{other}."
+        ) from None
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    """A block that writes in the folder `place`."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, StylelibError | RunFailed):
+            check_disk(error, place)
+        raise
+
+
+@contextmanager
+def lock(key: Any, work: str) -> Iterator[None]:
+    """A block that writes in the cache, and that one process at a time enters for each `key`."""
+    with writing(folder()):
+        (locks := folder() / ".locks").mkdir(exist_ok=True)
+        file = FileLock(locks / digest(key))
+        try:
+            held = file.acquire(timeout=_PATIENCE)
+        except Timeout:
+            print(f"Waiting for another process to finish {work}.", file=sys.stderr, flush=True)
+            held = file.acquire()
+        with held:
+            yield
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write a file or folder to. It replaces `path` only if the block succeeds."""
+    with writing(path.parent), _swapped(path) as scratch:
+        yield scratch
+
+
+@contextmanager
+def _swapped(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     previous = scratch.with_suffix(".previous")
@@ -103,19 +154,48 @@ def _replaced(path: Path, scratch: Path) -> bool:
     return True
 
 
+def intact(path: Path, read: Callable[[Path], T]) -> T | None:
+    """What `read` makes of a file in the cache. None if it is absent, or damaged and so removed."""
+    try:
+        return read(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except MemoryError:
+        raise
+    except Exception:  # Damage can make a reader raise nearly anything.
+        print(f"{path} is damaged, so it will be made again.", file=sys.stderr)
+        with writing(path.parent):
+            path.unlink(missing_ok=True)
+        return None
+
+
+def entry(path: Path, write: Callable[[Path], object], read: Callable[[Path], T]) -> T:
+    """What `read` makes of a file in the cache, which `write` first makes unless it is there and whole."""
+    if (found := intact(path, read)) is not None:
+        return found
+    # A second process waits for the first's result: training is slow, and on a GPU not repeatable.
+    with lock([path.parent.name, path.name], f"the step “{path.parent.name}”"):
+        if (found := intact(path, read)) is not None:
+            return found
+        with atomic(path) as scratch:
+            write(scratch)
+        return read(path)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        return dict(stored)
+
+
 def arrays(step: str, key: Any, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """The named arrays that `compute` returns, computed once for each `key`."""
-    path = folder() / step / f"{digest(key)}.npz"
-    if not path.exists():
-        # A second process waits for the first's result: training is slow, and on a GPU not repeatable.
-        (locks := folder() / ".locks").mkdir(exist_ok=True)
-        with FileLock(locks / digest(step, path.name)):
-            if not path.exists():
-                result: dict[str, Any] = compute()
-                with atomic(path) as scratch, scratch.open("wb") as file:
-                    np.savez(file, **result)
-    with np.load(path, allow_pickle=False) as stored:
-        return dict(stored)
+
+    def write(scratch: Path) -> None:
+        result: dict[str, Any] = compute()
+        with scratch.open("wb") as file:
+            np.savez(file, **result)
+
+    return entry(folder() / step / f"{digest(key)}.npz", write, read_arrays)
 
 
 def _prefixes(ids: list[bytes]) -> np.ndarray:
@@ -125,13 +205,23 @@ def _prefixes(ids: list[bytes]) -> np.ndarray:
 @cache
 def _stored_prefixes(shard: Path) -> np.ndarray:
     """Half of each id in a shard, which never changes. A large corpus asks piece by piece, shard by shard."""
-    with pq.ParquetFile(shard) as file:
+    with pq.ParquetFile(shard, page_checksum_verification=True) as file:
         return np.sort(_prefixes(file.read(["id"])["id"].to_pylist()))
 
 
 def _may_hold(shard: Path, asked: np.ndarray) -> bool:
     few, many = sorted((_stored_prefixes(shard), asked), key=len)
     return bool((many.take(many.searchsorted(few), mode="clip") == few).any())
+
+
+def _held(wanted: set[bytes], asked: np.ndarray, shard: Path) -> dict[bytes, Any]:
+    if not _may_hold(shard, asked):
+        return {}
+    with pq.ParquetFile(shard, page_checksum_verification=True) as file:
+        stored = file.read(["id"])["id"].to_pylist()
+        rows = [row for row, id_ in enumerate(stored) if id_ in wanted]
+        values = file.read(["value"])["value"].take(rows).to_pylist() if rows else []
+    return dict(zip((stored[row] for row in rows), values, strict=True))
 
 
 def per_text(
@@ -150,14 +240,9 @@ def per_text(
     for shard in sorted(shards.glob("*.parquet")):
         if not wanted:
             break
-        if not _may_hold(shard, asked):
-            continue
-        with pq.ParquetFile(shard) as file:
-            stored = file.read(["id"])["id"].to_pylist()
-            if rows := [row for row, id_ in enumerate(stored) if id_ in wanted]:
-                values = file.read(["value"])["value"].take(rows).to_pylist()
-                found.update(zip((stored[row] for row in rows), values, strict=True))
-                wanted.difference_update(stored)
+        held = intact(shard, partial(_held, wanted, asked)) or {}
+        found.update(held)
+        wanted.difference_update(held)
 
     missing = sorted((text for text, id_ in ids.items() if id_ in wanted), key=len)
     with progress(None, step, total=len(missing), unit=" texts") as bar:
@@ -165,9 +250,7 @@ def per_text(
             batch = missing[start : start + chunk]
             table = pa.table({"id": [ids[text] for text in batch], "value": list(compute(batch))})
             with atomic(shards / f"{uuid.uuid4().hex}.parquet") as scratch:
-                pq.write_table(
-                    table, scratch, compression="none", use_dictionary=False, write_statistics=False
-                )
+                pq.write_table(table, scratch, write_page_checksum=True, **_PLAIN)
             # Read back from the table, so that a fresh value and a stored one have the same type.
             found.update(zip(table["id"].to_pylist(), table["value"].to_pylist(), strict=True))
             bar.update(len(batch))

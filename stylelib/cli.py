@@ -197,6 +197,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (StylelibError, RunFailed) as error:
         print(f"stylelib: {error}", file=sys.stderr)
         return 2 if isinstance(error, StylelibError) else 1
+    except OSError as error:
+        if not error.errno or isinstance(error, ConnectionError):
+            raise
+        print(f"stylelib: {error}: check the path, its permissions and the disk's room.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print(
             "stylelib: Interrupted. Finished steps are cached, so the same command resumes.", file=sys.stderr

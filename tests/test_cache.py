@@ -1,8 +1,14 @@
+import errno
+import os
+import re
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
+from damage import DAMAGE, no_room, spoil
+from safetensors.numpy import save_file
 
 from stylelib import StylelibError, cache
 
@@ -63,6 +69,88 @@ def test_an_unusable_folder_names_the_variable(tmp_path, monkeypatch):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "file"))
     with pytest.raises(StylelibError, match="STYLELIB_CACHE"):
         cache.folder()
+
+
+@pytest.fixture
+def empty(tmp_path, monkeypatch):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    return tmp_path
+
+
+def counting():
+    return {"numbers": np.arange(9_000)}
+
+
+def repeated(texts):
+    return [text * 30_000 for text in texts]
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_damaged_arrays_are_computed_again(empty, capsys, how):
+    cache.arrays("count", 0, counting)
+    spoil(path := next(empty.glob("count/*")), how)
+    for compute in (counting, pytest.fail):
+        assert cache.arrays("count", 0, compute)["numbers"].tolist() == list(range(9_000))
+    assert capsys.readouterr().err == f"{path} is damaged, so it will be made again.\n"
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_a_damaged_chunk_costs_only_its_own_texts(empty, how):
+    cache.per_text("repeat", 0, ["a"], repeated, chunk=1)
+    [path] = empty.glob("repeat/*/*")
+    spoil(path, how)
+    assert cache.per_text("repeat", 0, ["b"], repeated, chunk=1) == ["b" * 30_000]
+    found = cache.per_text("repeat", 0, ["a", "b"], lambda texts: ["anew"] * len(texts), chunk=1)
+    assert found == ["anew", "b" * 30_000] and not path.exists()
+
+
+def _weights():
+    with cache.atomic(cache.folder() / "weights" / "file") as scratch:
+        save_file(counting(), scratch)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda: cache.arrays("count", 0, counting),
+        lambda: cache.per_text("repeat", 0, ["a"], repeated, chunk=1),
+        _weights,
+    ],
+)
+def test_a_full_disk_gets_one_sentence_and_leaves_no_half_file(empty, step):
+    sentence = f"Cannot write to {re.escape(str(empty))}.*File too large.*STYLELIB_CACHE"
+    with pytest.raises(StylelibError, match=sentence), no_room():
+        step()
+    assert [path for path in empty.rglob("*") if path.is_file() and path.parent.name != ".locks"] == []
+
+
+def test_a_read_only_cache_gives_what_it_has_and_names_itself_for_the_rest(empty, monkeypatch):
+    def refuse(path, *_):
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)
+
+    cache.arrays("count", 0, counting)
+    (empty / ".locks").rename(empty / "gone")
+    monkeypatch.setattr(os, "mkdir", refuse)
+    assert len(cache.arrays("count", 0, pytest.fail)["numbers"]) == 9_000
+    with pytest.raises(StylelibError, match=re.escape(f"Cannot write to {empty} (Read-only file system)")):
+        cache.arrays("count", 1, counting)
+
+
+def test_waiting_for_a_lock_is_said(empty, monkeypatch):
+    lines, said = [], threading.Event()
+    monkeypatch.setattr(cache, "_PATIENCE", 0)
+    monkeypatch.setattr("builtins.print", lambda line, **_: (lines.append(line), said.set()))
+
+    def second():
+        with cache.lock("figs", "fetching figs"):
+            lines.append("second")
+
+    with cache.lock("figs", "fetching figs"):
+        (thread := threading.Thread(target=second)).start()
+        said.wait(30)
+        lines.append("first")
+    thread.join()
+    assert lines == ["Waiting for another process to finish fetching figs.", "first", "second"]
 
 
 WRITER = """

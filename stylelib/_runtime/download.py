@@ -51,6 +51,7 @@ def _attempt(url: str, label: str, unpack: Callable[[tarfile.TarFile], T]) -> T:
     # GitHub makes an archive as it sends it, so a broken transfer cannot resume and starts again.
     with (
         requests.get(url, stream=True, timeout=_TIMEOUT) as response,
+        cache.writing(cache.folder()),
         tempfile.TemporaryFile(dir=cache.folder()) as file,
     ):
         response.raise_for_status()

@@ -8,11 +8,13 @@ import json
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from shutil import copyfileobj
-from typing import IO, Any, Self, overload
+from typing import Any, Self, overload
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -35,7 +37,7 @@ class StoredAuthors(Sequence[list[str]]):
         """Store `authors`, holding one at a time."""
         content, index = hashlib.sha256(), array("q")
         # The spool has no name on disk, so a killed run leaves no half of a corpus behind.
-        with tempfile.TemporaryFile(dir=cache.folder()) as spool:
+        with cache.writing(cache.folder()), tempfile.TemporaryFile(dir=cache.folder()) as spool:
             for author in authors:
                 line = json.dumps(list(author), ensure_ascii=False).encode() + b"\n"
                 index.extend((spool.tell(), len(author)))
@@ -46,8 +48,8 @@ class StoredAuthors(Sequence[list[str]]):
                 spool.seek(0)
                 with cache.atomic(stored._path) as scratch, scratch.open("wb") as file:
                     copyfileobj(spool, file)
-                with cache.atomic(stored._path.with_suffix(".npy")) as scratch, scratch.open("wb") as file:
-                    np.save(file, np.array(index, np.int64).reshape(-1, 2))
+                with cache.atomic(stored._path.with_suffix(".npz")) as scratch, scratch.open("wb") as file:
+                    np.savez(file, index=np.array(index, np.int64).reshape(-1, 2))
         return stored
 
     @property
@@ -61,7 +63,9 @@ class StoredAuthors(Sequence[list[str]]):
         return self._index[:, 1]
 
     def exists(self) -> bool:
-        return self._path.exists() and self._path.with_suffix(".npy").exists()
+        """Whether both files are there and whole."""
+        index = self._path.with_suffix(".npz")
+        return bool(cache.intact(self._path, _named_by_content) and cache.intact(index, cache.read_arrays))
 
     def key(self) -> str:
         """Stands for the content in a cache key."""
@@ -90,7 +94,7 @@ class StoredAuthors(Sequence[list[str]]):
         return next(iter(self.take([position])))
 
     def __iter__(self) -> Iterator[list[str]]:
-        with self._open(self._path) as file:
+        with self._reading(), self._path.open("rb") as file:
             for start in self._index[:, 0]:
                 file.seek(start)
                 yield json.loads(file.readline())
@@ -113,19 +117,26 @@ class StoredAuthors(Sequence[list[str]]):
 
     @cached_property
     def _index(self) -> np.ndarray:
-        with self._open(self._path.with_suffix(".npy")) as file:
-            index = np.load(file, allow_pickle=False)
+        with self._reading():
+            index = cache.read_arrays(self._path.with_suffix(".npz"))["index"]
         return index if self._rows is None else index[self._rows]
 
-    @staticmethod
-    def _open(path: Path) -> IO[bytes]:
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            return path.open("rb")
-        except FileNotFoundError:
+            yield
+        except (FileNotFoundError, ValueError, EOFError, BadZipFile):
             raise StylelibError(
-                f"The cache has no {path}: load the domains again if it was emptied, and on a cluster give "
-                "every worker the same STYLELIB_CACHE."
+                f"The cache has no whole {self._path}: load the domains again if it was emptied or damaged, "
+                "and on a cluster give every worker the same STYLELIB_CACHE."
             ) from None
+
+
+def _named_by_content(path: Path) -> bool:
+    with path.open("rb") as file:
+        if not hashlib.file_digest(file, "sha256").hexdigest().startswith(path.stem):
+            raise ValueError("The content has changed")
+    return True
 
 
 class StoredTexts(Sequence[str]):

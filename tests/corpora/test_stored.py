@@ -2,6 +2,7 @@ import pickle
 from collections import Counter
 
 import pytest
+from damage import DAMAGE, no_room, spoil
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -71,3 +72,18 @@ def test_an_emptied_cache_is_explained(tmp_path, monkeypatch):
     with pytest.raises(StylelibError, match="load the domains again"):
         stored[0]
     assert StoredAuthors.write([["a"]])[0] == ["a"]
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+@pytest.mark.parametrize("part", ["jsonl", "npz"])
+def test_damaged_authors_are_stored_again(tmp_path, monkeypatch, part, how):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    authors = [[f"Note {number}."] for number in range(200)]
+    StoredAuthors.write(authors)
+    spoil(next(tmp_path.glob(f"authors/*.{part}")), how)
+    assert list(StoredAuthors.write(authors)) == authors
+
+
+def test_authors_that_do_not_fit_name_the_cache():
+    with pytest.raises(StylelibError, match=r"Cannot write to .*STYLELIB_CACHE"), no_room():
+        StoredAuthors.write([["long " * 9_000]])

@@ -248,6 +248,25 @@ def test_a_truncated_table_is_built_again(server, tmp_path):
     assert load("cds")["text"].tolist() == TEXTS
 
 
+@pytest.mark.parametrize("again", [load, fetch])
+def test_a_table_damaged_within_is_built_again(server, tmp_path, again):
+    fetch("cds", write(tmp_path / "copy"))
+    path = tmp_path / "cache/corpora" / stored(tmp_path)[0]
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(TEXTS[0].encode(), TEXTS[0].upper().encode(), 1))
+    server.replies = [(200, WHOLE, None)]
+    again("cds")
+    assert len(server.asked) == 1 and path.read_bytes() == whole
+
+
+def test_a_build_clears_only_earlier_builds(server, tmp_path):
+    (folder := tmp_path / "cache/corpora").mkdir(parents=True)
+    for name in ("mine", "0" * 16):
+        (folder / f"cds.{name}.parquet").touch()
+    fetch("cds", write(tmp_path / "copy"))
+    assert stored(tmp_path) == [f"cds.{FINGERPRINT}.parquet", "cds.mine.parquet"]
+
+
 def test_a_build_that_differs_from_the_record_says_so_until_it_is_recorded(server, tmp_path):
     copy = write(tmp_path / "copy")
     store.RECORDS.write_text(store.RECORDS.read_text().replace(FINGERPRINT, "f" * 16))

@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
-from filelock import FileLock
 
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError
@@ -50,18 +49,17 @@ def fetch(name: str, source: Path | None = None) -> str:
     It comes from the local copy in `source`, or else from a download unless it is already built.
     """
     source_of(name)
-    try:
+    with cache.lock(["corpus", name], f"fetching {name}"):
         _folder().mkdir(exist_ok=True)
-        with FileLock(_folder() / f".{name}.lock"):
-            if source is not None or not is_built(name):
+        try:
+            if source is not None or not cache.intact(_path(name), _read):
                 save(name, *build(name, source))
-            record = _stored_record(name)
-    except OSError as error:
-        raise StylelibError(
-            f"Cannot build {name} ({error}): check that its source can be read, and that the cache folder "
-            f"{cache.folder()} can be written and has room."
-        ) from None
-    assert record is not None
+        except OSError as error:
+            raise StylelibError(
+                f"Cannot build {name} ({error}): check that its source can be read, and that the cache "
+                f"folder {cache.folder()} can be written and has room."
+            ) from None
+        record = _record(_path(name))
     width = max(len(step) for step in record["counts"])
     lines = [f"{name:<{width}}  {'authors':>8}  {'rows':>9}"]
     for step, count in record["counts"].items():
@@ -74,14 +72,11 @@ def fetch(name: str, source: Path | None = None) -> str:
 def load(name: str) -> pd.DataFrame:
     """The table of one of the study's corpora, which is fetched on first use."""
     source_of(name)
-    if (record := _stored_record(name)) is None:
+    if (stored := cache.intact(_path(name), _read)) is None:
         print(fetch(name), file=sys.stderr)
-    elif mismatch := _mismatch(name, record):
+    elif mismatch := _mismatch(name, stored[1]):
         warnings.warn(mismatch, stacklevel=2)
-    try:
-        table = pd.read_parquet(_path(name))
-    except (OSError, pa.ArrowException):
-        raise StylelibError(f"{_path(name)} is damaged: delete it, and it will be built again.") from None
+    table, _ = stored or _read(_path(name))
     return documents_table(table) if tuple(table.columns) == COLUMNS else table
 
 
@@ -138,10 +133,10 @@ def save(name: str, table: pd.DataFrame, record: dict[str, Any]) -> None:
     """Store a table with its record inside it, so that the two appear together or not at all."""
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     metadata = arrow.schema.metadata | {b"stylelib": yaml.safe_dump(record, sort_keys=False).encode()}
-    path = _path(name)
+    path, arrow = _path(name), arrow.replace_schema_metadata(metadata)
     with cache.atomic(path) as scratch:
-        pq.write_table(arrow.replace_schema_metadata(metadata), scratch, compression="zstd")
-    for outdated in set(path.parent.glob(f"{name}.*.parquet")) - {path}:
+        pq.write_table(arrow, scratch, compression="zstd", write_page_checksum=True)
+    for outdated in set(path.parent.glob(f"{name}.{'[0-9a-f]' * 16}.parquet")) - {path}:
         outdated.unlink()
 
 
@@ -154,12 +149,17 @@ def _path(name: str) -> Path:
     return _folder() / f"{name}.{records()[name]['fingerprint']}.parquet"
 
 
+def _read(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    return pd.read_parquet(path, page_checksum_verification=True), _record(path)
+
+
+def _record(path: Path) -> dict[str, Any]:
+    return yaml.safe_load(pq.read_schema(path).metadata[b"stylelib"])
+
+
 def _stored_record(name: str) -> dict[str, Any] | None:
     """The record in the stored table, or None if there is no whole table."""
-    try:
-        return yaml.safe_load(pq.read_schema(_path(name)).metadata[b"stylelib"])
-    except (OSError, pa.ArrowException):
-        return None
+    return cache.intact(_path(name), _record)
 
 
 def _mismatch(name: str, record: dict[str, Any]) -> str | None:
