@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,15 @@ from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.paths import shortened
 from stylelib.card._page import standalone_page
-from stylelib.runs import Measurements, execute, load_measurements, prepare
+from stylelib.runs import Measurements, execute, load_measurements, prepare, require_ours
 
 FORMAT_VERSION = 1
+# What an audit may leave, each with words that it has had since the first release.
+_MARKS = {
+    "report.html": '<div class="stylelib ',
+    "report.json": '"notebook": "audit"',
+    "audit.failed.ipynb": '"papermill"',
+}
 
 
 def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence[Sequence[str]]) -> Path:
@@ -40,9 +46,10 @@ def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence
             "report.json": json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n",
             "report.html": standalone_page(folder / "audit.ipynb"),
         }
-    for name, text in files.items():
-        with cache.atomic(out / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
+    _require_ours(out)
+    with ExitStack() as both:
+        for name, text in files.items():
+            both.enter_context(cache.atomic(out / name)).write_text(text, encoding="utf-8")
     (out / "audit.failed.ipynb").unlink(missing_ok=True)
     for test in numbers["left_out"]:
         print(f"Left out: {test['test']}. {test['reason']}", file=sys.stderr)
@@ -52,9 +59,15 @@ def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence
     return out / "report.html"
 
 
+def _require_ours(out: Path) -> None:
+    for name, mark in _MARKS.items():
+        require_ours(out / name, mark)
+
+
 @contextmanager
 def _workspace(out: Path) -> Iterator[Path]:
     """A scratch folder inside `out`, which proves before any work that the report can be written."""
+    _require_ours(out)
     new = not out.exists()
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -32,5 +32,6 @@ from ._execution import prepare as prepare
 from ._execution import run_notebooks as run_notebooks
 from ._measurements import Measurements as Measurements
 from ._recompute import recompute as recompute
+from ._replacing import require_ours as require_ours
 from ._sweeps import list_runs as list_runs
 from ._train import train as train

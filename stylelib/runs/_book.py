@@ -16,6 +16,9 @@ from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib._runtime.paths import home, project
 from stylelib.runs import _parameters, _profiles
 from stylelib.runs._execution import execute, executed_path, run_notebooks, side_by_side
+from stylelib.runs._replacing import replace_site
+from stylelib.runs._staleness import last_overrides, measured, why_stale
+from stylelib.runs._status import tell
 
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
@@ -51,31 +54,41 @@ def _all_published(chapters: dict[str, Path]) -> list[str]:
 
 
 def _run_stale(chapters: dict[str, Path], profile: str, name: str) -> list[str]:
-    """Run the chapters that have no run or were edited since, but for those returned."""
-    stale = [stem for stem, path in chapters.items() if _sources(path) != _sources(executed_path(name, stem))]
-    # Beyond the five experiments, a chapter with published tables is run only by name.
-    shown = [
-        stem
-        for stem in stale
-        if stem not in _parameters.EXPERIMENTS and "published" in _parameters.declared(chapters[stem])
-    ]
-    if needed := [stem for stem in stale if stem not in shown]:
-        run_notebooks(needed, profile)
+    """Run the chapters that have no run or a stale one, with its `-p` pairs, but for those returned."""
+    if _profiles.load_profile(profile).get("run_name"):
+        raise StylelibError("A run with a `run_name` stays out of the book: take that out of the profile.")
+    shown: list[str] = []
+    needed: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for stem, path in chapters.items():
+        if not (reason := why_stale(path, copy := executed_path(name, stem), profile)):
+            continue
+        # Beyond the five experiments, a chapter with published tables is run only by name.
+        if stem not in _parameters.EXPERIMENTS and "published" in _parameters.declared(path):
+            shown.append(stem)
+            outcome = "shows its published tables until you run it again"
+        else:
+            needed.setdefault(overrides := last_overrides(path, copy), []).append(stem)
+            outcome = "is run again" + (" with the same -p" if overrides else "")
+        if copy.exists():
+            tell(f"{stem} {outcome}, because {reason}.")
+    for overrides, stems in needed.items():
+        run_notebooks(stems, profile, overrides)
     return shown
 
 
 def _results(executed: Path) -> str:
     """The name of the folder that an executed copy stored its measurements in, if it stored any."""
-    cells = nbformat.read(executed, as_version=4).cells
-    notes = (output.get("metadata", {}) for cell in cells for output in cell.get("outputs", []))
-    return next((note["stylelib"]["results"] for note in notes if "stylelib" in note), "")
+    return measured(executed).get("results", "")
 
 
 def _render(copies: dict[str, Path]) -> Path:
     site = home() / "_build" / "html"
     site.parent.mkdir(parents=True, exist_ok=True)
     # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.
-    with tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder:
+    with (
+        cache.writing(site.parent),
+        tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder,
+    ):
         source = Path(folder)
         shutil.copytree(project() / "book", source / "book")
         for file in ("_config.yml", "_toc.yml"):
@@ -86,10 +99,10 @@ def _render(copies: dict[str, Path]) -> Path:
         command = [*_JUPYTER_BOOK, "build", folder, "--warningiserror", "--keep-going", "--quiet"]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
+            cache.check_disk(done.stderr, site.parent)
             report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
             raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
-        with cache.atomic(site) as scratch:
-            (source / "_build" / "html").rename(scratch)
+        replace_site(site, source / "_build" / "html")
     return site / "index.html"
 
 
@@ -99,13 +112,6 @@ def _files(entry: object) -> list[str]:
         own = [entry[key].removesuffix(".ipynb") for key in ("root", "file") if key in entry]
         return own + _files(list(entry.values()))
     return [file for item in entry for file in _files(item)] if isinstance(entry, list) else []
-
-
-def _sources(path: Path) -> list[str] | None:
-    if not path.exists():
-        return None
-    cells = nbformat.read(path, as_version=4).cells
-    return [cell.source for cell in cells if "injected-parameters" not in cell.metadata.get("tags", [])]
 
 
 def _write_page(executed: Path, page: Path) -> None:

@@ -1,6 +1,8 @@
 """Laying out a copy of the notebooks and the book for the user to edit."""
 
+import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 from stylelib import cache
@@ -11,12 +13,13 @@ from stylelib._runtime.paths import EDITABLE, ROOT
 def lay_out(folder: Path) -> None:
     """Copy them into `folder`, which may hold other things. Nothing there is replaced."""
     folder = folder.expanduser()
-    if taken := [name for name in EDITABLE if (folder / name).exists()]:
+    if taken := [name for name in EDITABLE if os.path.lexists(folder / name)]:
         raise StylelibError(f"{folder} already has {', '.join(taken)}: name a new folder, or move that away.")
     try:
-        for name in EDITABLE:
-            with cache.atomic(folder / name) as scratch:
-                _copy(ROOT / name, scratch)
+        # All or none, since half a copy would be in the way of the next attempt.
+        with ExitStack() as whole:
+            for name in EDITABLE:
+                _copy(ROOT / name, whole.enter_context(cache.atomic(folder / name)))
     except OSError as error:
         raise StylelibError(f"Cannot write to {folder} ({error.strerror}): name another folder.") from None
 

@@ -22,6 +22,8 @@ from stylelib._runtime.errors import RunFailed, StylelibError, unknown
 from stylelib._runtime.paths import home
 from stylelib.runs import _parameters, _profiles
 from stylelib.runs._check import check, require_paths
+from stylelib.runs._replacing import require_ours
+from stylelib.runs._staleness import request
 from stylelib.runs._status import Status, tell
 
 # Started last, one of these would leave the other cores idle.
@@ -40,13 +42,14 @@ def run_notebooks(
         raise StylelibError(f"{jobs} notebooks cannot run at a time: give --jobs 1 or more.")
     usual = _profiles.load_profile(profile)["profile"]
     plans = prepare(names, profile, overrides)
+    requests = {path: request(path, profile, overrides) for path in plans}
 
     def run(path: Path) -> None:
         name = plans[path].get("profile", usual)
         tell(f"Running {path.stem} under the profile {name}")
         started = time.monotonic()
         output = executed_path(plans[path].get("run_name") or name, path.stem)
-        execute(path, output, plans[path])
+        execute(path, output, plans[path], asked=requests[path])
         tell(f"Wrote {output} in {time.monotonic() - started:.0f} s")
 
     side_by_side(run, sorted(plans, key=lambda path: jobs > 1 and path.stem not in _LONGEST), jobs)
@@ -119,26 +122,40 @@ def _find(name: str) -> Path:
     return known[name.removesuffix(".ipynb")]
 
 
-def execute(source: Path, output: Path, parameters: dict[str, Any], tables: Path | None = None) -> None:
+def execute(
+    source: Path,
+    output: Path,
+    parameters: dict[str, Any],
+    tables: Path | None = None,
+    asked: dict[str, Any] | None = None,
+) -> None:
     """Replace `output` only if the notebook runs to its end. A failed copy is kept beside it.
 
-    Its measurements go to the folder `tables`, if that is given. A user's mistake in a cell is raised with
-    the place in front, and the mistake alone as its `__cause__`.
+    Its measurements go to the folder `tables`, if that is given, and the copy notes what was `asked`.
+    A user's mistake in a cell is raised with the place in front, and the mistake alone as its `__cause__`.
     """
     if tables:
         parameters = parameters | {_parameters.FOLDER: str(tables)}
     failed = output.with_suffix(".failed.ipynb")
+    for copy in (output, failed):
+        require_ours(copy, '"papermill"')
+    notebook = nbformat.read(source, as_version=4)
+    notebook.metadata.stylelib = asked or {}
     # Otherwise a `python3` kernel registered in the user's home folder would hide this environment's.
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
     # papermill warns of parameters that its line-based reader missed. Ours have been checked.
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as folder, closing(Status(source.stem)) as status:
+    with (
+        cache.writing(Path(tempfile.gettempdir())),
+        tempfile.TemporaryDirectory() as folder,
+        closing(Status(source.stem)) as status,
+    ):
         scratch = Path(folder) / "notebook.ipynb"
         # Sockets in a private folder keep the kernel off the network.
         transport = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
         try:
             papermill.execute_notebook(
-                nbformat.read(source, as_version=4),
+                notebook,
                 scratch,
                 parameters,
                 progress_bar=False,

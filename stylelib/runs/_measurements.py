@@ -2,18 +2,20 @@
 
 import json
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from filelock import FileLock
 
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA, home
+from stylelib.runs._replacing import replacing
 
 FORMAT_VERSION = 1
+_RECORD = "record.json"
 
 
 class Measurements(NamedTuple):
@@ -30,22 +32,47 @@ def results_folder(name: str, notebook: str) -> Path:
 
 
 def store(folder: Path, record: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
-    """Replace `folder` in one step, so that tables never stand beside another run's record."""
-    lock = FileLock(cache.folder() / ".measurements.lock")
-    with lock, cache.atomic(folder) as scratch:
-        scratch.mkdir()
-        for name, table in tables.items():
-            table.to_parquet(scratch / f"{name}.parquet", index=False, compression="zstd")
-        whole = {"format_version": FORMAT_VERSION, **record, "tables": list(tables)}
-        text = json.dumps(whole, indent=1, ensure_ascii=False, default=str)
-        (scratch / "record.json").write_text(text + "\n", encoding="utf-8")
+    """Replace the run in `folder`. One that other code made is kept aside, unless its tables recur."""
+    files = {
+        f"{name}.parquet": table.to_parquet(index=False, compression="zstd") for name, table in tables.items()
+    }
+    whole = {"format_version": FORMAT_VERSION, **record, "tables": list(tables)}
+    files[_RECORD] = (json.dumps(whole, indent=1, ensure_ascii=False, default=str) + "\n").encode()
+    with cache.lock("measurements", "storing its measurements"):
+        if (before := stored_record(folder)) and before.get("code") != record.get("code"):
+            old = {path.name: path.read_bytes() for path in folder.iterdir() if path.name in _files(before)}
+            if any(files.get(name) != old[name] for name in old.keys() - {_RECORD}):
+                aside = folder.parents[1] / f"{folder.parent.name}-code-{before.get('code', 'unknown')}"
+                _write(aside / folder.name, old)
+                print(f"The last run had other code, and is kept in {aside / folder.name}.", file=sys.stderr)
+        _write(folder, files)
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    """In one step, so that tables never stand beside another run's record."""
+    with replacing(folder, _files(before) if (before := stored_record(folder)) else []) as scratch:
+        for name, content in files.items():
+            (scratch / name).write_bytes(content)
+
+
+def _files(record: Mapping[str, Any]) -> list[str]:
+    return [_RECORD, *(f"{name}.parquet" for name in record["tables"])]
+
+
+def stored_record(folder: Path) -> dict[str, Any]:
+    """The record in `folder`, or an empty one if there is none of ours."""
+    try:
+        record = json.loads((folder / _RECORD).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and {"format_version", "tables"} <= record.keys() else {}
 
 
 def load_measurements(folder: str | os.PathLike[str]) -> Measurements:
     """The record and tables of one notebook's run, as in `data/results/starter/masking`."""
     folder = Path(folder)
     try:
-        record = json.loads((folder / "record.json").read_bytes())
+        record = json.loads((folder / _RECORD).read_bytes())
         if record["format_version"] > FORMAT_VERSION:
             raise StylelibError(
                 f"The measurements in {folder} have format {record['format_version']}, and this stylelib "

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib._runtime.paths import project
 from stylelib.runs import _types
+from stylelib.runs._yaml import load_yaml
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")
 # These say how the work is shared out, or what the run is called, and not what is measured.
@@ -21,6 +22,7 @@ HOW_TO_RUN = ("scheduler", "processes", "chunk_documents", "run_name")
 ANALYSIS = {"recall_at"}
 # Under this name, a command that wants the tables for itself passes the folder to store them in.
 FOLDER = "_folder"
+INJECTED = "# Parameters\n"  # How the cell starts that papermill adds.
 
 
 class Parameter(NamedTuple):
@@ -130,6 +132,6 @@ def parse_value(name: str, text: str, parameters: Mapping[str, Parameter]) -> An
     if isinstance(parameters[name].default, str):
         return text
     try:
-        return yaml.safe_load(text)
+        return load_yaml(text)
     except yaml.YAMLError:
         return text  # `check` then says what the parameter takes.

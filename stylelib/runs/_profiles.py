@@ -10,6 +10,7 @@ import yaml
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib._runtime.paths import project
 from stylelib.runs import _parameters
+from stylelib.runs._yaml import load_yaml
 
 FORMAT_VERSION = 1  # A profile that gives none has this.
 # Before there was a compact recipe, these could only mean `whitened`, and without a recipe they still do.
@@ -30,7 +31,7 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
     if not path.is_file():
         raise unknown("profile or file", name_or_file, profiles())
     try:
-        values = yaml.safe_load(path.read_bytes()) or {}
+        values = load_yaml(path.read_bytes()) or {}
     except yaml.YAMLError as error:
         raise StylelibError(
             f"The profile {path} is not YAML ({' '.join(str(error).split())}): mend it."

@@ -7,11 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from stylelib import cache
 from stylelib._runtime import provenance
 from stylelib._runtime.paths import shortened
 from stylelib.encoders import encoder_label
 from stylelib.report import listed, say, show_table
 from stylelib.runs import _machine
+from stylelib.runs._parameters import INJECTED
 from stylelib.text import Schema
 
 
@@ -30,9 +32,16 @@ def recorded(value: Any) -> Any:
     return encoder_label(value) if callable(value) or hasattr(value, "encode") else str(value)
 
 
-def circumstances() -> dict[str, Any]:
+def _code(cells: list[str]) -> str:
+    """A fingerprint of the cells that the kernel has run, each in the place of its last run."""
+    own = [cell.strip() for cell in reversed(cells) if not cell.startswith(INJECTED)]
+    return cache.digest(list(dict.fromkeys(own)))[:8]
+
+
+def circumstances(cells: list[str]) -> dict[str, Any]:
     """The part of a record that the parameters do not give."""
     return {
+        "code": _code(cells),
         "corpora": provenance.corpora,
         "models": provenance.models,
         "libraries": _machine.libraries(),
@@ -60,9 +69,10 @@ def describe(record: dict[str, Any], folder: Path | None) -> None:
         + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")
         + (f"The measurements are in {'/'.join(folder.parts[-4:])}." if folder else "")
     )
-    used = [("corpus", *item) for item in record["corpora"].items()]
+    used = [("notebook", record["notebook"], record["code"])] if "code" in record else []
+    used += [("corpus", *item) for item in record["corpora"].items()]
     used += [("model", model, revision.split()[0][:12]) for model, revision in record["models"].items()]
     used += [("library", *item) for item in record["libraries"].items()]
     table = pd.DataFrame(used, columns=["kind", "name", "version"])
     table["name"] = table["name"].map(shortened)
-    show_table(table, "Corpus fingerprints, model revisions and library versions.", folded=True)
+    show_table(table, "Fingerprints, model revisions and library versions.", folded=True)

@@ -10,6 +10,7 @@ import pandas as pd
 from IPython.display import display
 
 from stylelib import cache
+from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
 from stylelib.report import say
 from stylelib.runs._measurements import Measurements, load_published, published_folder, results_folder, store
@@ -27,13 +28,15 @@ class Run(Mapping[str, pd.DataFrame]):
         usual: Mapping[str, Any],
         published: Measurements | None,
         folder: str | None,
+        cells: list[str],
     ) -> None:
         self.parameters = parameters
         self._notebook, self._published, self._folder = notebook, published, folder
+        self._cells = cells  # The kernel's own list, which grows as it runs them.
         self._recorded = recorded(parameters)
         self._changed = [name for name, value in design(self._recorded).items() if usual.get(name) != value]
         self._tables = dict(published.tables) if published else {}
-        self._started = time.monotonic()
+        self._started, self._clock = time.monotonic(), time.time()
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self:
@@ -87,8 +90,9 @@ class Run(Mapping[str, pd.DataFrame]):
         name = self.parameters.get("run_name") or self.parameters["profile"] + mark
         folder = results_folder(name, self._notebook)
         record = {"notebook": self._notebook, "parameters": self._recorded, "changed": self._changed}
-        record |= circumstances() | {"seconds": round(time.monotonic() - self._started, 1)}
+        record |= circumstances(self._cells) | {"seconds": round(time.monotonic() - self._started, 1)}
         store(Path(self._folder or folder), record, self._tables)
         describe(record, None if self._folder else folder)
-        # From this the book learns which run the executed copy shows.
-        display({"text/html": "", "text/plain": ""}, metadata={"stylelib": {"results": name}}, raw=True)
+        # From this the book learns which run the executed copy shows, and when that is out of date.
+        note = {"results": name, "code": record["code"], "files": provenance.files(since=self._clock)}
+        display({"text/html": "", "text/plain": ""}, metadata={"stylelib": note}, raw=True)

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from IPython import get_ipython
+
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.report import listed, say
@@ -17,6 +20,7 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     declared, injected = _parameter_cells(namespace.get("In", []))
     given = _apply_profile(namespace, declared, injected)
     for name, parameter in declared.items():
+        namespace[name] = _plain(namespace[name])
         _parameters.check(name, namespace[name], parameter.annotation)
 
     provenance.corpora.clear()
@@ -36,7 +40,18 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     path = _parameters.notebooks().get(notebook)
     usual = _parameters.defaults(path) if path else {}
     usual |= _profiles.named_profile(parameters["profile"], namespace.get("profile_values", {}))
-    return Run(notebook, parameters, usual, published, namespace.get(_parameters.FOLDER))
+    # The cells as typed: `In` has them as `%measure` left them, which depends on the parameters.
+    cells = shell.history_manager.input_hist_raw if (shell := get_ipython()) else namespace["In"]
+    return Run(notebook, parameters, usual, published, namespace.get(_parameters.FOLDER), cells)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers as Python's own, which the checks and the record know."""
+    if type(value) is dict:
+        return {key: _plain(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(_plain, value))
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _parameter_cells(history: list[str]) -> tuple[dict[str, _parameters.Parameter], set[str]]:
@@ -49,7 +64,7 @@ def _parameter_cells(history: list[str]) -> tuple[dict[str, _parameters.Paramete
         names = _parameters.assignments(source)
         if "profile" in names and names["profile"].annotation is str:
             return names, injected
-        if source.startswith("# Parameters\n"):
+        if source.startswith(_parameters.INJECTED):
             injected |= names.keys()
     raise StylelibError("No cell that sets `profile: str` has been run: run the parameters cell first.")
 

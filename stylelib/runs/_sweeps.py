@@ -37,13 +37,15 @@ def stack_runs(notebook: str, table: str, runs: Sequence[str] | None = None) -> 
 
 
 def list_runs(notebook: str | None = None) -> str:
-    """For `notebook` or for each, its runs with the parameters that differ between them."""
+    """For `notebook` or for each, its runs with the parameters and code that differ between them."""
     lines = []
     for chapter in [notebook] if notebook else stored_runs():
         lines.append(chapter)
         loaded = _load(chapter, None)
         width = max(map(len, loaded))
+        codes = {name: run.record.get("code", "unknown") for name, run in loaded.items()}
         for name, values in _differences(loaded).items():
+            values |= {"code": codes[name]} if len(set(codes.values())) > 1 else {}
             finished = loaded[name].record["finished"][:16].replace("T", " ")
             settings = "".join(f"  {key}={value}" for key, value in values.items())
             lines.append(f"  {name:<{width}}  {finished} UTC{settings}")

@@ -60,6 +60,26 @@ def test_a_mistake_in_a_profile(home, capsys, tmp_path, text, message):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("benchmark_scale", "1e-2", 0.01),
+        ("random_state", "010", 10),
+        ("random_state", "09", 9),
+        ("random_state", "1e3", 1000),
+        ("random_state", "1_000", 1000),
+        ("group_sizes", "[1, 010]", [1, 10]),
+        ("run_name", "1e-2", "1e-2"),
+    ],
+)
+def test_numbers_are_read_as_they_are_meant(home, tmp_path, name, text, value):
+    (tmp_path / "mine.yml").write_text(f"{name}: {text}")
+    notebook = "benchmarks" if name == "benchmark_scale" else "generalisation"
+    for profile, overrides in [("starter", [(name, text)]), (str(tmp_path / "mine.yml"), [])]:
+        [planned] = _plan([notebook], profile, overrides).values()
+        assert repr(planned[name]) == repr(value)
+
+
 @pytest.mark.slow
 def test_plain_papermill_stops_at_a_misspelt_parameter(home, tmp_path):
     with pytest.raises(papermill.PapermillExecutionError, match="did you mean 'seeds'"):
@@ -88,6 +108,12 @@ CELL = 'profile: str = "starter"\nseeds: Count = 3'
 def test_the_notebook_checks_what_papermill_injected(home, injected, message):
     with pytest.raises(StylelibError, match=message):
         start_run("masking", kernel(CELL, f"# Parameters\n{injected}"))
+
+
+def test_numpys_numbers_are_parameters_too(home):
+    cell = CELL.replace("3", "np.int64(4)") + "\nshares: dict[str, list[float]] = {'a': [np.float32(0.5)]}"
+    parameters = start_run("masking", kernel("import numpy as np", cell)).parameters
+    assert json.dumps(parameters) == '{"profile": "starter", "seeds": 4, "shares": {"a": [0.5]}}'
 
 
 def test_other_parameters_get_their_own_folder_and_tables_come_back_whole(home):
