@@ -160,9 +160,11 @@ def intact(path: Path, read: Callable[[Path], T]) -> T | None:
         return read(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except MemoryError:
-        raise
-    except Exception:  # Damage can make a reader raise nearly anything.
+    except Exception as error:  # Damage can make a reader raise nearly anything.
+        # A want of memory, handles or permission says nothing about a file that may have taken hours.
+        code = getattr(error, "errno", None)
+        if isinstance(error, MemoryError) or code not in (None, errno.EINVAL, errno.EIO):
+            raise
         print(f"{path} is damaged, so it will be made again.", file=sys.stderr)
         with writing(path.parent):
             path.unlink(missing_ok=True)

@@ -104,6 +104,16 @@ def test_a_damaged_chunk_costs_only_its_own_texts(empty, how):
     assert found == ["anew", "b" * 30_000] and not path.exists()
 
 
+def test_a_file_that_cannot_be_opened_just_now_is_not_taken_for_damaged(empty):
+    def refuse(_):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    (empty / "trained").touch()
+    with pytest.raises(OSError, match="open files"):
+        cache.intact(empty / "trained", refuse)
+    assert (empty / "trained").exists()
+
+
 def _weights():
     with cache.atomic(cache.folder() / "weights" / "file") as scratch:
         save_file(counting(), scratch)

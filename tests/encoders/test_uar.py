@@ -66,9 +66,8 @@ def test_documents_do_not_depend_on_their_batch_even_without_the_cache(uar, brow
 
 @pytest.mark.parametrize("trained_layers", [0, 1])
 def test_a_saved_model_gives_the_same_vectors(brown, tiny_backbone, tmp_path, trained_layers):
-    uar = train_uar(
-        brown.training[:6], backbone=tiny_backbone, trained_layers=trained_layers, tokens=12, steps=2
-    )
+    numbers = {"tokens": np.int64(12), "steps": np.int32(2), "seed": np.int64(1)}  # As a sweep gives them.
+    uar = train_uar(brown.training[:6], backbone=tiny_backbone, trained_layers=trained_layers, **numbers)
     uar.save(tmp_path)
     loaded = load_encoder(tmp_path)
     np.testing.assert_allclose(loaded.encode(brown.queries[:3]), uar.encode(brown.queries[:3]), atol=1e-6)
