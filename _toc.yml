@@ -41,6 +41,7 @@ parts:
       - file: book/manual/models
       - file: book/manual/gpus
       - file: book/manual/clusters
+      - file: book/manual/masks
       - file: book/manual/features
       - file: book/manual/api
       - file: book/manual/code

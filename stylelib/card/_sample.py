@@ -18,6 +18,7 @@ from stylelib.corpora import (
     DomainSpec,
     both_ends,
     chosen,
+    foreign_language,
     labelled_documents,
     load_corpus,
     tell_language,
@@ -45,7 +46,8 @@ class AuditSample:
         if len(self.names) < authors:
             return f"It needs {authors} authors with two or more documents each, and has {len(self.names)}."
         if english and self.language != "en":
-            remedy = "" if self.language == "zh" else " If it is, set corpus_language to en."
+            other = foreign_language(text for query in self.queries for text in query)
+            remedy = f" It looks like {other}." if other else " If it is, set corpus_language to en."
             return f"The corpus does not look English, the language of {english}.{remedy}"
         return ""
 

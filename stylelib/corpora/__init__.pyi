@@ -19,6 +19,7 @@ from ._domains import chosen as chosen
 from ._inspect import describe as describe
 from ._inspect import inspect_corpus as inspect_corpus
 from ._language import HAN as HAN
+from ._language import foreign_language as foreign_language
 from ._missing import absent_luar_part as absent_luar_part
 from ._missing import corpus_names as corpus_names
 from ._missing import fetch_command as fetch_command

@@ -69,8 +69,9 @@ def _are_wrapped_lines(blocks: list[str]) -> bool:
 
 
 def _sentence_runs(text: str) -> Iterator[str]:
-    # With line breaks as spaces, a blank line ends no sentence and every offset still holds.
-    spans = sentence_spans(text.replace("\n", " "))
+    # With line breaks as spaces, a blank line ends no sentence and every offset still holds. Curly quotes
+    # count as single ones, because the fingerprints of the study's books depend on cutting them so.
+    spans = sentence_spans(text.translate(str.maketrans("\n“”«»", " ‘’‘‘")))
     for first in range(0, len(spans), SENTENCES):
         run = spans[first : first + SENTENCES]
         piece = text[run[0][0] : run[-1][1]]

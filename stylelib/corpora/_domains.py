@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._authors import Authors
-from stylelib.corpora._language import tell_language
+from stylelib.corpora._language import foreign_language
 from stylelib.corpora._luar_splits import LuarFolder
 from stylelib.corpora._sizes import (
     EPISODE_LENGTH,
@@ -33,6 +33,7 @@ Episodes = Sequence[list[str]]
 # Seeds draw their training authors from a pool this much larger than one sample.
 _POOL = 1.1
 _SAMPLED_TEXTS = 100_000
+_IN_HAN = ("Chinese", "Japanese")
 
 
 @with_config({"extra": "forbid", "strict": True})
@@ -59,7 +60,7 @@ class Domain:
 
     name: str
     corpus: str
-    language: str
+    language: str  # Whose models it gets: "zh" for text in Han characters, and "en" for any other text.
     training_authors: int
     same_work: float  # The share of queries that come from their target's work. NaN if works are not named.
     training: Episodes = field(repr=False)
@@ -67,6 +68,7 @@ class Domain:
     queries: Episodes = field(repr=False)
     targets: Episodes = field(repr=False)
     validation: tuple[Episodes, Episodes] | None = field(default=None, repr=False)  # Queries and targets.
+    foreign: str = ""  # The name of its language, if that is plainly not English.
 
     @cached_property
     def training_texts(self) -> Sequence[str]:
@@ -105,10 +107,12 @@ def load_domains(
     training_documents: int = TRAINING_DOCUMENTS,
     random_state: int = 0,
     chinese: bool = False,
+    english: bool = False,
 ) -> list[Domain]:
     """The domains that `specs` describe, or `corpus` alone if one is given. Chinese ones only on request.
 
     A training author keeps at most `training_documents` documents, or all if that is 0.
+    With `english`, a domain that is plainly in another language is refused.
     """
     check_limit(training_documents)
     domains = [
@@ -123,10 +127,18 @@ def load_domains(
         )
     if domains[0].language == "zh" and not chinese:
         raise StylelibError(
-            f"The domain {domains[0].name!r} is Chinese, and this experiment's models read English: run "
-            "`tertle` on it, or put an English domain first."
+            f"The domain {domains[0].name!r} is {domains[0].foreign}, and this experiment's models read "
+            "English: run `tertle` on it, or put an English domain first."
         )
-    return [domain for domain in domains if chinese or domain.language == "en"]
+    domains = [domain for domain in domains if chinese or domain.language == "en"]
+    for domain in domains:
+        if english and domain.foreign:
+            raise StylelibError(
+                f"The domain {domain.name!r} looks like {domain.foreign}, and this experiment's models read "
+                "English: give it English text, and on this run `stylelib audit`, or `tertle` with "
+                "`tertle_shares`."
+            )
+    return domains
 
 
 def chosen(specs: Mapping[str, Any], corpus: str, hints: Mapping[str, Any] | None) -> Mapping[str, Any]:
@@ -152,11 +164,6 @@ def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
         }
         for domain in domains
     )
-
-
-def _language(texts: Iterable[str]) -> str:
-    """The experiments have English models and Chinese ones, and give any other text to the English."""
-    return "zh" if tell_language(texts) == "zh" else "en"
 
 
 @dataclass
@@ -202,10 +209,12 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
     rest = {author.name: author for author in (authors if by_time else authors[test + validation :])}
     pool = [rest[author] for author in shuffled(rest, random_state)]
     pool = (pool + brief if train > len(pool) else pool)[: _pool_size(train)]
+    foreign = foreign_language(text for author in tested for text in author.query)
     return Domain(
         name=name,
         corpus=spec["corpus"],
-        language=_language(text for author in tested for text in author.query),
+        language="zh" if foreign in _IN_HAN else "en",
+        foreign=foreign,
         training_authors=train,
         same_work=sum(author.same_work for author in tested) / test if everyone.has_works else math.nan,
         training=StoredAuthors.write(author.training for author in pool),
@@ -239,10 +248,12 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> D
         pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[: _pool_size(train)])
         authors, names = authors.take(pool), names.take(pool)
     provenance.corpora[spec["corpus"]] = folder.fingerprint()
+    foreign = foreign_language(StoredTexts(queries[:1000]))
     return Domain(
         name=name,
         corpus=spec["corpus"],
-        language=_language(StoredTexts(queries[:1000])),
+        language="zh" if foreign in _IN_HAN else "en",
+        foreign=foreign,
         training_authors=train,
         same_work=math.nan,
         training=authors,

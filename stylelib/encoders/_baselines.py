@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import cache
 from stylelib.encoders._episodes import Encoder, as_episodes, unit
-from stylelib.text import word_spans
+from stylelib.text import words
 
 _FEATURES = 50_000
 _DELTA_WORDS = 150  # As Burrows (2002) has it.
@@ -39,7 +39,7 @@ class CharacterNgrams(Encoder):
 
 
 def _words(episode: list[str]) -> Counter[str]:
-    return Counter(text[start:end].lower() for text in episode for start, end in word_spans(text))
+    return Counter(word for text in episode for word in words(text))
 
 
 class BurrowsDelta(Encoder):

@@ -25,4 +25,4 @@ from ._schemas import PERTLE as PERTLE
 from ._schemas import TERTLE as TERTLE
 from ._schemas import as_schema as as_schema
 from ._spacy import DEFAULT_TAGGER as DEFAULT_TAGGER
-from ._tertle import word_spans as word_spans
+from ._words import words as words

@@ -1,15 +1,16 @@
 """The stylistic features that need no tagger: those counted from characters, words and sentences."""
 
 import math
-import re
 import string
 from collections import Counter
-from collections.abc import Container, Mapping
-from functools import cache
-from importlib.metadata import distribution
+from collections.abc import Mapping
 from pathlib import Path
 
+import regex
+
+from stylelib.text import _readability
 from stylelib.text._function_words import FUNCTION_WORDS, STOP_WORDS
+from stylelib.text._words import WORD
 
 MARKS = "':,_!?;.\"()-"
 OVERALL_RATE = "all function words"
@@ -34,16 +35,12 @@ INDEXES = (
     "Gunning fog",
 )
 
-# Curly quotes and apostrophes tell of the typesetter, not the writer.
-_STRAIGHT = str.maketrans("‘’ʼ“”", "'''\"\"")
-_RUN = r"[^\W_](?:[^\W_]|[\u0300-\u036f])*"
 # A token is a word (group 1), or a run of one mark such as "..." or "--".
-_TOKEN = re.compile(rf"({_RUN}(?:(?:'|(?<=\d)[.,](?=\d)){_RUN})*)|(\S)\2*")
+_TOKEN = regex.compile(rf"({WORD}(?:(?<=\d)[.,](?=\d){WORD})*)|(\S)\2*")
 
 
 def counted_features(text: str, sentences: int, cmudict: Path) -> dict[tuple[str, str], float]:
-    """Features by (family, name). Those that need a word are left out if `text` has none."""
-    text = text.translate(_STRAIGHT)
+    """Features by (family, name) of a `spelt` text. Those that need a word are left out if it has none."""
     tokens = [word for word, _ in _TOKEN.findall(text)]
     words = Counter(filter(None, tokens))
     characters = Counter(text)
@@ -59,10 +56,10 @@ def counted_features(text: str, sentences: int, cmudict: Path) -> dict[tuple[str
         | rates({"sentence length": len(tokens)}, sentences),
     }
     if words:
-        syllables = {word: _syllables(word.lower(), _pronounced(cmudict)) for word in words}
+        syllables = {word: _readability.syllables(word.lower(), cmudict) for word in words}
         families["structural"] |= _word_structure(words, syllables)
         families["function_words"] = rates(_function_words(words), words.total())
-        families["indexes"] = _richness(words) | _readability(words, syllables, sentences)
+        families["indexes"] = _richness(words) | _reading_ease(words, syllables, sentences)
     return {(family, name): value for family, values in families.items() for name, value in values.items()}
 
 
@@ -109,42 +106,16 @@ def _richness(words: Counter[str]) -> dict[str, float]:
     }
 
 
-def _readability(words: Counter[str], syllables: Mapping[str, int], sentences: int) -> dict[str, float]:
+def _reading_ease(words: Counter[str], syllables: Mapping[str, int], sentences: int) -> dict[str, float]:
     n = words.total()
     length = n / sentences
     per_word = sum(syllables[word] * count for word, count in words.items()) / n
     hard = 100 * sum(count for word, count in words.items() if syllables[word] >= 3) / n
-    unfamiliar = 100 * sum(count for word, count in words.items() if word.lower() not in _familiar()) / n
+    familiar = _readability.familiar()
+    unfamiliar = 100 * sum(count for word, count in words.items() if word.lower() not in familiar) / n
     return {
         "Flesch reading ease": 206.835 - 1.015 * length - 84.6 * per_word,
         "Flesch-Kincaid grade": 0.39 * length + 11.8 * per_word - 15.59,
         "Dale-Chall": 0.1579 * unfamiliar + 0.0496 * length + (3.6365 if unfamiliar > 5 else 0),
         "Gunning fog": 0.4 * (length + hard),
     }
-
-
-def _syllables(word: str, pronounced: Mapping[str, int]) -> int:
-    if word in pronounced:
-        return pronounced[word]
-    return max(1, len(re.findall("[aeiouy]+", word)) - word.endswith("e"))
-
-
-@cache
-def _pronounced(cmudict: Path) -> dict[str, int]:
-    """Syllables in each word's first pronunciation. A line is: word, variant, phones."""
-    syllables: dict[str, int] = {}
-    for line in cmudict.read_text(encoding="utf-8").splitlines():
-        word, _, phones = line.split(" ", 2)
-        # Only vowels carry a stress mark.
-        syllables.setdefault(word.lower(), phones.count("0") + phones.count("1") + phones.count("2"))
-    return syllables
-
-
-def familiar_words_file() -> Path:
-    """Dale and Chall's list, as textstat ships it. textstat's own counts follow other rules."""
-    return Path(str(distribution("textstat").locate_file("textstat/resources/en/easy_words.txt")))
-
-
-@cache
-def _familiar() -> Container[str]:
-    return frozenset(familiar_words_file().read_text(encoding="utf-8").lower().split())

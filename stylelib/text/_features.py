@@ -1,5 +1,6 @@
 """The 301 stylistic features of Terreau et al. (2021)."""
 
+import re
 import string
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,20 +13,14 @@ from joblib import Parallel, cpu_count, delayed
 
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError, as_texts
-from stylelib.corpora import SENTENCE_RULES, nltk_folder, sentence_spans
-from stylelib.text._feature_counts import (
-    INDEXES,
-    MARKS,
-    OVERALL_RATE,
-    STRUCTURAL,
-    counted_features,
-    familiar_words_file,
-    rates,
-)
+from stylelib.corpora import SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
+from stylelib.text._feature_counts import INDEXES, MARKS, OVERALL_RATE, STRUCTURAL, counted_features, rates
 from stylelib.text._feature_tags import ENTITIES, PUNCTUATION_TAGS, TAGS, tag_counts
 from stylelib.text._function_words import FUNCTION_WORDS
+from stylelib.text._readability import familiar_words_file
 from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_version
 from stylelib.text._stanza import language_of
+from stylelib.text._typography import TYPOGRAPHY_RULES, plain, spelt
 
 FAMILIES = {
     "letters": tuple(string.ascii_lowercase),
@@ -43,7 +38,17 @@ _COLUMN_OF_LABEL = (
     | {entity: ("ner", entity) for entity in ENTITIES}
     | {tag: ("punctuation", name) for tag, name in PUNCTUATION_TAGS.items()}
 )
-_CODE = ("_features", "_feature_counts", "_feature_tags", "_function_words", "_spacy")
+_CODE = (
+    "_features",
+    "_feature_counts",
+    "_feature_tags",
+    "_function_words",
+    "_readability",
+    "_spacy",
+    "_words",
+)
+# Any white space but a single space after a token.
+_ODD_SPACE = re.compile(r"\s{2,}|[^\S ]|\A ")
 
 # In characters: one task for a worker, the least work that repays starting one, and the most a crash loses.
 _TASK = 40_000
@@ -59,7 +64,7 @@ def style_features(
     """The 301 features of each whole text: a row per text, and a (family, name) column per feature.
 
     Args:
-        texts: The texts, as written.
+        texts: The texts, as written. They are refused if they are plainly not English.
         tagger: The name or folder of an English spaCy pipeline.
         workers: How many processes to use. By default one a core, or fewer if there is little text.
     """
@@ -72,6 +77,11 @@ def style_features(
         raise StylelibError(
             f"The 301 features count spaCy's tags and entities, and Stanza is for masking: give a spaCy "
             f"pipeline such as {DEFAULT_TAGGER!r}."
+        )
+    if language := foreign_language(texts):
+        raise StylelibError(
+            f"These texts look like {language}, and the 301 features count English words and tags: give "
+            "English texts, or test an encoder on these with `stylelib audit`, which leaves the features out."
         )
     rows = _cached_rows(texts, tagger, workers) if texts else []
     values = np.frombuffer(bytearray().join(rows), dtype="<f8").reshape(len(texts), len(_COLUMNS))
@@ -89,7 +99,7 @@ def style_features(
 def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[bytes]:
     cmudict = nltk_folder("cmudict") / "cmudict"
     code = [Path(__file__).with_name(f"{name}.py") for name in _CODE]
-    key = [pipeline_version(tagger), cmudict, familiar_words_file(), SENTENCE_RULES, code]
+    key = [pipeline_version(tagger), cmudict, familiar_words_file(), SENTENCE_RULES, TYPOGRAPHY_RULES, code]
 
     def compute(batch: list[str]) -> list[bytes]:
         useful = sum(map(len, batch)) // _WORTH_A_WORKER
@@ -111,11 +121,13 @@ def _tasks(texts: list[str]) -> Iterator[list[str]]:
 
 
 def _rows(texts: list[str], tagger: str, cmudict: Path) -> list[bytes]:
-    starts = [[start for start, _ in sentence_spans(text)] for text in texts]
+    read = [plain(text).text for text in texts]
+    starts = [[start for start, _ in sentence_spans(text)] for text in read]
     rows = []
     for text, sentences, labels in zip(
-        texts, map(len, starts), tag_counts(texts, starts, tagger), strict=True
+        map(spelt, texts), map(len, starts), tag_counts(read, starts, tagger), strict=True
     ):
+        labels["_SP"] = len(_ODD_SPACE.findall(text))
         features = counted_features(text, sentences, cmudict)
         per_sentence = rates(labels, sentences)
         features |= {column: per_sentence.get(label, 0.0) for label, column in _COLUMN_OF_LABEL.items()}

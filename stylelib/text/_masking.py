@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from stylelib._runtime.errors import StylelibError, as_texts
-from stylelib.corpora import tell_language
+from stylelib.corpora import foreign_language
 from stylelib.text._schemas import NOUNS, PERTLE, TERTLE, AnySchema, as_schema, labelled_schemas, picked
 from stylelib.text._spacy import DEFAULT_TAGGER
-from stylelib.text._stanza import language_of
-from stylelib.text._tagging import Tag, tag
-from stylelib.text._tertle import top_scoring, word_spans
+from stylelib.text._tagging import Tag, reads_english, tag
+from stylelib.text._tertle import top_scoring
 from stylelib.text._window import Window
+from stylelib.text._words import word_spans
 
 # The paper does not list its own. These look like their class and are short, so as to cost few tokens.
 _PSEUDOWORDS = {"NOUN": "blick", "PROPN": "Zorb", "VERB": "glorps", "ADJ": "wuggy", "ADV": "daxly"}
@@ -34,6 +34,7 @@ def mask(
     The controls "random-lite" and "random-grande" mask as many words of each text as PertLE does, at random.
     "function-lite" draws that number from its function words, and "function-grande" masks them all.
     `tagger` is a spaCy pipeline's name or folder, "stanza", or "stanza:LANG" for a language but English.
+    An English one refuses texts that are plainly in another language.
     """
     masked, pseudowords = [], isinstance(schema, str) and schema.endswith("pseudowords")
     for text, spans in zip(*_choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
@@ -88,10 +89,11 @@ def token_shares(
 
 
 def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[str], list[list[Tag]]]:
-    if (tagger == DEFAULT_TAGGER or language_of(tagger) == "en") and tell_language(texts) == "zh":
+    if (language := foreign_language(texts)) and reads_english(tagger):
         raise StylelibError(
-            f"These texts are Chinese and {tagger} tags English: use a TertLE schema with a `share`, which "
-            "needs no tagger."
+            f"These texts look like {language}, and {tagger} tags English: set `tagger` to 'stanza:LANG' "
+            "with their language's code, or use TertLE with a `share` (in its chapter, `tertle_shares`), "
+            "which needs no tagger."
         )
     if window is None:
         return texts, tag(texts, tagger)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.text._tagging import UPOS, Tag
+from stylelib.text._typography import plain
 
 NOUNS = {"NOUN", "PROPN"}
 _CONTENT = NOUNS | {"VERB", "ADJ", "ADV"}
@@ -107,8 +108,8 @@ def picked(schema: str | Schema, text: str, tags: list[Tag]) -> list[Tag]:
         among, matched = _CONTROLS[schema]
         candidates = [tag for tag in tags if tag[2] in among]
         size = min(len(candidates), sum(pos in matched for _, _, pos in tags))
-        # The text itself seeds the draw.
-        return sorted(random.Random(text).sample(candidates, size))
+        # The text itself seeds the draw, however it was typed.
+        return sorted(random.Random(plain(text).text).sample(candidates, size))
     classes = PERTLE.get(schema) or schema.split("+")
     return [tag for tag in tags if tag[2] in classes]
 

@@ -1,6 +1,7 @@
 """Loading a spaCy pipeline, and fetching it if it is missing."""
 
 import importlib.util
+import json
 import re
 import shutil
 import subprocess
@@ -29,6 +30,10 @@ def load_pipeline(name: str, *, entities: bool) -> Any:
     # Only the parser can tell the auxiliary "have" from the main verb, which PertLE Grande masks.
     unused = ["senter", "lemmatizer", "parser" if entities else "ner"]
     nlp = spacy.load(_locate(name), exclude=unused)
+    if nlp.lang == "en":
+        # spaCy takes these words for "we'd" and "I'd".
+        whole = ("wed", "Wed", "id", "Id")
+        nlp.tokenizer.rules = {word: rule for word, rule in nlp.tokenizer.rules.items() if word not in whole}
     # Most of the time goes to matrix products, and NumPy's BLAS is quicker than the BLIS that spaCy bundles.
     ops = NumpyOps(use_blis=False)
     for _, component in nlp.pipeline:
@@ -44,6 +49,10 @@ def pipeline_version(name: str) -> str:
     content = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
     provenance.models[name] = f"{content[:12]} (spaCy {version('spacy')})"
     return provenance.models[name]
+
+
+def pipeline_language(name: str) -> str:
+    return json.loads((_locate(name) / "meta.json").read_bytes())["lang"]
 
 
 @memoised

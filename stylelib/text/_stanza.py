@@ -92,15 +92,18 @@ def _spans(token: Any) -> list[tuple[int, int, str]]:
 def _pipeline(tagger: str, _version: str) -> Any:
     import stanza
     import torch
+    from stanza.models.pos import model as pos_model
 
     from stylelib._runtime.transformers import require_weights
 
     with _loading(tagger):
         # Stanza would unpickle word vectors that this refuses, so every file must pass here first.
         stored = {
-            part: set(torch.load(path, map_location="cpu", weights_only=True).get("model") or ())
+            part: dict.fromkeys(torch.load(path, map_location="cpu", weights_only=True).get("model") or ())
             for part, path in model_files(tagger).items()
         }
+        # Newer versions rename the heads of an older tagger, such as the released ones, as they load it.
+        stored["pos"] = getattr(pos_model, "remap_legacy_state_dict", dict)(stored["pos"])
         folder = str(resources_folder())
         nlp = stanza.Pipeline(language_of(tagger), folder, processors=PROCESSORS, download_method=None)
         # It also leaves random whatever weights a file lacks.
@@ -108,7 +111,7 @@ def _pipeline(tagger: str, _version: str) -> Any:
             if (model := getattr(processor.trainer, "model", None)) is not None:
                 elsewhere = getattr(model, "unsaved_modules", [])
                 names = {name for name, _ in model.named_parameters() if name.split(".")[0] not in elsewhere}
-                require_weights(tagger, (f"{part}.{name}" for name in names - stored[part]))
+                require_weights(tagger, (f"{part}.{name}" for name in names.difference(stored[part])))
     return nlp
 
 

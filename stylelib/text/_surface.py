@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterable
 import regex
 
 from stylelib._runtime.errors import as_texts, unknown
+from stylelib.text._typography import EMOJI
 
 # A run of marks, with the space on either side. Of the symbols, only a keyboard's count as marks.
 _MARKS = regex.compile(r"(?: ?[\p{P}$+<=>^`|~]+)+ ?")
-_EMOJI = regex.compile(
-    r"[\p{Extended_Pictographic}\p{Regional_Indicator}]"
-    r"[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\u200d\ufe0f\U000e0020-\U000e007f]*"
-    r"|[\ufe0f\u20e3]"
-)
+_EMOJI = regex.compile(EMOJI)
 _EMOTICON = re.compile(r"(?<!\S)(?:[:;=][-'’^]?(?:\)+|\(+|[DPpOo/\\|*3])|[()]-?[:;]|</?3+|\^_*\^|-_+-)(?!\S)")
 
 _WHOLE = {"can't": "cannot", "won't": "will not", "shan't": "shall not", "let's": "let us"}

@@ -1,34 +1,47 @@
 """Universal part-of-speech tags, by character offset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache as memoised
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 
 from stylelib import cache
 from stylelib.text import _stanza
-from stylelib.text._spacy import load_pipeline, pipeline_version
+from stylelib.text._spacy import load_pipeline, pipeline_language, pipeline_version
+from stylelib.text._typography import A_FACE, AN_ADDRESS, TYPOGRAPHY_RULES, Retyped, plain
+from stylelib.text._words import WORD
 
 _TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 UPOS = _TAGS.split()
 _CODES = {name: code for code, name in enumerate(UPOS)}
 # spaCy's parser takes gigabytes on a whole book, so a longer text is tagged in pieces.
 _PIECE = 20_000
+_CODE = ("_tagging", "_spacy", "_stanza", "_words")
+# A tagger's token may have marks stuck to it. Group 1 is a word with those that belong to it, as in "U.S.".
+_PART = regex.compile(
+    rf"('?{WORD}(?:(?:[-._&/]|(?<=\d)[,:](?=\d)){WORD})*+(?:'|\.(?!\.))?)|\S[^\s\p{{L}}\p{{N}}]*"
+)
+_PUNCTUATION = regex.compile(r"[^\P{P}#%&@]+")
+# A cut between two letters, other than those of "don't", "gonna" and "gotta", which the paper makes.
+_INSIDE_A_WORD = regex.compile(r"(?<=[a-z])(?!n't|[nt]a\b)[a-z]", regex.IGNORECASE)
 
 Tag = tuple[int, int, str]
 
 
 def tag(texts: list[str], tagger: str) -> list[list[Tag]]:
     """Start, end and tag of each token of each text. White space is no token."""
-    if _stanza.language_of(tagger):
-        key = [_stanza.pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_stanza.py")]
-    else:
-        key = [pipeline_version(tagger), Path(__file__), Path(__file__).with_name("_spacy.py")]
+    model = _stanza.pipeline_version(tagger) if _stanza.language_of(tagger) else pipeline_version(tagger)
+    key = [model, TYPOGRAPHY_RULES, [Path(__file__).with_name(f"{name}.py") for name in _CODE]]
     stored = cache.per_text("tagging", key, texts, lambda new: _tag(new, tagger), chunk=4000)
     rows = (np.frombuffer(data, np.int32).reshape(-1, 3).tolist() for data in stored)
     return [[(start, end, UPOS[code]) for start, end, code in tokens] for tokens in rows]
+
+
+def reads_english(tagger: str) -> bool:
+    return (_stanza.language_of(tagger) or pipeline_language(tagger)) in ("en", "english")
 
 
 @memoised
@@ -50,14 +63,45 @@ def _spacy_tokens(texts: list[str], tagger: str) -> Iterator[list[Tag]]:
 
 
 def _tag(texts: list[str], tagger: str) -> list[bytes]:
-    pieces = [(row, offset, piece) for row, text in enumerate(texts) for offset, piece in _pieces(text)]
-    tokens: list[list[tuple[int, int, int]]] = [[] for _ in texts]
-    tagged = _stanza.tokens if _stanza.language_of(tagger) else _spacy_tokens
-    for (row, offset, _), found in zip(pieces, tagged([piece for *_, piece in pieces], tagger), strict=True):
-        tokens[row] += [
-            (offset + start, offset + end, _CODES.get(pos, _CODES["X"])) for start, end, pos in found
+    pieces = [_pieces(plain(text).text) for text in texts]
+    tokenise = _stanza.tokens if _stanza.language_of(tagger) else _spacy_tokens
+    tagged, english = tokenise([piece for text in pieces for _, piece in text], tagger), reads_english(tagger)
+    rows = []
+    for text, own in zip(texts, pieces, strict=True):
+        tokens = [
+            (offset + start, offset + end, pos) for offset, _ in own for start, end, pos in next(tagged)
         ]
-    return [np.array(found, np.int32).tobytes() for found in tokens]
+        # Retyped again, since the places of all the texts' characters at once would fill memory.
+        rows.append(np.array(_as_typed(tokens, plain(text), english), np.int32).tobytes())
+    return rows
+
+
+def _as_typed(tokens: Iterable[Tag], read: Retyped, english: bool) -> list[list[int]]:
+    """The tokens of what the tagger `read`, placed in the typed text, with marks apart and words whole."""
+    placed: list[list[int]] = []
+    for left, right, pos in tokens:
+        for first, last, corrected in _parts(read.text, left, right, pos):
+            start, end = read.starts[first], read.ends[last - 1]
+            inside = placed and start <= placed[-1][1]
+            if inside and (start < placed[-1][1] or (english and _INSIDE_A_WORD.match(read.text, first))):
+                placed[-1][1] = end
+            else:
+                placed.append([start, end, _CODES.get(corrected, _CODES["X"])])
+    return placed
+
+
+def _parts(text: str, start: int, end: int, pos: str) -> Iterator[Tag]:
+    """A token's words and marks. An address is a name, and a mark is no word, whatever the tagger says."""
+    if text[start:end].isalpha() and not text.startswith(AN_ADDRESS, start):
+        yield start, end, pos
+        return
+    for part in _PART.finditer(text, start, end):
+        if part[1]:
+            yield *part.span(), "PROPN" if text.startswith(AN_ADDRESS, part.start()) else pos
+        elif _PUNCTUATION.fullmatch(part[0]) and not text.startswith(A_FACE, part.start()):
+            yield *part.span(), "PUNCT"
+        else:
+            yield *part.span(), "SYM"
 
 
 def _pieces(text: str) -> list[tuple[int, str]]:

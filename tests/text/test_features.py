@@ -73,7 +73,7 @@ def test_structural():
 
 
 def test_indexes():
-    # "42" and "elephants" are unfamiliar; "elephants" has three syllables.
+    # Only "42" is unfamiliar; "elephants" has three syllables.
     assert features(CATS)["indexes"].to_dict() == pytest.approx(
         {
             "Yule's K": 1e4 * (8 * 1 + 2 * 4 - 12) / 144,
@@ -81,16 +81,40 @@ def test_indexes():
             "Simpson's index": 1 - 4 / 132,
             "Flesch reading ease": 206.835 - 1.015 * 6 - 84.6 * 14 / 12,
             "Flesch-Kincaid grade": 0.39 * 6 + 11.8 * 14 / 12 - 15.59,
-            "Dale-Chall": 0.1579 * 200 / 12 + 0.0496 * 6 + 3.6365,
+            "Dale-Chall": 0.1579 * 100 / 12 + 0.0496 * 6 + 3.6365,
             "Gunning fog": 0.4 * (6 + 100 / 12),
         }
     )
     assert features("The cat ran.")["indexes", "Dale-Chall"] == pytest.approx(0.0496 * 3)
 
 
-@pytest.mark.parametrize(("word", "syllables"), [("Idea", 3), ("every", 3), ("blorfaze", 2), ("zzxq", 1)])
+@pytest.mark.parametrize(
+    ("word", "syllables"),
+    [
+        ("Idea", 3),
+        ("every", 3),
+        ("blorfaze", 2),
+        ("zzxq", 1),
+        ("café", 2),
+        ("Re\u0301sume\u0301", 3),
+        ("naïve", 2),
+        ("fiancée", 3),
+        ("vaped", 1),
+        ("vapes", 1),
+        ("upvoted", 3),
+        ("blorfazes", 3),
+        ("snurfle", 2),
+    ],
+)
 def test_syllables_come_from_the_first_pronunciation_or_the_vowels(word, syllables):
     assert features(word)["structural", "syllables per word"] == syllables
+
+
+def test_regular_inflections_of_familiar_words_are_familiar():
+    easy = ["dogs", "jumped", "boxes", "babies", "carried", "baking", "stopped", "biggest", "lying", "dog’s"]
+    hard = ["fated", "figment", "figments"]
+    scores = style_features(easy + hard)["indexes", "Dale-Chall"]
+    assert scores.tolist() == pytest.approx([0.0496] * len(easy) + [15.79 + 0.0496 + 3.6365] * len(hard))
 
 
 def test_marks_are_counted_per_character_and_none_is_cleaned_away():

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from stylelib import StylelibError, mask
 from stylelib.text import Window, masked_share, token_shares
 from stylelib.text._schemas import _NAMES
-from stylelib.text._tertle import word_spans
+from stylelib.text._words import word_spans
 
 SENTENCE = "We have  quietly sold the old boat to London,\tbut I'm not gonna cry."
 

@@ -63,6 +63,11 @@ def test_offsets_survive_white_space_paragraphs_and_long_texts():
     assert grande([paragraph * 50]) == [paragraph.replace("sold the old boat", "_ the _ _") * 50]
 
 
+def test_typography_changes_no_tag():
+    texts = ["I don’t like Lon\u00addon.", "The dogʼs bowl is empty 😂", "We sold https://example.org/boat."]
+    assert grande(texts) == ["I don’t _ _.", "The _ʼs _ is _ 😂", "We _ _."]
+
+
 def test_a_token_that_stanza_replaces_keeps_its_span():
     from stylelib.text._tagging import tag
 
@@ -85,6 +90,7 @@ def test_the_language_is_a_parameter(copy):
     (copy / "en").rename(copy / "nl")
     index = json.loads((copy / "resources.json").read_text())
     (copy / "resources.json").write_text(json.dumps({"nl": index["en"], "dutch": {"alias": "nl"}}))
+    assert grande(["Het is niet de boot van ons."], "stanza:nl")[0].endswith(".")
     assert grande(["We sold the boat."], "stanza:nl") == grande(["We sold the boat."], "stanza:Dutch")
     with pytest.raises(StylelibError, match="has no language 'en'"):
         grande(["We sold the boat."])
@@ -117,6 +123,19 @@ def test_damaged_models_are_refused(copy, part):
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(StylelibError, match="Cannot load the model 'stanza'"):
         grande(CASES)
+
+
+def test_a_tagger_in_the_layout_of_the_released_ones_loads(copy):
+    path = copy / "en" / "pos" / "tiny.pt"
+    stored = torch.load(path)
+    older = {
+        re.sub(r"tag_(hid|clf)\.(\w+)", r"\2_\1", name.replace(".feats.", ".ufeats.")): weights
+        for name, weights in stored["model"].items()
+    }
+    assert {"xpos_hid.weight", "ufeats_hid.weight"} <= older.keys()
+    # The note makes it another file, so that no cached tags answer for it.
+    torch.save(stored | {"model": older, "note": "older"}, path)
+    assert grande(CASES) == list(CASES.values())
 
 
 def test_word_vectors_are_not_unpickled(copy):

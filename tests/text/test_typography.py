@@ -1,0 +1,171 @@
+"""How a text is typed changes neither its masks nor its tags, and what counts as a word."""
+
+import random
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stylelib import mask, style_features
+from stylelib.encoders._baselines import BurrowsDelta
+from stylelib.text import Schema, _feature_tags, _tagging, _words, masked_share, words
+from stylelib.text._spacy import DEFAULT_TAGGER
+from stylelib.text._typography import plain
+
+KEYBOARD = """"I'm sure we don't sell figs," she said -- it's a well-known rule... They've left Ann's café."""
+TYPINGS = [
+    {"'": "’", '"I': "“I", '" ': "” "},
+    {"'": "ʼ", '"I': "„I", '" ': "“ "},
+    {"'": "´", '"I': "«I", '" ': "» "},
+    {"'": "`", '"I': "``I", '" ': "'' "},
+    {" -- ": "—", "l-k": "l‑k", "...": "…"},
+    {" -- ": " – ", "...": ". . .", ",": "，"},
+    {" -- ": " - ", "we d": "we\u00a0d", "she ": "she  "},
+    {"sell": "se\u00adll", "figs": "ﬁgs", "rule": "ru\u200ble", "é": "e\u0301", '"I': '\ufeff"I'},
+]
+
+
+def typed(text, typing):
+    for old, new in typing.items():
+        text = text.replace(old, new)
+    return text
+
+
+def grande(text):
+    return mask([text], "pertle-grande", mask_token="_")[0]
+
+
+@pytest.mark.parametrize("typing", TYPINGS)
+def test_masks_fall_alike_and_the_rest_stays_as_typed(typing):
+    expected = """"I'm _ we don't _ _," she _ -- it's a _-_ _... They've _ _'s _."""
+    assert grande(typed(KEYBOARD, typing)) == typed(
+        expected, typing | {"_-_": "_‑_"} if "l-k" in typing else typing
+    )
+
+
+@pytest.mark.parametrize("typing", TYPINGS)
+def test_features_of_words_and_tags_are_alike(typing):
+    table = style_features([KEYBOARD, typed(KEYBOARD, typing)])
+    for family in ("tag", "ner", "function_words", "letters", "indexes"):
+        assert table[family].iloc[0].equals(table[family].iloc[1])
+    assert table["structural", "word length"].tolist() == pytest.approx([67 / 17] * 2)
+
+
+@pytest.mark.parametrize("schema", ["random-lite", "function-lite", "tertle-grande"])
+def test_draws_fall_alike(schema):
+    texts = [f"{KEYBOARD} {number}" for number in range(10)]
+    options = {"share": 0.4, "training": texts} if "tertle" in schema else {}
+    curly = mask([typed(text, TYPINGS[0]) for text in texts], schema, **options)
+    straight = str.maketrans("’“”", '\'""')
+    assert [text.translate(straight) for text in curly] == mask(texts, schema, **options)
+
+
+def test_features_of_typography_still_see_it():
+    marks = style_features(["So -- we left...", "So—we\u00a0left…\n"])["punctuation"]
+    assert marks[["-", ".", "white space"]].to_numpy().tolist() == [[2 / 16, 3 / 16, 0], [0, 0, 2]]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [" 😂😂", "🥲", " ❤️", " 👩🏽‍🚀", " 🇵🇹", " 1️⃣", " :D", " xD", " <3", " ^_^", " ★★", "~~", "!?*", " %"],
+)
+def test_marks_and_emoji_are_never_content(mark):
+    assert grande(f"We sold the boat{mark}") == f"We _ the _{mark}"
+    row = style_features([f"We sold the boat{mark}"]).iloc[0]
+    assert row["tag"].filter(regex="^(NN|JJ|RB)").sum() == row["tag", "VBD"]
+    assert not row["ner"].any()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://example.org/figs.html",
+        "HTTP://EXAMPLE.ORG/a_(b)?c=1&d=%20#e",
+        "www.example.de",
+        "example.co.uk",
+        "example.ly/3xD-a",
+        "ann.o-neil+figs@mail.example.pt",
+    ],
+)
+def test_an_address_is_always_content(address):
+    texts = [f"Look: {address}", f"Is it ({address}), or {address}?", f"[it]({address})"]
+    expected = ["Look: _", "Is it (_), or _?", "[it](_)"]
+    assert mask(texts, "pertle-xtra-lite", mask_token="_") == expected
+    assert mask([f"it or or {address}."], "tertle-lite", share=1 / 4, mask_token="_") == ["it or or _."]
+    row = style_features([f"It is at {address}."]).iloc[0]
+    assert (row["tag", "ADD"], row["ner"].sum()) == (1, 0)
+
+
+def test_no_word_is_half_masked():
+    assert grande("They will wed in June.") == "They will _ in _."
+    assert grande("She lost her id.") == "She _ her _."
+    assert grande("Im sure theyve gone.") == "Im _ theyve _."
+    split = [word for word, parts in _tagging._pipeline(DEFAULT_TAGGER).tokenizer.rules.items() if parts[1:]]
+    split = [word for word in split if word.isalpha()]
+    halved = mask(split, Schema("first", lambda tokens: tokens[:1]), mask_token="")
+    assert {rest.lower() for rest in halved} == {"", "na", "ta"}
+
+
+@given(st.text("ab.-'’…—ﬁ\u0301\u00ad😂 \n@:/", max_size=30))
+def test_tokens_lie_in_order_and_cover_every_letter(text):
+    [tokens] = _tagging.tag([text], DEFAULT_TAGGER)
+    edges = [edge for start, end, _ in tokens for edge in (start, end)]
+    assert edges == sorted(edges)
+    covered = "".join(text[start:end] for start, end, _ in tokens)
+    assert list(filter(str.isalpha, covered)) == list(filter(str.isalpha, text))
+
+
+@pytest.mark.parametrize(
+    "text", ["किताबें पसंद", "كَتَبَ الوَلَدُ", "שָׁלוֹם עוֹלָם", "می\u200cخواهم بروم", "Vie\u0323\u0302t com\u00admittee"]
+)
+def test_a_word_keeps_its_combining_marks(text):
+    assert mask([f"{text}, ___ ❤️"], "tertle-lite", share=1, mask_token="#") == ["# #, ___ ❤️"]
+    assert words(text) == unicodedata.normalize("NFC", text).replace("\u00ad", "").lower().split()
+
+
+def test_chinese_is_cut_into_words_and_other_scripts_in_it_are_not():
+    assert words("我们喜欢cafe\u0301和किताबें，见http://example.org/a图书馆") == [
+        *["我们", "喜欢", "café", "和", "किताबें", "见", "http://example.org/a", "图书馆"]
+    ]
+
+
+def test_shares_and_delta_count_those_words():
+    assert (
+        masked_share(["We like किताबें and com\u00admit\u00adtees"], Schema("first", lambda t: t[:1])) == 1 / 5
+    )
+    # Two words, each with the rates 1 and 0. Their consonants are the same.
+    episodes = [["किताब don’t"], ["कातिब don't"]]
+    assert np.sort(BurrowsDelta(episodes).encode(episodes)).tolist() == [[-1, 0, 1]] * 2
+
+
+@pytest.mark.parametrize(
+    "measure", [lambda text: mask([text], "pertle-lite"), lambda text: style_features([text])]
+)
+def test_the_tokenisers_work_is_linear_in_a_run_of_marks(measure, monkeypatch):
+    read = []
+    for nlp in (_tagging._pipeline(DEFAULT_TAGGER), _feature_tags._pipeline(DEFAULT_TAGGER)):
+        search = nlp.tokenizer.suffix_search
+        monkeypatch.setattr(
+            nlp.tokenizer, "suffix_search", lambda rest, search=search: read.append(len(rest)) or search(rest)
+        )
+    work = []
+    for length in (400, 1600):
+        measure("".join(random.Random(length).choices("!?*", k=length)))
+        work.append(sum(read) - sum(work))
+    assert 0 < work[1] < 6 * work[0]
+
+
+def test_the_segmenter_gets_a_long_run_in_parts(monkeypatch):
+    lengths, tokenize = [], _words._segmenter().tokenize
+    monkeypatch.setattr(
+        _words._segmenter(), "tokenize", lambda run: lengths.append(len(run)) or tokenize(run)
+    )
+    assert "".join(words("龘" * 1200)) == "龘" * 1200
+    assert lengths == [500, 500, 200]
+
+
+def test_ordinary_text_reaches_the_tagger_as_it_is():
+    text = "Mr. O'Neil (U.S.) paid $3.50, e.g. for a well-worn hat... \"Why?\"\nI don't know.\n\nAt 10:30."
+    assert plain(text).text == text
