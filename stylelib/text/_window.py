@@ -1,5 +1,6 @@
 """Equal text: the part of a document that UAR reads, so that every encoder can be given just that."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,8 @@ _OVERHANG = 300
 # The documents of stored authors that are in memory at once.
 _BLOCK = 100_000
 _CHUNK = 20_000
+_LONG_TOKEN = 64  # characters
+_VISIBLE = re.compile(r"\S")
 
 
 def each_document(
@@ -40,6 +43,7 @@ class Window:
             raise StylelibError(f"{tokens} tokens hold only the start and end marks: ask for at least 3.")
         self._checkpoint = locate(backbone)
         self._tokens = tokens
+        self._key = [self._checkpoint.revision, tokens, Path(__file__), SENTENCE_RULES]
         self._known: dict[str, list[int]] = {}
 
     @property
@@ -65,17 +69,26 @@ class Window:
 
     def pieces(self, texts: Iterable[str]) -> list[list[str]]:
         """Each text as consecutive windows, for when all of it is to be read."""
-        rest = dict(enumerate(as_texts(texts)))
-        pieces: list[list[str]] = [[] for _ in rest]
-        while rest:
-            for (position, text), piece in zip(list(rest.items()), self.cut(rest.values()), strict=True):
-                pieces[position].append(piece)
-                rest[position] = text[max(1, len(piece)) :].lstrip()
-            rest = {position: text for position, text in rest.items() if text}
+        return cache.per_text("window pieces", self._key, as_texts(texts), self._cut_up, chunk=_CHUNK)
+
+    def _cut_up(self, texts: list[str]) -> list[list[str]]:
+        pieces: list[list[str]] = [[] for _ in texts]
+        starts = dict.fromkeys(range(len(texts)), 0)
+        while starts:
+            # Only the next stretch, since taking all the rest each time is quadratic.
+            stretches = [
+                texts[row][start : start + _LONG_TOKEN * self._tokens] for row, start in starts.items()
+            ]
+            for row, stretch, (end, _) in zip(list(starts), stretches, self._find(stretches), strict=True):
+                pieces[row].append(stretch[:end])
+                if following := _VISIBLE.search(texts[row], starts[row] + max(1, end)):
+                    starts[row] = following.start()
+                else:
+                    del starts[row]
         return pieces
 
     def _ends(self, texts: list[str]) -> list[list[int]]:
-        key = [self._checkpoint.revision, self._tokens, Path(__file__), SENTENCE_RULES]
+        key = self._key
         if len(texts) > _CHUNK:
             # One block of many. It is not remembered, and is stored apart so that finding it stays quick.
             return cache.per_text("windows", [key, cache.digest(texts)], texts, self._find, chunk=_CHUNK)

@@ -123,6 +123,14 @@ def test_a_window_shows_the_same_stretch_masked_or_not():
     assert mask([text], "pertle-lite", window=window) == ["The <mask> is in the"]
 
 
+def test_cutting_a_text_into_windows_takes_linear_work(monkeypatch):
+    window, read = Window("FacebookAI/roberta-base", 7), []
+    find = window._find
+    monkeypatch.setattr(window, "_find", lambda texts: read.extend(map(len, texts)) or find(texts))
+    assert window.pieces(["The dog is in it " * 100]) == [["The dog is in it"] * 100]
+    assert len(read) == 100 and max(read) < 500
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
