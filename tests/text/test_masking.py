@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from stylelib import StylelibError, mask
 from stylelib.text import Window, masked_share, token_shares
 from stylelib.text._schemas import _NAMES
-from stylelib.text._tertle import word_spans
+from stylelib.text._words import word_spans
 
 SENTENCE = "We have  quietly sold the old boat to London,\tbut I'm not gonna cry."
 
@@ -121,6 +121,14 @@ def test_a_window_shows_the_same_stretch_masked_or_not():
     assert window.reach([text]) == ["The dog is in the old house."]
     assert window.pieces([text, ""]) == [["The dog is in the", "old house. It bar", "ks."], [""]]
     assert mask([text], "pertle-lite", window=window) == ["The <mask> is in the"]
+
+
+def test_cutting_a_text_into_windows_takes_linear_work(monkeypatch):
+    window, read = Window("FacebookAI/roberta-base", 7), []
+    find = window._find
+    monkeypatch.setattr(window, "_find", lambda texts: read.extend(map(len, texts)) or find(texts))
+    assert window.pieces(["The dog is in it " * 100]) == [["The dog is in it"] * 100]
+    assert len(read) == 100 and max(read) < 500
 
 
 @pytest.mark.parametrize(
