@@ -431,5 +431,6 @@ dependencies:
   - pip:
       - bert-score==0.3.13
       - hatchling==1.33.0
+      - sentencepiece==0.2.2
       - tomlkit==0.15.3
       - trove-classifiers==2026.9.21.13

@@ -43,7 +43,10 @@ def locate(name: str | os.PathLike[str], *, code: bool = False) -> Checkpoint:
     elif folder.is_file():
         raise StylelibError(f"{name} is a file, and a model is a folder: give the folder that holds it.")
     else:
-        folder = _received(name, small) or _snapshot(name, small)
+        if not (received := _received(name, small)):
+            with cache.lock(["model", name], f"downloading {name}"):
+                received = _snapshot(name, small)
+        folder = received
         checkpoint = Checkpoint(name, folder, folder.name)
     provenance.models[name] = checkpoint.revision
     return checkpoint
@@ -137,6 +140,7 @@ def _snapshot(name: str, small: tuple[str, ...]) -> Path:
     import huggingface_hub as hub
 
     repository, _, revision = name.partition("@")
+    files: list[str] = []
     try:
         info = hub.model_info(repository, revision=revision or None, timeout=30)
         files = _needed([sibling.rfilename for sibling in info.siblings or []], small)
@@ -144,6 +148,8 @@ def _snapshot(name: str, small: tuple[str, ...]) -> Path:
     except Exception as error:  # The hub's client raises requests', httpx's and its own types, by version.
         if copy := _in_hub_cache(name):
             return copy
+        if files:  # The hub has answered, so the fault may be the disk's.
+            cache.check_disk(error, Path(hub.constants.HF_HUB_CACHE))
         raise _unavailable(name, error) from None
     with cache.atomic(_receipt(name, small)) as scratch:
         scratch.write_text(json.dumps([folder, files]))

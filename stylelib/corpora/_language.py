@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+from stylelib._runtime.errors import as_items
+
 HAN = re.compile(r"[\u3400-\u9fff]")
 # Common in any English, and rare in its neighbours: no "a", "in", "is", "me", "no", "so" or "was".
 _ENGLISH = """the and to of that it you i for with this have not are be but they my he she his from at what
@@ -66,7 +68,7 @@ def foreign_language(texts: Iterable[str]) -> str:
 
 
 def _tell(texts: Iterable[str]) -> tuple[str, str]:
-    sample = _sample(list(texts))
+    sample = _sample(list(as_items(texts, "texts")))
     words = Counter(_WORD.findall(sample.lower()))
     english = sum(words[word] for word in _ENGLISH.split())
     if name := _by_script(sample) or _by_words(sample, words.total(), english):

@@ -143,8 +143,8 @@ class LuarFolder:
         self._used.add(path)
         code = [Path(__file__), Path(__file__).with_name("_sizes.py"), Path(str(luar.__file__))]
         receipt = cache.folder() / "authors" / f"{cache.digest(path, purpose, self._hints, code)}.txt"
-        lines = receipt.read_text().splitlines() if receipt.exists() else []
-        if not lines or not all(StoredAuthors.named(name).exists() for name in lines[:2]):
+        lines = (cache.intact(receipt, Path.read_text) or "").splitlines()
+        if len(lines) < 2 or not all(StoredAuthors.named(name).exists() for name in lines[:2]):
             lines = self._store(path, keep)
             with cache.atomic(receipt) as scratch:
                 scratch.write_text("\n".join(lines))

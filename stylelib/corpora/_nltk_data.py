@@ -7,8 +7,6 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from filelock import FileLock
-
 from stylelib import cache
 from stylelib._runtime import conda
 from stylelib._runtime.progress import progress
@@ -39,8 +37,8 @@ def nltk_folder(name: str) -> Path:
     for home in homes:
         if (home / name).is_dir():
             return home / name
-    ours.mkdir(parents=True, exist_ok=True)
-    with FileLock(ours / ".lock"):
+    with cache.lock(str(ours.resolve()), "downloading NLTK's corpora"):
+        ours.mkdir(parents=True, exist_ok=True)
         if not (ours / name).is_dir() and not any(_copy(home, name, ours) for home in homes):
             _fetch(ours)
     return ours / name

@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from stylelib import cache
-from stylelib.corpora import _sentences, _table
+from stylelib.corpora import _table
 from stylelib.corpora._nltk_data import nltk_folder
-from stylelib.corpora._sentences import split_sentences
+from stylelib.corpora._sentences import SENTENCE_RULES, split_sentences
 
 Rows = Iterator[dict[str, Any]]
 
@@ -152,9 +152,11 @@ BUILDERS: dict[str, Callable[[], Rows]] = {
 def load(name: str) -> pd.DataFrame:
     # NLTK adds an inaugural address every four years, so the copy in use is part of the key.
     edition = sorted(path.name for path in nltk_folder("inaugural").iterdir())
-    code = [Path(str(file)) for file in (__file__, _sentences.__file__, _table.__file__)]
+    code = [Path(__file__), Path(_table.__file__), SENTENCE_RULES]
     path = cache.folder() / "starter" / f"{name}-{cache.digest(edition, code)}.parquet"
-    if not path.exists():
-        with cache.atomic(path) as scratch:
-            _table.documents_table(BUILDERS[name]()).to_parquet(scratch)
-    return _table.documents_table(pd.read_parquet(path))
+
+    def write(scratch: Path) -> None:
+        _table.documents_table(BUILDERS[name]()).to_parquet(scratch, write_page_checksum=True)
+
+    read = partial(pd.read_parquet, page_checksum_verification=True)
+    return _table.documents_table(cache.entry(path, write, read))

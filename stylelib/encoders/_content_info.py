@@ -1,6 +1,5 @@
 """The Content-Info half of Author2Vec (Ganguly et al., 2016)."""
 
-import re
 import sys
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -11,8 +10,8 @@ import numpy as np
 from stylelib import cache
 from stylelib._runtime.progress import progress
 from stylelib.encoders._doc2vec import checked_documents, doc2vec, doc2vec_version
+from stylelib.text import WORD_RULES, words
 
-_WORD = re.compile(r"\w+(?:['’]\w+)*")
 _HIDDEN = 50
 _BATCH = 256  # documents, each paired with its author and with one other
 _RATE = 3e-3
@@ -32,14 +31,14 @@ def content_info(
     authors = checked_documents(documents, dimensions, epochs, seed)
 
     def train() -> dict[str, np.ndarray]:
-        words = (list(map(sys.intern, _WORD.findall(text.lower()))) for texts in authors for text in texts)
+        split = (list(map(sys.intern, words(text))) for texts in authors for text in texts)
         # At this rate, 15 epochs tell authors apart as well as 40 do at half of it.
         vectors = doc2vec(
-            enumerate(words), dimensions=dimensions, epochs=epochs, rate=0.1, sample=1e-4, seed=seed
+            enumerate(split), dimensions=dimensions, epochs=epochs, rate=0.1, sample=1e-4, seed=seed
         )
         return train_authors(vectors, np.array([len(texts) for texts in authors]), epochs, seed)
 
-    key = [authors, dimensions, epochs, seed, Path(__file__), doc2vec_version(), version("torch")]
+    key = [authors, dimensions, epochs, seed, Path(__file__), WORD_RULES, doc2vec_version(), version("torch")]
     return cache.arrays("content_info", key, train)["authors"]
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.errors import StylelibError, as_items, as_texts
 from stylelib._runtime.progress import progress
 
 _LONGEST = 10_000  # gensim ignores a document's tokens beyond this
@@ -27,7 +27,8 @@ def checked_documents(
             raise StylelibError(f"`{name}` is {value!r}: give a whole number from {least}.")
     if isinstance(documents, str | bytes) or not isinstance(documents, Iterable):
         raise StylelibError("`documents` must hold a list of texts for each author: give a list of lists.")
-    authors = [as_texts(texts, f"documents[{row}]") for row, texts in enumerate(documents)]
+    numbered = enumerate(as_items(documents, "documents"))
+    authors = [as_texts(texts, f"documents[{row}]") for row, texts in numbered]
     if len(authors) < 2:
         raise StylelibError("An author embedding learns to tell authors apart: give at least 2 authors.")
     for row, texts in enumerate(authors):

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.progress import progress
 from stylelib._runtime.ties import ahead
-from stylelib.measures._probe_inputs import as_labels, as_matrix, check_rows
+from stylelib.measures._probe_inputs import as_labels, as_matrix, by_label, check_rows
 
 _FOLDS = 5
 
@@ -31,6 +31,8 @@ def attribute(features: Any, authors: Any, works: Any = None, *, seed: int = 0) 
         A row per text: `author`, `rank`, and `held_out` ("work" or "text"). Accuracy is the share of ranks
         that are 1, and coverage error is their mean.
     """
+    features = by_label(features, "features", authors=authors)
+    works = by_label(works, "works", authors=authors)
     values, names = as_matrix(features, "features"), as_labels(authors, "authors")
     titles = np.full(len(values), None) if works is None else as_labels(works, "works", nulls=True)
     check_rows(features=values, authors=names, works=titles)

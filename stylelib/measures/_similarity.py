@@ -23,6 +23,7 @@ from stylelib._runtime.transformers import (
     load_tokenizer,
     opening,
 )
+from stylelib.measures._probe_inputs import by_label
 
 # Zhang et al.'s choice of layer for each model, and their mean F1 of unrelated English sentences there.
 _CALIBRATION = {
@@ -38,6 +39,7 @@ _CALIBRATION = {
 
 
 def _pairs(candidates: Iterable[str], references: Iterable[str]) -> list[tuple[str, str]]:
+    references = by_label(references, "references", candidates=candidates)
     candidates, references = as_texts(candidates, "candidates"), as_texts(references, "references")
     if len(candidates) != len(references):
         raise StylelibError(

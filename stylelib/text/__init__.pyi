@@ -25,4 +25,5 @@ from ._schemas import PERTLE as PERTLE
 from ._schemas import TERTLE as TERTLE
 from ._schemas import as_schema as as_schema
 from ._spacy import DEFAULT_TAGGER as DEFAULT_TAGGER
+from ._words import WORD_RULES as WORD_RULES
 from ._words import words as words

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
@@ -27,7 +26,7 @@ def distil(base: Checkpoint, pairs: list[list[str]]) -> Path:
     """The folder of `base` taught to answer each pair's first sentence with its second. It is cached."""
     folder = cache.folder() / "distilling" / cache.digest(base.revision, pairs, arithmetic(), Path(__file__))
     if not folder.exists():
-        with FileLock(cache.folder() / ".locks" / folder.name):
+        with cache.lock(folder.name, "distilling the paraphraser"):
             if not folder.exists():
                 _train(base, pairs, folder)
     return folder

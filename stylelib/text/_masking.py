@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from numbers import Real
 
 from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.corpora import foreign_language
@@ -130,6 +131,6 @@ def _choose(
     training = texts if training is None else as_texts(training, "training")
     if share is None:
         share = masked_share(training, TERTLE[str(schema)], tagger=tagger, window=window)
-    if not isinstance(share, int | float) or not 0 <= share <= 1:
+    if not isinstance(share, Real | float) or not 0 <= (share := float(share)) <= 1:
         raise StylelibError(f"A share of {share!r} cannot be masked: give a number from 0 to 1.")
     return visible, [[(*span, "") for span in spans] for spans in top_scoring(visible, share, cut(training))]

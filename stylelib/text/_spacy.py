@@ -11,8 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from stylelib import cache
 from stylelib._runtime import conda, provenance
 from stylelib._runtime.errors import StylelibError
@@ -69,9 +67,10 @@ def _locate(name: str) -> Path:
         package = Path(installed.origin).parent
     else:
         package = cache.folder() / "spacy" / name
-        with FileLock(cache.folder() / ".spacy.lock"):
-            if not package.is_dir():
-                _download(name, package, failure)
+        if not package.is_dir():
+            with cache.lock("spacy", "downloading a spaCy pipeline"):
+                if not package.is_dir():
+                    _download(name, package, failure)
     return next(package.glob("*/config.cfg")).parent
 
 

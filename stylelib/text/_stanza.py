@@ -9,8 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from stylelib import cache
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError
@@ -124,7 +122,7 @@ def _download(tagger: str) -> dict[str, Path]:
         f"Stanza's tokeniser and tagger for {language!r} are not in {folder} and cannot be downloaded: check "
         "the language and the network, or set STANZA_RESOURCES_DIR to a copy."
     )
-    with FileLock(cache.folder() / ".stanza.lock"), _loading(tagger):
+    with cache.lock("stanza", "downloading Stanza's models"), _loading(tagger):
         try:
             stanza.download(
                 language,

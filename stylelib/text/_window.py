@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.errors import StylelibError, as_items, as_texts
 from stylelib._runtime.model_files import locate
 from stylelib.corpora import SENTENCE_RULES, StoredAuthors, sentence_spans
 
@@ -30,7 +30,7 @@ def each_document(
         return StoredAuthors.write(
             author for block in episodes.blocks(_BLOCK) for author in each_document(block, edit)
         )
-    episodes = list(episodes)
+    episodes = [as_texts(one, f"episodes[{row}]") for row, one in enumerate(as_items(episodes, "episodes"))]
     edited = iter(edit([text for episode in episodes for text in episode]))
     return [list(islice(edited, len(episode))) for episode in episodes]
 
@@ -49,9 +49,15 @@ class Window:
     @property
     def mask_token(self) -> str:
         """The backbone's own mask token."""
-        from stylelib._runtime.transformers import load_tokenizer
 
-        if not (token := load_tokenizer(self._checkpoint).mask_token):
+        def read(_: list[str]) -> list[str]:
+            from stylelib._runtime.transformers import load_tokenizer
+
+            return [load_tokenizer(self._checkpoint).mask_token or ""]
+
+        # Cached, since a rerun would import transformers for this alone.
+        [token] = cache.per_text("mask tokens", self._key, [""], read, chunk=1)
+        if not token:
             raise StylelibError(
                 f"The model {self._checkpoint.name!r} has no mask token: name a BERT-like backbone."
             )
@@ -101,7 +107,11 @@ class Window:
     def _find(self, texts: list[str]) -> list[list[int]]:
         from stylelib._runtime.transformers import load_tokenizer, opening
 
-        tokenizer = load_tokenizer(self._checkpoint)
+        if not (tokenizer := load_tokenizer(self._checkpoint)).is_fast:
+            raise StylelibError(
+                f"The tokenizer of {self._checkpoint.name!r} cannot say where in a text its tokens are: name "
+                "another backbone, such as FacebookAI/roberta-base."
+            )
         room = self._tokens - tokenizer.num_special_tokens_to_add()
         encoded = tokenizer(
             [opening(text, self._tokens) for text in texts],

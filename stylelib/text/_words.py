@@ -5,14 +5,16 @@ import warnings
 from functools import cache as memoised
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import regex
 
 from stylelib import cache
 from stylelib.corpora import HAN
-from stylelib.text._typography import ADDRESS, MAY_HOLD_ADDRESS, spelt
+from stylelib.text._typography import ADDRESS, MAY_HOLD_ADDRESS, TYPOGRAPHY_RULES, spelt
 
+WORD_RULES = [Path(__file__), TYPOGRAPHY_RULES]  # For cache keys.
 Span = tuple[int, int]
 
 # Letters and digits with their combining marks. One that starts an emoji, as in a keycap, is neither.

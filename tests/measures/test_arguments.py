@@ -6,7 +6,7 @@ import pytest
 import torch
 from scipy import sparse, stats
 
-from stylelib import StylelibError, encoders, measures, text
+from stylelib import StylelibError, corpora, encoders, measures, text
 from stylelib.measures._discrimination import _resamples
 
 RANDOM = np.random.default_rng(0)
@@ -31,6 +31,9 @@ TAKE_TEXTS = {
     "paraphrase": lambda texts: text.paraphrase(texts),
     "edit_distance": lambda texts: measures.edit_distance(["a", "b"], texts),
     "bertscore": lambda texts: measures.bertscore(texts, ["a", "b"]),
+    "each_document": lambda texts: text.each_document(texts, list),
+    "tell_language": lambda texts: corpora.tell_language(texts),
+    "content_info": lambda texts: encoders.content_info(texts),
     "lda_topics": lambda texts: measures.lda_topics(texts),
     "episodes": lambda texts: encoders.load_encoder(letters).encode(texts),
     "an episode": lambda texts: encoders.CharacterNgrams([texts]),
@@ -59,6 +62,8 @@ MEET = {
     "distance_ranks": (DISTANCES.T, lambda rows: measures.distance_ranks(rows.T)),
     "verification": (TOPICS, lambda rows: measures.verification(DISTANCES, rows).eer["value"]),
     "search": (TEXTS.map(lambda one: [one]), lambda rows: measures.search(letters, MEET["search"][0], rows)),
+    "attribute": (VECTORS, lambda rows: measures.attribute(rows, TOPICS)["rank"]),
+    "edit_distance": (TEXTS, lambda rows: measures.edit_distance(TEXTS, rows)),
     "without_topic": (TEXTS, lambda rows: measures.without_topic(FEATURES, rows, topics=2)),
 }
 
@@ -87,6 +92,10 @@ def test_row_numbers_and_equal_labels_are_matched_by_position(first, second):
 def test_labels_that_do_not_match_are_refused(labels, cause):
     with pytest.raises(StylelibError, match=cause):
         measures.paired_t(pd.Series([1, 2, 4], list("abc")), pd.Series(1, list(labels)))
+
+
+def test_a_numpy_number_is_a_share():
+    assert text.mask(["ripe figs"], "tertle-lite", share=np.float32(0.5))[0].count("<mask>") == 1
 
 
 def test_samples_of_unequal_length_are_not_paired():
