@@ -1,5 +1,6 @@
 """Running notebooks in the tests' own process, which spares each the seconds of a kernel's imports."""
 
+import sys
 from contextlib import contextmanager
 from unittest.mock import patch
 
@@ -71,3 +72,13 @@ def shown(path):
     """An executed notebook's sentences and tables, as text."""
     outputs = (output for cell in code_cells(path) for output in cell.outputs)
     return "\n\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+
+
+# The command `stylelib`, in a process of its own that starts no kernels.
+COMMAND = [sys.executable, __file__]
+
+if __name__ == "__main__":
+    from stylelib.cli import main
+
+    with in_process():
+        sys.exit(main())

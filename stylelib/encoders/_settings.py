@@ -70,6 +70,7 @@ class UARSettings:
             validation=validation,
             chunk_documents=self.chunk_documents or None,
             processes=self.processes,
-            width=self.width,
-            depth=self.depth,
+            # A profile's shape stays behind when a command chooses another recipe.
+            width=self.width if self.recipe == "compact" else UARSettings.width,
+            depth=self.depth if self.recipe == "compact" else UARSettings.depth,
         )

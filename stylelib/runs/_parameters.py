@@ -119,7 +119,12 @@ def check(name: str, value: Any, annotation: Any) -> None:
             "string_type": f" (under papermill, write -r {name} ..)",
         }.get(error["type"] if place == name else "", "")
         rule = error["msg"].removeprefix("Value error, ").replace("Input should be", "give")
-        rule = rule.replace("a valid", "a").replace("a int", "an int")
+        rule = (
+            rule.replace("a valid", "a")
+            .replace("a int", "an int")
+            .replace("give greater", "give a number greater")
+            .replace("give less", "give a number less")
+        )
         raise StylelibError(f"The parameter {place} cannot be {error['input']!r}: {rule}{tip}.") from None
     if isinstance(value, list) and any(value.count(item) > 1 for item in value):
         raise StylelibError(f"The parameter {name} lists something twice in {value!r}: give each once.")

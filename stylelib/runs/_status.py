@@ -21,7 +21,8 @@ class Status:
             if not (bar := _BAR.match(piece)):
                 tell(piece)
             elif not self._line.disable:
-                self._line.set_description_str(f"{self._chapter}: {piece}")
+                # Without the drawing, the numbers fit beside the chapter's name.
+                self._line.set_description_str(f"{self._chapter}: {re.sub(r'[|].*[|]', '', piece)}")
             elif bar[1] not in self._steps:
                 self._steps.add(bar[1])
                 tell(f"{self._chapter}: {bar[1]}")

@@ -34,7 +34,8 @@ def bag(texts, keep):
     return HashingVectorizer(n_features=2048, analyzer=lambda text: keep(tokens(text))).transform(texts)
 
 def is_content(token):
-    return token.isalpha() and len(token) > 2 and token.lower() not in ENGLISH_STOP_WORDS
+    forms = {token.lower(), token.lower().removesuffix("s")}  # Chat has "whats" and "thats".
+    return token.isalpha() and len(token) > 2 and not forms & ENGLISH_STOP_WORDS
 
 def form(texts):
     return bag(texts, lambda tokens: [token for token in tokens if not is_content(token)])

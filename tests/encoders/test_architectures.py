@@ -12,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 from stylelib import StylelibError, bertscore, load_encoder
 from stylelib._runtime.model_files import _needed
 from stylelib.encoders import train_uar
+from stylelib.text import Window
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("float32")]
 
@@ -50,6 +51,8 @@ def test_bertweet_loads_from_the_files_that_are_fetched(tmp_path):
         shutil.copy(whole / name, fetched)
     expected = mean_state(whole, [0, *[4] * 126, 2])
     np.testing.assert_allclose(load_encoder(fetched).encode([[LONG]])[0], expected, atol=1e-5)
+    with pytest.raises(StylelibError, match="name another backbone"):
+        Window(str(fetched)).cut([LONG])
 
 
 def test_deberta_runs_where_the_precision_is_bfloat16(tmp_path, monkeypatch):

@@ -181,7 +181,12 @@ def test_it_reads_chinese(options, tmp_path):
 
 @pytest.mark.parametrize(
     ("mistake", "message"),
-    [({"trained_layers": 1}, "set `depth`"), ({"width": 10}, "multiple of 4"), ({"depth": -1}, "0 or more")],
+    [
+        ({"trained_layers": 1}, "leave out `trained_layers`"),
+        ({"recipe": "whitened"}, "no `width` or `depth`"),
+        ({"width": 10}, "multiple of 4"),
+        ({"depth": -1}, "0 or more"),
+    ],
 )
 def test_impossible_settings(options, mistake, message):
     with pytest.raises(StylelibError, match=message):

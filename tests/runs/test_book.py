@@ -29,8 +29,8 @@ HOSTILE = "<i id=x>$a$ {ref}`b`"
 def site(home, installed):
     profile = home / "notebooks" / "profiles" / "smoke.yml"
     profile.write_text(profile.read_text().replace("  imaginative:", f'  "{HOSTILE}":'))
-    for command in (["run", "--jobs", "2"], ["book"]):
-        subprocess.run(["stylelib", *command, "--profile", "smoke"], cwd=home, env=installed, check=True)
+    for command in (["stylelib", "run", "--jobs", "2"], [*kernel.COMMAND, "book"]):
+        subprocess.run([*command, "--profile", "smoke"], cwd=home, env=installed, check=True)
     return home / "_build" / "html"
 
 

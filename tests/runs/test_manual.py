@@ -11,7 +11,7 @@ import pytest
 import zstandard
 
 from stylelib._runtime.paths import ROOT
-from stylelib.cli import _parser
+from stylelib.cli import _parser, main
 from stylelib.corpora import load_corpus
 from stylelib.runs._execution import _plan
 from stylelib.runs._profiles import load_profile
@@ -80,6 +80,10 @@ def follow(page, folder, installed):
             edit(folder, place, code)
         elif named := re.match(r"# (\w+\.\w+)\n", code):
             (folder / named[1]).write_text(code)
+        elif language == "bash" and page.stem != "running" and re.fullmatch(r"stylelib run .*\n", code):
+            # That page runs a chapter with the wheel and a kernel. The others are spared their imports.
+            with kernel.in_process():
+                assert main(shlex.split(code)[1:]) == 0, code
         elif language == "bash":
             done = subprocess.run(["bash", "-ec", code], env=installed, capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr[-2000:]

@@ -3,9 +3,9 @@
 import os
 import re
 import subprocess
-import sys
 
 import browser
+import kernel
 import pandas as pd
 import pytest
 import yaml
@@ -25,7 +25,7 @@ CHAPTERS = sorted(path.name for path in STUDY.iterdir())
 def site(home):
     """The book, built with nowhere to find a corpus or a model."""
     empty = dict.fromkeys(["STYLELIB_CACHE", "HF_HOME", "NLTK_DATA"], str(home / "empty"))
-    command = [sys.executable, "-c", "from stylelib.cli import main; exit(main(['book', '--published']))"]
+    command = [*kernel.COMMAND, "book", "--published"]
     subprocess.run(command, env=os.environ | empty | {"HF_HUB_OFFLINE": "1"}, check=True)
     assert [path for path in (home / "empty").rglob("*") if path.is_file()] == []
     return home / "_build" / "html"

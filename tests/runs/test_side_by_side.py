@@ -37,7 +37,7 @@ def test_a_terminal_shows_the_chapter_and_its_bar_on_one_line(monkeypatch):
     status = Status("masking")
     for text in SENT[:2]:
         status.write(text)
-    assert "\rmasking: tagging:  50%" in terminal.getvalue() and "\n" not in terminal.getvalue()
+    assert "\rmasking: tagging:  50% 5/10" in terminal.getvalue() and "\n" not in terminal.getvalue()
     status.close()
 
 

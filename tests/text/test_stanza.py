@@ -103,12 +103,12 @@ def test_missing_models_are_downloaded(copy, served, tmp_path, monkeypatch):
     monkeypatch.setenv("STANZA_RESOURCES_URL", address)
     monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path / "empty"))
     with pytest.raises(StylelibError, match="cannot be downloaded"):
-        grande(CASES)
+        grande(list(CASES))
     index = json.loads((copy / "resources.json").read_text()) | {"url": address + "/{lang}/{filename}"}
     for path in shutil.copytree(copy / "en", folder / "en").glob("*/tiny.pt"):
         index["en"][path.parent.name]["tiny"]["md5"] = hashlib.md5(path.read_bytes()).hexdigest()
     (folder / f"resources_{DEFAULT_RESOURCES_VERSION}.json").write_text(json.dumps(index))
-    assert grande(CASES) == list(CASES.values())
+    assert grande(list(CASES)) == list(CASES.values())
 
 
 @pytest.mark.parametrize("part", ["tokenize", "pos"])
@@ -119,10 +119,10 @@ def test_damaged_models_are_refused(copy, part):
     torch.save(stored, path)
     # Later versions of Stanza notice a tagger's missing weight themselves.
     with pytest.raises(StylelibError, match=r"lacks 1 of its weights|saved parameters do not match"):
-        grande(CASES)
+        grande(list(CASES))
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(StylelibError, match="Cannot load the model 'stanza'"):
-        grande(CASES)
+        grande(list(CASES))
 
 
 def test_a_tagger_in_the_layout_of_the_released_ones_loads(copy):
@@ -135,14 +135,14 @@ def test_a_tagger_in_the_layout_of_the_released_ones_loads(copy):
     assert {"xpos_hid.weight", "ufeats_hid.weight"} <= older.keys()
     # The note makes it another file, so that no cached tags answer for it.
     torch.save(stored | {"model": older, "note": "older"}, path)
-    assert grande(CASES) == list(CASES.values())
+    assert grande(list(CASES)) == list(CASES.values())
 
 
 def test_word_vectors_are_not_unpickled(copy):
     path = copy / "en" / "pretrain" / "tiny.pt"
     torch.save(torch.load(path) | {"object": Fraction(1, 2)}, path)
     with pytest.raises(StylelibError, match="pickled objects"):
-        grande(CASES)
+        grande(list(CASES))
 
 
 def test_uses_that_it_does_not_fit():

@@ -81,6 +81,8 @@ def train_uar(
     if recipe == "compact":
         _check_compact(width, depth, layers, trained_layers)
         settings = replace(settings, layers=depth, trained_layers=None, width=width)
+    elif (width, depth) != (128, 0):
+        raise StylelibError(f"The recipe {recipe!r} has no `width` or `depth`: give recipe='compact' too.")
     key = [documents.key(), frozen.key(), asdict(settings), _CODE]
     if quick:
         stored = cache.arrays("UAR training", key, lambda: _train_head(documents, frozen, settings))
@@ -97,8 +99,8 @@ def train_uar(
 def _check_compact(width: int, depth: int, layers: int | None, trained_layers: int | None) -> None:
     if (layers, trained_layers) != (1, 0):
         raise StylelibError(
-            "The compact recipe keeps none of the backbone's layers and trains all its own: set `depth`, or "
-            "name the recipe 'whitened' or 'paper'."
+            "The compact recipe has `depth` layers of its own, and keeps none of the backbone's: leave out "
+            "`trained_layers` and the backbone's `layers`, or name the recipe 'whitened' or 'paper'."
         )
     if depth < 0 or width < 1 or width % HEADS:
         raise StylelibError(f"Give a depth of 0 or more, and a width that is a multiple of {HEADS}.")
