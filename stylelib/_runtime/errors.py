@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from typing import TypeVar
 
 T = TypeVar("T")
+# The name of an index that numbers rows which had other labels, and so must not be matched with those.
+POSITION = "position"
 
 
 class StylelibError(Exception):

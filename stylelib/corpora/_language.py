@@ -41,6 +41,7 @@ _COMMON = {
     "Swahili": "na ya wa kwa ni za katika la kuwa cha hiyo lakini kama sana hii",
     "Vietnamese": "và của là có không được trong một những người các cho với này tôi đã",
 }
+_CHAT = {"o", "em", "w"}  # English chat has these beside "da" and "na".
 _SCRIPTS = {
     "CYRILLIC": "Russian or another language in Cyrillic",
     "GREEK": "Greek",
@@ -96,7 +97,8 @@ def _by_script(sample: str) -> str:
     if han + kana >= _LEAST_HAN and han + kana > 0.25 * letters.total():
         return "Japanese" if kana > 0.25 * han else "Chinese"
     script, count = max(scripts.items(), key=lambda item: item[1], default=("LATIN", 0))
-    if script == "LATIN" or count < _LEAST_LETTERS or count <= letters.total() / 2:
+    # A face such as (ツ) may come often, but has few letters.
+    if script == "LATIN" or min(count, 2 * len(letters)) < _LEAST_LETTERS or count <= letters.total() / 2:
         return ""
     return _SCRIPTS.get(script, f"a language in the {script.title()} script")
 
@@ -105,7 +107,8 @@ def _by_words(sample: str, total: int, english: int) -> str:
     # A capital inside a text more likely starts a name, such as Los Angeles.
     words = Counter(_WORD.findall(re.sub(r"(?m)^[^\w\n]*\w", lambda first: first[0].lower(), sample)))
     found = {
-        name: [words[word] for word in common.split() if word in words] for name, common in _COMMON.items()
+        name: [words[word] for word in common.split() if word in words and word not in _CHAT]
+        for name, common in _COMMON.items()
     }
     likeliest = max(found, key=lambda name: sum(found[name]))
     accented = [count for word, count in words.items() if word.islower() and not word.isascii()]

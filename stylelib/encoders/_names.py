@@ -2,7 +2,7 @@
 
 import re
 
-from stylelib._runtime.errors import unknown
+from stylelib._runtime.errors import StylelibError, unknown
 
 _SETTINGS = ("pooling", "prompt")
 _POOLINGS = ("mean", "max", "cls", "lasttoken", "pooler")
@@ -15,6 +15,8 @@ def split_name(name: str) -> tuple[str, dict[str, str]]:
     if not found or name.startswith(("https://", "http://")):
         return name, {}
     settings = dict(part.split("=", 1) for part in re.split(r"[?&](?=\w+=)", found[2]))
+    if len(re.findall(r"\b(?:pooling|prompt)=", found[2])) > len(settings):
+        raise StylelibError(f"The settings in {name!r} are unclear: give each once, with & between them.")
     if strange := settings.keys() - _SETTINGS:
         raise unknown("setting of an encoder", min(strange), _SETTINGS)
     if settings.get("pooling", "mean") not in _POOLINGS:

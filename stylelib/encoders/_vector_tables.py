@@ -69,7 +69,8 @@ def _columns(records: Sequence[Mapping[str, Any]], path: Path) -> Columns:
         names = [f"column {n}" for n in range(1, len(top) + 1)]
         table = [[first, *cells] for first, cells in zip(top, table, strict=True)]
     elif numbers and not _named_authors(top) and not any(map(_ROW_LABELS.fullmatch, top[:1])):
-        if not _counts(numbers) or all(map(_are_whole, table[1:])):
+        only_whole = all(map(_are_whole, table[1:]))
+        if only_whole or not _counts(numbers):
             raise StylelibError(
                 f"The first row of {path} could be a header or a vector: begin with a header that has the "
                 "column `author`."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.errors import POSITION, StylelibError
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -56,7 +56,8 @@ def by_label(values: Any, name: str, **like: Any) -> Any:
     if not all(isinstance(table, pd.Series | pd.DataFrame) for table in (values, reference)):
         return values
     have, wanted = values.index, reference.index
-    if have[: len(wanted)].equals(wanted):
+    renumbered = any(index.name == POSITION and index.is_monotonic_increasing for index in (have, wanted))
+    if have[: len(wanted)].equals(wanted) or (renumbered and have.name != wanted.name):
         return values
     known = set(have)
     absent = [label for label in wanted if label not in known]

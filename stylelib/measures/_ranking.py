@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -42,12 +43,19 @@ def _sparse_unit_rows(vectors: Any, name: str) -> Any:
     return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix
 
 
+def _reordered(first: pd.Index, second: pd.Index) -> bool:
+    return first.is_unique and second.is_unique and set(first) == set(second)
+
+
 def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
     """The rank, from 1, of target `i` by cosine with query `i`. Tied targets share their mean rank.
 
-    In two DataFrames, a query's own target is the row with its label.
+    In two DataFrames, a query's own target is the row with its label, and columns are matched likewise.
     """
-    targets = by_label(targets, "targets", queries=queries)
+    rows: Any = by_label(targets, "targets", queries=queries)
+    if isinstance(queries, pd.DataFrame) and isinstance(rows, pd.DataFrame):
+        rows = rows[queries.columns] if _reordered(rows.columns, queries.columns) else rows
+    targets = rows
     unit_rows = _sparse_unit_rows if sparse.issparse(queries) or sparse.issparse(targets) else _unit_rows
     queries, targets = unit_rows(queries, "queries"), unit_rows(targets, "targets")
     if queries.shape[1] != targets.shape[1] or queries.shape[0] > targets.shape[0]:

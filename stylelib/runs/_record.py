@@ -69,7 +69,9 @@ def describe(record: dict[str, Any], folder: Path | None) -> None:
         + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")
         + (f"The measurements are in {'/'.join(folder.parts[-4:])}." if folder else "")
     )
-    used = [("notebook", record["notebook"], record["code"])] if "code" in record else []
+    used: list[tuple[str, ...]] = (
+        [("notebook", record["notebook"], record["code"])] if "code" in record else []
+    )
     used += [("corpus", *item) for item in record["corpora"].items()]
     used += [("model", model, revision.split()[0][:12]) for model, revision in record["models"].items()]
     used += [("library", *item) for item in record["libraries"].items()]

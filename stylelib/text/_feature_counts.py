@@ -10,6 +10,7 @@ import regex
 
 from stylelib.text import _readability
 from stylelib.text._function_words import FUNCTION_WORDS, STOP_WORDS
+from stylelib.text._typography import EMOJI
 from stylelib.text._words import WORD
 
 MARKS = "':,_!?;.\"()-"
@@ -35,8 +36,8 @@ INDEXES = (
     "Gunning fog",
 )
 
-# A token is a word (group 1), or a run of one mark such as "..." or "--".
-_TOKEN = regex.compile(rf"({WORD}(?:(?<=\d)[.,](?=\d){WORD})*)|(\S)\2*")
+# A token is a word (group 1), a run of emoji, or a run of one mark such as "..." or "--".
+_TOKEN = regex.compile(rf"({WORD}(?:(?<=\d)[.,](?=\d){WORD})*)|{EMOJI}|(\S)\2*")
 
 
 def counted_features(text: str, sentences: int, cmudict: Path) -> dict[tuple[str, str], float]:

@@ -12,7 +12,7 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.errors import POSITION, StylelibError, as_texts
 from stylelib.corpora import SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
 from stylelib.text._feature_counts import INDEXES, MARKS, OVERALL_RATE, STRUCTURAL, counted_features, rates
 from stylelib.text._feature_tags import ENTITIES, PUNCTUATION_TAGS, TAGS, tag_counts
@@ -68,6 +68,7 @@ def style_features(
         tagger: The name or folder of an English spaCy pipeline.
         workers: How many processes to use. By default one a core, or fewer if there is little text.
     """
+    relabelled = isinstance(texts, pd.Series) and not texts.index.equals(pd.RangeIndex(len(texts)))
     texts = as_texts(texts)
     if workers is not None and (not isinstance(workers, Integral) or workers < 1):
         raise StylelibError(
@@ -93,7 +94,7 @@ def style_features(
         codes=[codes for codes, _ in levels],
         names=["family", "name"],
     )
-    return pd.DataFrame(values, columns=columns)
+    return pd.DataFrame(values, columns=columns).rename_axis(index=POSITION if relabelled else None)
 
 
 def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[bytes]:

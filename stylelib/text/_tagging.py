@@ -24,6 +24,8 @@ _CODE = ("_tagging", "_spacy", "_stanza", "_words")
 _PART = regex.compile(
     rf"('?{WORD}(?:(?:[-._&/]|(?<=\d)[,:](?=\d)){WORD})*+(?:'|\.(?!\.))?)|\S[^\s\p{{L}}\p{{N}}]*"
 )
+# An address, or the name in a handle such as @figs.
+_NAMED = regex.compile(rf"{regex.escape(AN_ADDRESS)}|(?<=(?<!\w)@_*)\p{{L}}")
 _PUNCTUATION = regex.compile(r"[^\P{P}#%&@]+")
 # A cut between two letters, other than those of "don't", "gonna" and "gotta", which the paper makes.
 _INSIDE_A_WORD = regex.compile(r"(?<=[a-z])(?!n't|[nt]a\b)[a-z]", regex.IGNORECASE)
@@ -92,16 +94,17 @@ def _as_typed(tokens: Iterable[Tag], read: Retyped, english: bool) -> list[list[
 
 def _parts(text: str, start: int, end: int, pos: str) -> Iterator[Tag]:
     """A token's words and marks. An address is a name, and a mark is no word, whatever the tagger says."""
-    if text[start:end].isalpha() and not text.startswith(AN_ADDRESS, start):
+    if text[start:end].isalpha() and not _NAMED.match(text, start):
         yield start, end, pos
         return
     for part in _PART.finditer(text, start, end):
+        left, right = part.span()
         if part[1]:
-            yield *part.span(), "PROPN" if text.startswith(AN_ADDRESS, part.start()) else pos
-        elif _PUNCTUATION.fullmatch(part[0]) and not text.startswith(A_FACE, part.start()):
-            yield *part.span(), "PUNCT"
+            yield left, right, "PROPN" if _NAMED.match(text, left) else pos
+        elif _PUNCTUATION.fullmatch(part[0]) and not text.startswith(A_FACE, left):
+            yield left, right, "PUNCT"
         else:
-            yield *part.span(), "SYM"
+            yield left, right, "SYM"
 
 
 def _pieces(text: str) -> list[tuple[int, str]]:

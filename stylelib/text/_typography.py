@@ -66,6 +66,9 @@ _MARKS = _rules(
     (r"[‐‑‒–−]", "-"),
     (r"[—―⸺]+|(?<!-)-{2,4}(?!-)|(?<!\S)-(?!\S)", " -- "),
     (r"\.(?:\p{Zs}\.){2,}", "..."),
+    # A tagger would take "good.it" or "~~bad~~" for one strange token.
+    (r"\.(?<=\p{Ll}{2}\.)(?=\p{Ll}{2})(?!(?:example\.)?org\b)", ". "),
+    (r"~~(?<=\p{L}~~)|~~(?=\p{L})", " ~ "),
     (r"\s{2,}|[^\S \n]", lambda space: "\n" * min(2, space.count("\n")) or " "),
     (r"\A\s+|\s+\Z", ""),
     # spaCy's tokeniser takes quadratic time over an unbroken run of marks.

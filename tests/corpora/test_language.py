@@ -42,6 +42,8 @@ def test_a_language_is_named_as_far_as_it_is_known(text, language):
         "He said je ne sais pas, and that was the end of it.",
         "¯\\_(ツ)_/¯ ಠ_ಠ",
         "𝐅𝐢𝐠𝐬 𝐬𝐞𝐥𝐥 𝐰𝐞𝐥𝐥 𝐭𝐨𝐝𝐚𝐲",
+        "¯\\_(ツ)_/¯ " * 12,
+        "im in\nu up\nda best\no ok\nem no",
         "blick zorb glorps wuggy daxly x1 y2",
         f"{GERMAN * 5} " + "It was the best of the figs that they had. " * 50,
     ],

@@ -264,6 +264,8 @@ def test_a_saved_hugging_face_data_set(folder, capsys):
         (["A/sea/x.txt", "B/sea/y.txt"], "author-folders", "A - B -"),
         (["letters/A_x.txt", "poems/B_y.txt"], "stylo", "A - B -"),
         (["A_1.txt", "A_2.txt"], "stylo", "A - A -"),
+        (["2019/ann.txt", "2020/ann.txt", "2020/bob.txt"], "author-files", "ann - ann - bob -"),
+        (["The_Castle.txt", "The_Trial.txt"], "stylo", "The - The -"),
     ],
 )
 def test_an_ambiguous_layout_is_asked_about_and_the_hint_settles_it(folder, names, layout, expected):
@@ -392,3 +394,8 @@ def test_mail_chats_and_word_files_are_named(folder, name, content, kind):
             read_corpus(given)
     if name == "x.txt":
         assert rows(path, "author", format="author-folders") == [("A",), ("B",)]
+
+
+def test_ids_that_a_spreadsheet_has_rounded_are_refused(folder):
+    with pytest.raises(StylelibError, match="a spreadsheet has rounded"):
+        read_corpus(folder({"posts.csv": "author,text\n1.23457E+17,Mine.\n1.23457E+17,Not mine.\n"}))

@@ -101,6 +101,8 @@ def test_a_prompt_stands_as_typed_and_is_no_part_of_a_label():
     [
         ("./model?poling=cls", "did you mean 'pooling'"),
         ("./model?pooling=pooler_output", "did you mean 'pooler'"),
+        ("./model?pooling=cls&pooling=max", "give each once"),
+        ("./model?prompt=query: ,pooling=cls", "with & between them"),
         ("marks:count?prompt=query: ", "is a function, whose prompt cannot be set"),
     ],
 )

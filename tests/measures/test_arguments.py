@@ -141,3 +141,16 @@ def test_a_tensor_that_requires_grad_counts_as_its_numbers(name):
     np.testing.assert_allclose(measure(tensor), expected)
     if name != "distance_ranks":
         np.testing.assert_allclose(measure(list(tensor)), expected)
+
+
+def test_features_of_a_shuffled_column_stay_beside_its_vectors():
+    texts = pd.Series([f"We sold {'ripe ' * row}figs." for row in range(6)], index=[3, 5, 0, 4, 1, 2])
+    vectors, features = pd.DataFrame({"x": range(6)}, texts.index), text.style_features(texts)
+    assert list(features.index) == list(range(6))
+    by_position = measures.probe(vectors.to_numpy(), features, folds=3)
+    pd.testing.assert_frame_equal(measures.probe(vectors, features, folds=3), by_position)
+
+
+def test_dimensions_are_matched_by_label():
+    vectors = pd.DataFrame(np.eye(3), columns=list("abc"))
+    assert list(measures.ranks(vectors, vectors[list("cab")])) == [1, 1, 1]

@@ -169,3 +169,20 @@ def test_the_segmenter_gets_a_long_run_in_parts(monkeypatch):
 def test_ordinary_text_reaches_the_tagger_as_it_is():
     text = "Mr. O'Neil (U.S.) paid $3.50, e.g. for a well-worn hat... \"Why?\"\nI don't know.\n\nAt 10:30."
     assert plain(text).text == text
+
+
+@pytest.mark.parametrize(
+    ("typed", "masked"),
+    [
+        ("@JohnSmith you are wrong", "@_ you are _"),
+        ("it was good.it was late", "it was _.it was _"),
+        ("It was ~~bad~~ good.", "It was ~~_~~ _."),
+    ],
+)
+def test_marks_stuck_to_a_word_do_not_hide_it_from_the_tagger(typed, masked):
+    assert mask([typed], "pertle-grande", mask_token="_") == [masked]
+
+
+def test_an_emoji_is_one_mark_however_many_characters_make_it():
+    table = style_features([f"I like it {emoji}" for emoji in ("😂", "❤️", "👍🏽", "👨‍👩‍👧")])
+    assert list(table["structural", "sentence length"]) == [4] * 4

@@ -1,5 +1,6 @@
 """From a stream of rows to the table, holding little more in memory than the text that is kept."""
 
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from stylelib.corpora._table import COLUMNS, documents_table
 _BATCH = 8_000_000  # characters
 _ROW_COST = 200
 _IN_MEMORY = 64_000_000  # bytes
+_ROUNDED = re.compile(r"\d[.,]\d{1,6}E\+\d\d")
 _DELETED = ("[deleted]", "[removed]")
 _TIME = pa.timestamp("us", "UTC")
 # Which authors stay, and which way round dates go, is known only at the end. So both readings are kept.
@@ -68,6 +70,11 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[pa.RecordBatch]:
             reading.dropped["no text"] += 1
         elif not author:
             reading.dropped["no author"] += 1
+        elif _ROUNDED.fullmatch(author):
+            raise StylelibError(
+                f"The author {author} is a long number that a spreadsheet has rounded, which merges people: "
+                "export the file again from its source, with that column as text."
+            )
         elif author in _DELETED or text in _DELETED:
             reading.dropped["[deleted] or [removed]"] += 1
         else:

@@ -59,6 +59,11 @@ def text_format(files: list[File], label: str) -> str:
             f"The text files in {label} are only numbered or dated, as in {shown(places[0].name)}: {table}, "
             f"or, if {shown(starts[0])} is an author, give {hint('format', 'stylo')}."
         )
+    if "the" in map(str.lower, starts):
+        raise StylelibError(
+            f"Some text files in {label} seem to be named by their titles alone, as in The_Trial.txt: "
+            f"{table}, or, if each starts with its author, give {hint('format', 'stylo')}."
+        )
     return "stylo"
 
 
@@ -95,7 +100,7 @@ def _folders(place: PurePosixPath) -> tuple[list[str], list[str]]:
 
 
 def _check_folders(places: list[PurePosixPath], label: str) -> None:
-    """Ask if the outer folders are named like genres, or share inner folders that could be authors."""
+    """Ask if the outer folders are like genres or years, or share inner folders that could be authors."""
     paths = {tuple(_folders(place)[1][:2]) for place in places}
     nested = all(len(path) == 2 for path in paths)
     inner = Counter(path[-1] for path in paths)
@@ -103,11 +108,12 @@ def _check_folders(places: list[PurePosixPath], label: str) -> None:
         count > 1 and not any(kind.fullmatch(name) for kind in (_GENRE, _SPLIT, _DATE))
         for name, count in inner.items()
     )
-    if (nested and shared) or all(_GENRE.fullmatch(path[0]) for path in paths):
+    if (nested and shared) or all(_GENRE.fullmatch(path[0]) or _DATE.fullmatch(path[0]) for path in paths):
         folders = _folders(places[0])[1]
-        other, name = ("topic-folders", folders[1]) if nested else ("stylo", _stylo_parts(places[0].stem)[0])
+        by_name = "stylo" if "_" in places[0].stem else "author-files"
+        other, name = ("topic-folders", folders[1]) if nested else (by_name, _stylo_parts(places[0].stem)[0])
         raise StylelibError(
-            f"The outer folders in {label} could be authors or genres, as in {printable(str(places[0]))}: "
+            f"The outer folders in {label} need not be authors, as in {printable(str(places[0]))}: "
             f"give {hint('format', 'author-folders')} if {shown(folders[0])} is the author, or "
             f"{hint('format', other)} if {shown(name)} is."
         )
