@@ -9,6 +9,7 @@ from ._paraphrasing import paraphrase as paraphrase
 from ._schemas import Schema as Schema
 from ._schemas import labelled_schemas as labelled_schemas
 from ._schemas import schema_name as schema_name
+from ._spacy import pipeline_folder as pipeline_folder
 from ._surface import flatten as flatten
 from ._window import Window as Window
 from ._window import each_document as each_document

@@ -27,7 +27,7 @@ def load_pipeline(name: str, *, entities: bool) -> Any:
 
     # Only the parser can tell the auxiliary "have" from the main verb, which PertLE Grande masks.
     unused = ["senter", "lemmatizer", "parser" if entities else "ner"]
-    nlp = spacy.load(_locate(name), exclude=unused)
+    nlp = spacy.load(pipeline_folder(name), exclude=unused)
     if nlp.lang == "en":
         # spaCy takes these words for "we'd" and "I'd".
         whole = ("wed", "Wed", "id", "Id")
@@ -43,18 +43,19 @@ def load_pipeline(name: str, *, entities: bool) -> Any:
 
 def pipeline_version(name: str) -> str:
     """What identifies a pipeline in a cache key or a record. It does not import spaCy, which is slow."""
-    folder = _locate(name)
+    folder = pipeline_folder(name)
     content = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
     provenance.models[name] = f"{content[:12]} (spaCy {version('spacy')})"
     return provenance.models[name]
 
 
 def pipeline_language(name: str) -> str:
-    return json.loads((_locate(name) / "meta.json").read_bytes())["lang"]
+    return json.loads((pipeline_folder(name) / "meta.json").read_bytes())["lang"]
 
 
 @memoised
-def _locate(name: str) -> Path:
+def pipeline_folder(name: str) -> Path:
+    """The folder of a spaCy pipeline, which is downloaded if need be."""
     if (Path(name) / "config.cfg").is_file():
         return Path(name).resolve()
     failure = (

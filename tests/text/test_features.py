@@ -15,7 +15,7 @@ from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.text import _feature_tags, _features
 from stylelib.text._features import style_features
-from stylelib.text._spacy import DEFAULT_TAGGER, _locate
+from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_folder
 
 # 54 characters, 2 sentences, 12 words (10 distinct: "the" and "cat" occur twice) and 3 marks.
 CATS = "A cat saw the cat, the 42 elephants ran. I don't mind!"
@@ -146,7 +146,7 @@ def test_function_words_match_in_any_case_and_with_either_apostrophe():
 def test_tags_and_entities_agree_with_the_full_pipeline():
     import spacy
 
-    doc = spacy.load(_locate(DEFAULT_TAGGER))(NEWS)
+    doc = spacy.load(pipeline_folder(DEFAULT_TAGGER))(NEWS)
     tags = Counter(token.tag_ for token in doc)
     row = features(NEWS) * 3
     assert row["tag"].to_dict() == pytest.approx({tag: tags[tag] for tag in row["tag"].index})
@@ -219,7 +219,7 @@ def test_two_workers_agree_with_one_from_a_script_with_no_main_guard(tmp_path):
     texts = [book[start : start + 5_000] for start in range(0, 45_000, 5_000)]  # Two tasks.
     expected = style_features(texts, workers=1)
     (tmp_path / "script.py").write_text(UNGUARDED)
-    command = [sys.executable, "script.py", _locate(DEFAULT_TAGGER)]
+    command = [sys.executable, "script.py", pipeline_folder(DEFAULT_TAGGER)]
     subprocess.run(command, input=json.dumps(texts), text=True, cwd=tmp_path, check=True)
     for name in ("stored.npy", "fresh.npy"):
         np.testing.assert_array_equal(np.load(tmp_path / name), expected)
