@@ -16,6 +16,7 @@ parts:
   - caption: Your encoder
     chapters:
       - file: notebooks/audit
+      - file: notebooks/attribution
   - caption: Methods
     chapters:
       - file: book/uar

@@ -104,3 +104,8 @@ stel:
   fingerprint: b02b980ec424af5a
   counts:
     tasks: {rows: 500}
+federalist:
+  fingerprint: bbce4b88fb8e1402
+  counts:
+    papers: {rows: 85}
+    without the joint ones: {rows: 82}

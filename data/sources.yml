@@ -174,3 +174,16 @@ stel:
       files: 4
       megabytes: 0.3
       sha256: 41f1d92abbeb252b48d5faa7c45e650d14c462c838f0c6f66be84254f39540fa
+
+federalist:
+  title: the Federalist papers, with the twelve disputed ones under the author "disputed"
+  creators: Hamilton, Madison and Jay, in the copy of K. Imai's Quantitative Social Science
+  terms: Public domain.
+  repositories:
+    - name: kosukeimai/qss
+      commit: ec72eba3e94628aeb22909de5baf38d14aae5c78
+      folder: DISCOVERY/federalist
+      patterns: ["fp*.txt"]
+      files: 85
+      megabytes: 1.3
+      sha256: ae56fa586cd2e00adcc6672673430237394fd770b0c292f8bd9177006f3fef94

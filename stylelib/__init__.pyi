@@ -1,4 +1,7 @@
 from ._runtime.errors import StylelibError as StylelibError
+from .card import attribute_texts as attribute_texts
+from .card import audit as audit
+from .card import explain as explain
 from .corpora import read_corpus as read_corpus
 from .encoders import load_encoder as load_encoder
 from .measures import bertscore as bertscore

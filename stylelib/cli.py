@@ -40,13 +40,24 @@ def _recompute(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from stylelib.card import audit
+    from stylelib.card import audit_command
 
     flags = {name: getattr(arguments, name) for name in ("corpus", "quote", "trust_remote_code")}
     given = {"audited": arguments.encoder, "hints": dict(arguments.hint), **flags}
     given = {name: value for name, value in given.items() if value}
-    report = audit(arguments.out, arguments.profile, given, arguments.parameter)
+    report = audit_command(arguments.out, arguments.profile, given, arguments.parameter)
     print(f"The report is at {report}, and its numbers are in {report.with_suffix('.json')}")
+
+
+def _attribute(arguments: argparse.Namespace) -> None:
+    from stylelib.card import attribute_command
+
+    options = {name: getattr(arguments, name) for name in ("out", "explain", "tagger", "trust_remote_code")}
+    print(
+        attribute_command(
+            arguments.texts, arguments.corpus, arguments.encoder, hints=dict(arguments.hint), **options
+        )
+    )
 
 
 def _train(arguments: argparse.Namespace) -> None:
@@ -141,8 +152,33 @@ def _parser() -> argparse.ArgumentParser:
         help="for report.html and report.json (default: report)",
     )
     audit.add_argument("--quote", action="store_true", help="show a few documents, with their authors' names")
-    audit.add_argument("--trust-remote-code", action="store_true", help="run code that comes with an encoder")
     audit.set_defaults(action=_audit)
+
+    attribute = commands.add_parser(
+        "attribute",
+        help="name the likeliest author of each text",
+        description="Give each text to the nearest author of the corpus, by the encoder, by character "
+        "4-grams and by Burrows's Delta. The result is no forensic evidence.",
+    )
+    attribute.add_argument(
+        "texts", nargs="+", type=Path, metavar="TEXTS", help="text files, folders of them, or tables of texts"
+    )
+    attribute.add_argument("--corpus", required=True, metavar="PATH", help="the candidates' known works")
+    attribute.add_argument("--encoder", required=True, help="a model's name or folder, or module:callable")
+    attribute.add_argument("--out", type=Path, metavar="FILE.csv", help="write every column there")
+    attribute.add_argument(
+        "--explain", type=Path, metavar="FILE.html", help="highlight each text's reasons there"
+    )
+    attribute.add_argument(
+        "--tagger",
+        default="en_core_web_sm",
+        help="tells content words for --explain (default: en_core_web_sm)",
+    )
+    attribute.set_defaults(action=_attribute)
+    for command in (audit, attribute):
+        command.add_argument(
+            "--trust-remote-code", action="store_true", help="run code that comes with an encoder"
+        )
 
     train = commands.add_parser("train", help="train a UAR on your corpus")
     train.add_argument("--corpus", required=True, metavar="PATH", help="a file, folder or name")
@@ -183,7 +219,7 @@ def _parser() -> argparse.ArgumentParser:
         "inspect", help="say how your own corpus is read, and what it is large enough for"
     )
     inspect.add_argument("path", type=Path, metavar="PATH")
-    for command in (inspect, audit, train):
+    for command in (inspect, audit, attribute, train):
         command.add_argument("--hint", help="settle a doubt about the corpus, as in --hint text body", **pair)
     inspect.add_argument("--json", action="store_true", help="print the report as JSON")
     inspect.set_defaults(action=_inspect)

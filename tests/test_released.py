@@ -5,6 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import kernel
+import pandas as pd
 import pytest
 
 from stylelib.cli import main
@@ -32,9 +33,11 @@ def test_a_profile_with_its_parameters_at_the_top_level_means_the_same(home):
 
 
 @pytest.mark.parametrize("name", ["masking", "audit"])
-def test_every_parameter_stays_and_only_the_starters_models_have_other_defaults(home, name):
+def test_every_parameter_stays_and_keeps_its_default_but_for_the_starters_models(home, name):
     now, before = (declared(folder / f"{name}.ipynb") for folder in (home / "notebooks", RELEASED))
-    assert {key for key, then in before.items() if now[key].default != then.default} <= {"recipe", "sbert"}
+    models = {"recipe", "sbert", "paraphraser", "bertscore_model"}
+    changed = {key for key, then in before.items() if now[key].default != then.default} - models
+    assert changed == ({"tokens"} if name == "audit" else set())  # The card fits its limit to the corpus.
 
 
 @pytest.mark.slow
@@ -45,3 +48,16 @@ def test_a_copy_of_a_notebook_shows_the_published_tables(home, name, sentence):
     with kernel.in_process():
         assert main(["run", str(RELEASED / f"{name}.ipynb"), "-p", "published", "true"]) == 0
     assert sentence in kernel.shown(home / "_build" / "notebooks" / "starter" / f"{name}.ipynb")
+
+
+@pytest.mark.slow
+def test_a_copy_of_the_card_still_measures(home, tmp_path):
+    (tmp_path / "marks.py").write_text("def count(texts): return [[text.count('e'), 1] for text in texts]")
+    words = "Ich gehe heute nicht zum Markt, aber er ist auf dem Weg"
+    rows = [(f"a{author}", f"{words} {'e' * author} {n}.") for author in range(12) for n in range(4)]
+    pd.DataFrame(rows, columns=["author", "text"]).to_csv(tmp_path / "posts.csv", index=False)
+    given = ["-p", "corpus", str(tmp_path / "posts.csv"), "-p", "audited", f"['{tmp_path}/marks.py:count']"]
+    with kernel.in_process():
+        assert main(["run", str(RELEASED / "audit.ipynb"), "--profile", "smoke", *given]) == 0
+    shown = kernel.shown(home / "_build" / "notebooks" / "smoke" / "audit.ipynb")
+    assert "In retrieval, marks.py:count" in shown and "Left out: the two axes." in shown

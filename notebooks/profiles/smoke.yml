@@ -39,3 +39,4 @@ profile_values:
   edited_queries: 10
   edited_documents: 1
   discrimination_documents: 16
+  explained_queries: 3

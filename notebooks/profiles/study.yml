@@ -28,4 +28,4 @@ profile_values:
   benchmark_corpus: reddit
   benchmark_paraphraser: google/flan-t5-base
 
-  uar_authors: 1400
+  uar_authors: 4600

@@ -2,7 +2,7 @@
 
 # By package, where each name now is.
 ALIASES = {
-    "stylelib.corpora": {"audit_sample": "stylelib.card:audit_sample"},
+    "stylelib.corpora": {"audit_sample": f"{__name__}.wrappers:audit_sample"},
     "stylelib.encoders": {
         "Entrant": "stylelib.card:AuditedEncoder",
         "load_entrants": "stylelib.card:load_audited",

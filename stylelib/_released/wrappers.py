@@ -4,15 +4,36 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib import card, claims, report
+from stylelib import card, claims, corpora, report
 from stylelib.measures import anova, bootstrap_mrr, holm_table, intervals, retrieval, samples, share_of, tukey
 
 
 class Card(card.Card):
     means, draws, areas = card.Card.t_tests, card.Card.bootstrap_tests, card.Card.delong_tests
 
+    def has(self, test: str, table: pd.DataFrame) -> bool:
+        measured = super().has(test, table)
+        self.show_left_out(test)
+        return measured
+
     def compare(self, test: str, measure: str, condition: object, *, lead: str) -> None:
         report.say(self.findings(test, measure, condition, lead=lead))
+
+
+def audit_sample(
+    domains: Any,
+    *,
+    corpus: str = "",
+    hints: Any = None,
+    authors: int = 200,
+    among: Any = (),
+    trained_on: Any = (),
+    written_in: str = "",
+    random_state: int = 0,
+) -> Any:
+    spec = next(iter(corpora.chosen(domains, corpus, hints).values()))
+    chosen = {"authors": authors, "among": among, "trained_on": trained_on, "written_in": written_in}
+    return card.draw_sample(spec["corpus"], spec.get("hints", {}), **chosen, random_state=random_state)
 
 
 def _scores(ranks: Any) -> Any:

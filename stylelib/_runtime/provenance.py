@@ -3,12 +3,26 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from stylelib import cache
 
 corpora: dict[str, str] = {}  # name: fingerprint
 models: dict[str, str] = {}  # name: revision
+
+
+@contextmanager
+def apart() -> Iterator[None]:
+    """Inside this block those hold only what it loads. Afterwards they hold the earlier entries too."""
+    before = [(loaded, dict(loaded)) for loaded in (corpora, models)]
+    corpora.clear()
+    models.clear()
+    try:
+        yield
+    finally:
+        for loaded, earlier in before:
+            loaded.update(earlier | loaded)
 
 
 def files(since: float) -> dict[str, str]:

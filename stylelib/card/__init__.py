@@ -1,4 +1,4 @@
-"""The report card: its sample, its tests and its page."""
+"""The report card: its sample, its tests and its page, and single decisions with their reasons."""
 
 from stylelib._runtime.exports import attach
 

@@ -1,32 +1,26 @@
-"""`stylelib audit`: the audit notebook, run and written out as a page and as numbers."""
+"""`stylelib audit`: the audit notebook, run and written out. A user's copy may have tests of its own."""
 
-import json
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import nbformat
+from markdown_it import MarkdownIt
 
-from stylelib import cache
 from stylelib._runtime.errors import RunFailed, StylelibError
-from stylelib._runtime.paths import shortened
-from stylelib.card._page import standalone_page
-from stylelib.runs import Measurements, execute, load_measurements, prepare, require_ours
+from stylelib.card._files import report_files, require_room, write_files
+from stylelib.runs import execute, load_measurements, prepare
 
-FORMAT_VERSION = 1
-# What an audit may leave, each with words that it has had since the first release.
-_MARKS = {
-    "report.html": '<div class="stylelib ',
-    "report.json": '"notebook": "audit"',
-    "audit.failed.ipynb": '"papermill"',
-}
+_FAILED = "audit.failed.ipynb"
 
 
-def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence[Sequence[str]]) -> Path:
+def audit_command(
+    out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence[Sequence[str]]
+) -> Path:
     """Write `report.html` and `report.json` in `out`. An earlier pair stays unless this run succeeds."""
     [(notebook, parameters)] = prepare(["audit"], profile, overrides, given).items()
     if parameters.get("published"):
@@ -39,38 +33,27 @@ def audit(out: Path, profile: str, given: Mapping[str, Any], overrides: Sequence
         except StylelibError as error:
             raise error.__cause__ or error from None
         except RunFailed as error:
-            (folder / "audit.failed.ipynb").replace(out / "audit.failed.ipynb")
+            (folder / _FAILED).replace(out / _FAILED)
             raise RunFailed(str(error).replace(str(folder), str(out))) from None
-        numbers = _numbers(load_measurements(folder / "measurements"))
-        files = {
-            "report.json": json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n",
-            "report.html": standalone_page(folder / "audit.ipynb"),
-        }
-    _require_ours(out)
-    with ExitStack() as both:
-        for name, text in files.items():
-            both.enter_context(cache.atomic(out / name)).write_text(text, encoding="utf-8")
-    (out / "audit.failed.ipynb").unlink(missing_ok=True)
-    for test in numbers["left_out"]:
-        print(f"Left out: {test['test']}. {test['reason']}", file=sys.stderr)
-    if notes := numbers["corpus"]["notes"]:
+        record, tables = load_measurements(folder / "measurements")
+        files = report_files(_shown(folder / "audit.ipynb"), tables, record)
+    report = write_files(out, files)
+    (out / _FAILED).unlink(missing_ok=True)
+    for test, reason in tables["left_out"][["test", "reason"]].to_numpy():
+        print(f"Left out: {test}. {reason}", file=sys.stderr)
+    if notes := tables["corpus"]["notes"].item():
         print(f"Note: {notes}", file=sys.stderr)
     print(f"The audit took {time.monotonic() - started:.0f} s.", file=sys.stderr)
-    return out / "report.html"
-
-
-def _require_ours(out: Path) -> None:
-    for name, mark in _MARKS.items():
-        require_ours(out / name, mark)
+    return report
 
 
 @contextmanager
 def _workspace(out: Path) -> Iterator[Path]:
     """A scratch folder inside `out`, which proves before any work that the report can be written."""
-    _require_ours(out)
     new = not out.exists()
     try:
         out.mkdir(parents=True, exist_ok=True)
+        require_room(out, ["report.html", "report.json", _FAILED])
         scratch = tempfile.TemporaryDirectory(dir=out.resolve(), prefix=".audit-")
     except OSError as error:
         raise StylelibError(
@@ -85,26 +68,16 @@ def _workspace(out: Path) -> Iterator[Path]:
         raise
 
 
-def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return [] if "reason" in table and "test" not in table else json.loads(table.to_json(orient="records"))
-
-
-def _without_folders(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_without_folders(key): _without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_folders, value))
-    return shortened(value) if isinstance(value, str) else value
-
-
-def _numbers(measurements: Measurements) -> dict[str, Any]:
-    record, tables = measurements
-    parts = ("encoders", "results", "comparisons", "features", "left_out")
-    return {
-        "format_version": FORMAT_VERSION,
-        "corpus": _rows(tables["corpus"])[0],
-        **{name: _rows(tables[name]) for name in parts},
-        "record": _without_folders(
-            {key: record[key] for key in record if key not in ("format_version", "tables")}
-        ),
-    }
+def _shown(executed: Path) -> Iterator[str]:
+    """The notebook's prose and what it showed, as HTML, without the cells tagged `book-only`."""
+    for cell in nbformat.read(executed, as_version=4).cells:
+        if "book-only" in cell.metadata.get("tags", []):
+            continue
+        if cell.cell_type == "markdown":
+            yield MarkdownIt().render(cell.source)
+        # What was only printed stays out, since a user's encoder may print the corpus.
+        for data in (output.data for output in cell.get("outputs", []) if "data" in output):
+            if "text/html" in data:
+                yield data["text/html"]
+            elif "image/png" in data:
+                yield f'<img alt="A figure" src="data:image/png;base64,{data["image/png"]}">'

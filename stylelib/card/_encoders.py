@@ -1,7 +1,8 @@
 """The encoders of an audit, behind one face: from episodes to distances."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from stylelib.encoders import (
     BurrowsDelta,
     CharacterNgrams,
     Encoder,
+    Function,
     RandomVectors,
     encoder_label,
     is_function,
@@ -47,11 +49,15 @@ class AuditedEncoder:
     encoder: Encoder | None = None
     file: dict[str, np.ndarray] | None = field(default=None, repr=False)
     _fit: Callable[[Episodes], Encoder] | None = None
-    _metric: Callable[[Any, Any], np.ndarray] = _cosine
+    metric: Callable[[Any, Any], np.ndarray] = _cosine
 
     @property
     def kind(self) -> str:
         return "file" if self.file else "baseline" if self._fit else "encoder"
+
+    @property
+    def by_cosine(self) -> bool:
+        return self.metric is _cosine
 
     @property
     def mask_token(self) -> str:
@@ -62,17 +68,31 @@ class AuditedEncoder:
         """The marks of the authors that `stylelib train` gave it."""
         return getattr(self.encoder, "training", {}).get("author_marks", [])
 
-    def _fitted(self, episodes: Episodes) -> Any:
+    @property
+    def token_limit(self) -> int | None:
+        return reading[1] if (reading := self._reading()) else None
+
+    def _reading(self) -> tuple[Any, int] | None:
+        return self.encoder._reading() if self.encoder else None
+
+    def reads_whole(self, text: str) -> bool:
+        """Whether `text` is within its token limit, as far as that is known."""
+        if not (reading := self._reading()) or 4 * len(text) < reading[1]:
+            return True
+        tokenizer, limit = reading
+        return len(tokenizer(text, truncation=True, max_length=limit + 1)["input_ids"]) <= limit
+
+    def fitted(self, episodes: Episodes) -> Any:
         return self._fit(episodes) if self._fit else self.encoder
 
     def vectors(self, episodes: Episodes) -> np.ndarray:
-        rows = self._fitted(episodes).encode(episodes)
+        rows = self.fitted(episodes).encode(episodes)
         return rows.toarray() if sparse.issparse(rows) else rows
 
     def distances(self, queries: Episodes, targets: Episodes) -> np.ndarray:
         """A row for each query and a column for each target."""
-        encoder = self._fitted(targets)
-        return self._metric(encoder.encode(queries), encoder.encode(targets))
+        encoder = self.fitted(targets)
+        return self.metric(encoder.encode(queries), encoder.encode(targets))
 
     def stored_distances(self, authors: Sequence[str]) -> np.ndarray | None:
         """`distances` between a file's queries and targets. None unless it has two vectors an author."""
@@ -103,7 +123,7 @@ class AuditedEncoder:
             )
         found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
         found |= getattr(self.encoder, "_settings", dict)()
-        if reading := getattr(self.encoder, "_reading", lambda: None)():
+        if reading := self._reading():
             (tokenizer, limit), prompt = reading, found.get("prompt", "")
             with quiet():
                 ids = tokenizer([prompt + opening(text, limit) for text in texts])["input_ids"]
@@ -113,20 +133,32 @@ class AuditedEncoder:
 
 _BASELINES = (
     AuditedEncoder("character 4-grams", _fit=partial(CharacterNgrams, sparse=True)),
-    AuditedEncoder("Burrows's Delta", _fit=BurrowsDelta, _metric=_delta),
+    AuditedEncoder("Burrows's Delta", _fit=BurrowsDelta, metric=_delta),
     AuditedEncoder("Random", _fit=lambda _: RandomVectors()),
 )
 
 
 def load_audited(names: Iterable[Any], *, trust_remote_code: bool = False) -> list[AuditedEncoder]:
-    """The encoders, named or live, then the three baselines, then any files of vectors."""
-    names = list(names)
+    """The encoders, named or live, then the three baselines, then any files of vectors.
+
+    The keys of a mapping are the labels.
+    """
+    given = names.values() if isinstance(names, Mapping) else names
+    sources = [os.fspath(name) if isinstance(name, os.PathLike) else name for name in given]
+    labels = list(map(str, names)) if isinstance(names, Mapping) else _labels(sources)
+    if not sources:
+        raise StylelibError("There is no encoder to audit: give at least one.")
+    if taken := set(labels) & {baseline.label for baseline in _BASELINES}:
+        raise StylelibError(f"The label {min(taken)!r} is a baseline's: give your encoder another.")
     encoders, files = [], []
-    for name, label in zip(names, _labels(names), strict=True):
+    for name, label in zip(sources, labels, strict=True):
         if isinstance(name, str) and is_vector_file(name) and not is_function(name):
             files.append(AuditedEncoder(label, file=read_vectors(name)))
         else:
-            encoders.append(AuditedEncoder(label, load_encoder(name, trust_remote_code=trust_remote_code)))
+            encoder = load_encoder(name, trust_remote_code=trust_remote_code)
+            encoders.append(
+                AuditedEncoder(label, encoder.afresh() if isinstance(encoder, Function) else encoder)
+            )
     return [*encoders, *_BASELINES, *files]
 
 

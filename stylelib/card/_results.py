@@ -21,10 +21,10 @@ from stylelib.measures import (
 from stylelib.report import listed, say, show_table
 
 _LEVEL = 0.05
-_LOWER_IS_BETTER = ("EER", "MSE")
 _KEYS = ["test", "measure", "condition"]
 _UNCLEAR = "cannot be told apart"
 
+Key = tuple[str, str, str]  # The test, the measure and the condition.
 # The standard error of the difference between two encoders, and its degrees of freedom.
 Error = Callable[[str, str], tuple[float, float]]
 
@@ -38,18 +38,21 @@ class Card:
 
     def __init__(self, kinds: Mapping[str, str]) -> None:
         self._kinds = dict(kinds)
-        self._results: dict[tuple[str, ...], dict[Any, Estimate]] = {}
-        self._comparisons: dict[tuple[str, ...], pd.DataFrame] = {}
+        self._results: dict[Key, dict[Any, Estimate]] = {}
+        self._wins: dict[Key, set[tuple[str, str]]] = {}
+        self._comparisons: dict[Key, pd.DataFrame] = {}
         self._left_out: dict[str, str] = {}
 
     def has(self, test: str, table: pd.DataFrame) -> bool:
-        """Whether `table` holds measurements. If it holds a `reason` in their place, say that."""
+        """Whether `table` holds measurements. If it holds a `reason` in their place, note that."""
         if "reason" in table:
             self._left_out[test] = table["reason"].item()
-            say(self._left_out[test], lead=f"Left out: {test}.")
         else:
             self._left_out.pop(test, None)
         return "reason" not in table
+
+    def show_left_out(self, *tests: str) -> None:
+        say({f"Left out: {test}.": self._left_out[test] for test in tests if test in self._left_out})
 
     def t_tests(self, test: str, measure: str, table: pd.DataFrame) -> pd.DataFrame:
         """The mean `value` over each `item`, such as a query, with bootstrap intervals and paired t tests."""
@@ -93,20 +96,53 @@ class Card:
             found += [(condition, *item) for item in estimates.items()]
         return pd.DataFrame(found, columns=["condition", "encoder", measure])
 
-    def _compare(self, key: tuple[str, str, str], estimates: dict[Any, Estimate], error: Error) -> None:
+    def _compare(self, key: Key, estimates: dict[Any, Estimate], error: Error) -> None:
         order = sorted(estimates, key=lambda name: self._kinds[name] == "baseline")
-        outcomes: dict[tuple[str, ...], Outcome] = {
-            (*key, one, other): t_test(estimates[one].value - estimates[other].value, *error(one, other))
-            for one, other in combinations(order, 2)
-            if self._kinds[one] != "baseline"
-        }
-        if not outcomes:
-            return
-        table = holm_table(outcomes, [*_KEYS, "encoder", "against"]).rename(columns={"effect": "difference"})
-        better = table["measure"].isin(_LOWER_IS_BETTER) == [gap.value < 0 for gap in table["difference"]]
-        cases = [table["p"].isna(), table["Holm p"] >= _LEVEL, better]
-        table["verdict"] = np.select(cases, ["undefined", _UNCLEAR, "better"], "worse")
-        self._comparisons[key] = table
+        self._wins[key] = set()
+        # Pairs of baselines are a family of their own, which only settles who wins a row.
+        for of_baselines in (False, True):
+            outcomes: dict[tuple[str, ...], Outcome] = {
+                (*key, one, other): t_test(estimates[one].value - estimates[other].value, *error(one, other))
+                for one, other in combinations(order, 2)
+                if (self._kinds[one] == "baseline") == of_baselines
+            }
+            if not outcomes:
+                continue
+            table = holm_table(outcomes, [*_KEYS, "encoder", "against"]).rename(
+                columns={"effect": "difference"}
+            )
+            better = [(gap.value < 0) == self.lower_is_better(key) for gap in table["difference"]]
+            cases = [table["p"].isna(), table["Holm p"] >= _LEVEL, better]
+            table["verdict"] = np.select(cases, ["undefined", _UNCLEAR, "better"], "worse")
+            for one, other, verdict in table[["encoder", "against", "verdict"]].to_numpy():
+                self._wins[key] |= {"better": {(one, other)}, "worse": {(other, one)}}.get(verdict, set())
+            if not of_baselines:
+                self._comparisons[key] = table
+
+    @staticmethod
+    def lower_is_better(key: Key) -> bool:
+        return key[1] in ("EER", "MSE")
+
+    def estimates(self, key: Key) -> dict[Any, Estimate]:
+        return self._results.get(key, {})
+
+    def measures(self, test: str) -> list[str]:
+        return list(dict.fromkeys(key[1] for key in self._results if key[0] == test))
+
+    def figures(self, test: str, measure: str) -> pd.DataFrame:
+        """What was entered of one measure, with each condition as text."""
+        keys = (key for key in self._results if key[:2] == (test, measure))
+        rows = [(key[2], *item) for key in keys for item in self._results[key].items()]
+        return pd.DataFrame(rows, columns=["condition", "encoder", measure])
+
+    def beats(self, key: Key, one: str, other: str) -> bool:
+        return (one, other) in self._wins[key]
+
+    def winner(self, key: Key, among: list[str]) -> str | None:
+        """The one that clearly beats all the others, if any does."""
+        return next(
+            (one for one in among if all(self.beats(key, one, other) for other in {*among} - {one})), None
+        )
 
     def _compared(self) -> pd.DataFrame:
         columns = [*_KEYS, "encoder", "against", "difference", "p", "Holm p", "verdict"]

@@ -14,6 +14,7 @@ from ._training_sets import growing_sets as growing_sets
 # isort: split
 # Private: for stylelib's other packages.
 from ._authors import Authors as Authors
+from ._cutting import LONG_WORK as LONG_WORK
 from ._domains import DomainSpec as DomainSpec
 from ._domains import chosen as chosen
 from ._inspect import describe as describe
@@ -25,8 +26,10 @@ from ._missing import corpus_names as corpus_names
 from ._missing import fetch_command as fetch_command
 from ._nltk_data import nltk_folder as nltk_folder
 from ._reading.columns import candidates as candidates
+from ._reading.corpus import Corpus as Corpus
 from ._reading.other_tables import read_table as read_table
 from ._reading.tables import as_name as as_name
+from ._reading.unlabelled import read_unlabelled as read_unlabelled
 from ._samples import AuthorsSpec as AuthorsSpec
 from ._sentences import SENTENCE_RULES as SENTENCE_RULES
 from ._sentences import sentence_spans as sentence_spans
@@ -41,3 +44,6 @@ from ._stored import StoredAuthors as StoredAuthors
 from ._stored import StoredTexts as StoredTexts
 from ._study import fetch as fetch
 from ._study import listing as listing
+from ._works import Work as Work
+from ._works import as_work as as_work
+from ._works import spread as spread

@@ -8,18 +8,20 @@ import pandas as pd
 from stylelib._runtime import provenance
 from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora import _starter, _study
-from stylelib.corpora._reading import read_corpus
+from stylelib.corpora._reading.corpus import Corpus, read_corpus
 from stylelib.corpora._table import COLUMNS, fingerprint
 
 
-def load_corpus(corpus: str, **hints: Any) -> pd.DataFrame:
-    """One of the project's corpora by its name, or the user's own by its path, with `read_corpus`'s hints."""
-    table = _table(corpus, **hints)
+def load_corpus(corpus: Corpus, **hints: Any) -> pd.DataFrame:
+    """One of the project's corpora by its name, or else what `read_corpus` reads, with its hints."""
+    table = _table(corpus, **hints) if isinstance(corpus, str) else read_corpus(corpus, **hints)
     if tuple(table.columns) != COLUMNS:
         raise StylelibError(
             f"The corpus {corpus!r} holds pairs or tasks, not authors' documents: name another."
         )
-    provenance.corpora[corpus] = fingerprint(table)
+    provenance.corpora["a DataFrame" if isinstance(corpus, pd.DataFrame) else str(corpus)] = fingerprint(
+        table
+    )
     return table
 
 

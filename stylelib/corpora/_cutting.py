@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from stylelib.corpora._sentences import sentence_spans
 
 SENTENCES = 8
+LONG_WORK = 2000  # characters
 HUGE_PARAGRAPH = 3000  # characters
 _WRAPPED_LINE = 100
 

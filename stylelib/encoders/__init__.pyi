@@ -13,6 +13,8 @@ from ._uar import UAR as UAR
 from ._baselines import BurrowsDelta as BurrowsDelta
 from ._baselines import RandomVectors as RandomVectors
 from ._chapter_baselines import labelled_baselines as labelled_baselines
+from ._episodes import unit as unit
+from ._function import Function as Function
 from ._function import encoder_label as encoder_label
 from ._function import is_function as is_function
 from ._names import split_name as split_name

@@ -4,11 +4,13 @@ import importlib.util
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -53,6 +55,12 @@ class Function(Encoder):
         self._known: dict[str, Any] | None = {} if isinstance(source, str) else None
         self._width: int | None = None
 
+    def afresh(self) -> Self:
+        """A copy for one piece of work, which reads each text once and recalls nothing from before."""
+        fresh = copy(self)
+        fresh._known, fresh._width = {}, None
+        return fresh
+
     @property
     def mask_token(self) -> str:
         owners = self._source, getattr(self._source, "tokenizer", None)
@@ -62,6 +70,7 @@ class Function(Encoder):
         """A row of unit length for each episode, or of zeros if the function gives it no other."""
         checked, known = as_episodes(episodes), {} if self._known is None else self._known
         new = list(dict.fromkeys(text for episode in checked for text in episode if text not in known))
+        new.sort(key=len)  # A batch of like lengths needs little padding.
         for start in progress(range(0, len(new), _BATCH), self._name, unit=" batches"):
             texts = new[start : start + _BATCH]
             vectors = self._vectors(texts)
@@ -81,7 +90,8 @@ class Function(Encoder):
 
     def _vectors(self, texts: list[str]) -> np.ndarray:
         try:
-            result = self._function(list(texts))
+            with _evaluating(self._source):
+                result = self._function(list(texts))
         except Exception as error:  # The user's code may raise anything.
             frames = traceback.extract_tb(error.__traceback__)[1:]
             if not frames:
@@ -117,6 +127,22 @@ class Function(Encoder):
 
     def _error(self, fault: str, remedy: str) -> StylelibError:
         return StylelibError(f"The encoder {self._name!r} {fault}: {remedy}.")
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """A torch module reads without dropout or gradients, and is then as its training loop left it."""
+    if not (torch := sys.modules.get("torch")) or not isinstance(model, torch.nn.Module):
+        yield
+        return
+    modes = [(part, part.training) for part in model.modules()]
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for part, mode in modes:
+            part.training = mode
 
 
 def _cause(error: BaseException) -> str:

@@ -8,9 +8,16 @@ from ._figures import cross_plot as cross_plot
 from ._figures import density_plot as density_plot
 from ._figures import dot_plot as dot_plot
 from ._figures import gradient_plot as gradient_plot
-from ._figures import radar_plot as radar_plot
 from ._figures import scatter_plot as scatter_plot
 from ._grid import in_words as in_words
 from ._grid import show_beside_paper as show_beside_paper
 from ._grid import show_scores as show_scores
+from ._radar import radar_plot as radar_plot
 from ._verdicts import show_verdicts as show_verdicts
+
+# isort: split
+# Private: for stylelib's other packages.
+from ._display import as_csv as as_csv
+from ._display import collected as collected
+from ._display import show_html as show_html
+from ._highlights import show_highlights as show_highlights

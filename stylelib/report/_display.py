@@ -8,7 +8,9 @@ import html
 import io
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -22,9 +24,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _DPI = 170
+_page: ContextVar[list[str] | None] = ContextVar("page", default=None)
 
 
-def _escape(text: object) -> str:
+def escape(text: object) -> str:
     # JupyterLab typesets maths in any output, but never across the edge of an element.
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(text)))
 
@@ -34,10 +37,23 @@ def _unbroken(text: str) -> str:
     return re.sub(r" \[[−+\d.%]+, [−+\d.%]+\]", lambda found: found[0].replace(" ", "\u00a0"), text)
 
 
-def _show(markup: str, plain: str) -> None:
-    display(
-        {"text/html": f'<div class="stylelib mathjax_ignore">{markup}</div>', "text/plain": plain}, raw=True
-    )
+def show_html(markup: str, plain: str) -> None:
+    markup = f'<div class="stylelib mathjax_ignore">{markup}</div>'
+    if (page := _page.get()) is None:
+        display({"text/html": markup, "text/plain": plain}, raw=True)
+    else:
+        page.append(markup)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Inside this block, what would be shown goes into a list of HTML."""
+    page: list[str] = []
+    before = _page.set(page)
+    try:
+        yield page
+    finally:
+        _page.reset(before)
 
 
 def say(text: str | Mapping[str, str], *, lead: str = "") -> None:
@@ -46,8 +62,8 @@ def say(text: str | Mapping[str, str], *, lead: str = "") -> None:
         for own, paragraph in text.items():
             say(paragraph, lead=own)
         return
-    bold = f"<strong>{_escape(lead)}</strong> " if lead else ""
-    _show(f"<p>{bold}{_escape(_unbroken(text))}</p>", f"{lead} {text}".strip())
+    bold = f"<strong>{escape(lead)}</strong> " if lead else ""
+    show_html(f"<p>{bold}{escape(_unbroken(text))}</p>", f"{lead} {text}".strip())
 
 
 def _cell(value: Any, spec: str) -> str:
@@ -65,7 +81,7 @@ def _cell(value: Any, spec: str) -> str:
 
 
 def _lines(text: str) -> str:
-    lines = [_escape(_unbroken(line)) for line in text.split("\n")]
+    lines = [escape(_unbroken(line)) for line in text.split("\n")]
     return "".join(f"<div>{line}</div>" for line in lines) if len(lines) > 1 else lines[0]
 
 
@@ -76,7 +92,7 @@ def _kind(values: list[Any]) -> str:
     return "prose" if any(len(str(value)) > 32 for value in values) else "label-text"
 
 
-def _to_csv(table: pd.DataFrame) -> str:
+def as_csv(table: pd.DataFrame) -> str:
     """The table in full precision. Text that a spreadsheet would take for a formula gets a leading quote."""
 
     def inert(value: Any) -> Any:
@@ -105,7 +121,7 @@ def show_table(
     kinds = [f' class="{_kind(table[name].tolist())}"' for name in table]
     cells = [[_cell(*pair) for pair in zip(row, specs, strict=True)] for row in table.itertuples(index=False)]
     head = "".join(
-        f'<th scope="col"{kind}>{_escape(name)}</th>' for name, kind in zip(table, kinds, strict=True)
+        f'<th scope="col"{kind}>{escape(name)}</th>' for name, kind in zip(table, kinds, strict=True)
     )
     body = "".join(
         "<tr>"
@@ -114,15 +130,15 @@ def show_table(
         for row in cells
     )
     # The byte-order mark tells Excel that the file is UTF-8.
-    data = base64.b64encode(_to_csv(table).encode("utf-8-sig")).decode()
+    data = base64.b64encode(as_csv(table).encode("utf-8-sig")).decode()
     name = "-".join(re.findall("[a-z0-9]+", caption.lower())[:5]) or "table"
     link = f'<a download="{name}.csv" href="data:text/csv;base64,{data}">CSV</a>'
     grid = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     grid = f'<div class="scrolls" tabindex="0">{grid}</div>'
     if folded:
         grid = f"<details><summary>Show {len(table)} rows</summary>{grid}</details>"
-    _show(
-        f'<figure class="table-figure"><figcaption>{_escape(caption)} {link}</figcaption>{grid}</figure>',
+    show_html(
+        f'<figure class="table-figure"><figcaption>{escape(caption)} {link}</figcaption>{grid}</figure>',
         f"{caption}\n{pd.DataFrame(cells, columns=table.columns).to_string(index=False)}",
     )
 
@@ -136,8 +152,8 @@ def show_figure(figure: "Figure", caption: str, *, alt: str) -> None:
         figure.savefig(image, format="png", dpi=_DPI)
     source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
     width = round(100 * figure.get_figwidth())
-    _show(
+    show_html(
         f'<figure class="plot-figure"><img src="{source}" width="{width}" alt="{html.escape(alt)}">'
-        f"<figcaption>{_escape(caption)}</figcaption></figure>",
+        f"<figcaption>{escape(caption)}</figcaption></figure>",
         f"[Figure] {caption}",
     )

@@ -64,8 +64,6 @@ def cross_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str) -> 
         low, high = min(0, numbers.min()), max(0.05, numbers.max())
         ends = (low - 0.04 * (high - low), high + 0.06 * (high - low))
         axis.plot(ends, ends, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
-        for name, place, side in ((y, (0.03, 0.95), "left"), (x, (0.98, 0.03), "right")):
-            axis.text(*place, f"more {name}", transform=axis.transAxes, ha=side, color=GREY, style="italic")
         axis.set(xlabel=x, ylabel=y, xlim=ends, ylim=ends)
     add_legend(figure, {name: Line2D([], [], linestyle="", **look) for name, look in series.items()})
     return figure
@@ -147,35 +145,6 @@ def density_plot(table: pd.DataFrame, *, values: list[str], hue: str) -> Figure:
             )
         axis.set(xlabel=column, ylabel="density")
     add_legend(figure, {name: Line2D([], [], **line) for name, line in lines.items()})
-    return figure
-
-
-@style()
-def radar_plot(table: pd.DataFrame, *, value: str, spoke: str, hue: str, panel: str) -> Figure:
-    """A closed line for each `hue`, with 0 at the centre."""
-    series, groups, spokes = looks(table[hue]), _by(table, panel), list(table[spoke].unique())
-    titles = (title for title, _ in groups)
-    figure, axes = panels(titles, columns=2, height=3.1, subplot_kw={"projection": "polar"})
-    angles = np.linspace(0, 2 * np.pi, len(spokes) + 1)
-    handles = {}
-    axis: Any
-    for axis, (_, group) in zip(axes, groups, strict=True):
-        for name, line in _by(group, hue):
-            radii = line.set_index(spoke)[value].reindex([*spokes, spokes[0]])
-            [handles[name]] = axis.plot(angles, radii, markersize=3.5, **series[name])
-        # Half a step round from upright keeps every label clear of the title and the next panel.
-        axis.set(
-            theta_offset=np.pi / 2 - angles[1] / 2, theta_direction=-1, rlabel_position=-180 / len(spokes)
-        )
-        axis.set_xticks(angles[:-1], [str(name).replace("_", " ") for name in spokes])
-        axis.set(yticks=[0.25, 0.5, 0.75, 1], ylim=(0, max(1.1, 1.03 * table[value].max())))
-        axis.tick_params(axis="y", labelsize=7, labelcolor=GREY)
-        axis.tick_params(axis="x", pad=-1)
-        for angle, label in zip(angles, axis.get_xticklabels(), strict=False):
-            label.set(horizontalalignment="left" if angle + angles[1] / 2 < np.pi else "right", fontsize=8)
-        axis.spines["polar"].set_visible(False)
-        axis.grid(True)
-    add_legend(figure, handles)
     return figure
 
 

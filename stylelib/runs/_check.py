@@ -29,7 +29,15 @@ from stylelib.text import (
 )
 
 _EXTRAS = {"cluster": "distributed", "tensorflow": "tensorflow"}
-_FIRST_DOMAIN_ONLY = ("regression", "generalisation", "audit", "shortcut", "distilling", "training")
+_FIRST_DOMAIN_ONLY = (
+    "regression",
+    "generalisation",
+    "audit",
+    "attribution",
+    "shortcut",
+    "distilling",
+    "training",
+)
 
 Runs = Iterable[tuple[str, Mapping[str, Any]]]  # Each chapter, with its parameters.
 

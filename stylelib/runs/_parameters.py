@@ -95,7 +95,7 @@ def all_names() -> set[str]:
     return {name for path in notebooks().values() for name in declared(path)}
 
 
-def check(name: str, value: Any, annotation: Any) -> None:
+def check_parameter(name: str, value: Any, annotation: Any) -> None:
     """Stop at a value of the wrong type, naming the nearest valid choice where there are choices."""
     try:
         TypeAdapter(annotation).validate_python(value, strict=True)

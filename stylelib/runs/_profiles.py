@@ -39,7 +39,7 @@ def load_profile(name_or_file: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise StylelibError(f"The profile {path} is not a set of parameters: write lines of `name: value`.")
     check_format(values.pop("format_version", FORMAT_VERSION))
-    _parameters.check("profile_values", grouped := values.pop("profile_values", {}), dict)
+    _parameters.check_parameter("profile_values", grouped := values.pop("profile_values", {}), dict)
     return {"profile": path.stem} | with_recipe({}, grouped | values)
 
 
@@ -98,5 +98,5 @@ def settle(
         check_folder_name(values["run_name"], "run_name")
     for found in declared:
         for name in values.keys() & found.keys():
-            _parameters.check(name, values[name], found[name].annotation)
+            _parameters.check_parameter(name, values[name], found[name].annotation)
     return values

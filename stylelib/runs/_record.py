@@ -41,9 +41,9 @@ def _code(cells: list[str]) -> str:
 def circumstances(cells: list[str]) -> dict[str, Any]:
     """The part of a record that the parameters do not give."""
     return {
-        "code": _code(cells),
-        "corpora": provenance.corpora,
-        "models": provenance.models,
+        **({"code": _code(cells)} if cells else {}),
+        "corpora": dict(provenance.corpora),
+        "models": dict(provenance.models),
         "libraries": _machine.libraries(),
         "commit": _machine.commit(),
         "hardware": _machine.hardware(),
@@ -60,10 +60,10 @@ def _hardware(machine: dict[str, Any]) -> str:
 
 
 def describe(record: dict[str, Any], folder: Path | None) -> None:
-    changed, workers = record["changed"], record.get("workers")
+    changed, workers, profile = record["changed"], record.get("workers"), record["parameters"].get("profile")
     say(
-        f"These results were computed on {record['finished'][:10]} under the profile "
-        f"{record['parameters']['profile']}"
+        f"These results were computed on {record['finished'][:10]}"
+        + (f" under the profile {profile}" if profile else "")
         + (f", with other values for {listed(f'“{name}”' for name in changed)}" if changed else "")
         + f", on {_hardware(record['hardware'])}. "
         + (f"UAR ran on a cluster's workers, with {listed(map(_hardware, workers))}. " if workers else "")

@@ -21,7 +21,7 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     given = _apply_profile(namespace, declared, injected)
     for name, parameter in declared.items():
         namespace[name] = _plain(namespace[name])
-        _parameters.check(name, namespace[name], parameter.annotation)
+        _parameters.check_parameter(name, namespace[name], parameter.annotation)
 
     provenance.corpora.clear()
     provenance.models.clear()
@@ -81,7 +81,7 @@ def _apply_profile(namespace: dict[str, Any], declared: dict[str, Any], injected
 
     profile, values = namespace["profile"], namespace.get("profile_values", {})
     _profiles.check_folder_name(profile, "profile")
-    _parameters.check("profile_values", values, dict)
+    _parameters.check_parameter("profile_values", values, dict)
     _profiles.check_names(values, profile, declared)
     values = _profiles.with_recipe(_profiles.with_recipe({}, values), dict.fromkeys(injected))
     taken = (values.keys() & declared.keys()) - injected
@@ -106,7 +106,9 @@ def _show_published(
     values = {name: recorded(namespace[name]) for name in declared if name in measuring}
     study = _profiles.load_profile("study")
     # Where the study kept the notebook's default, any other value in the cell is the reader's.
-    edited = theirs.keys() - study.keys() - {"recipe"} if in_cell else set()
+    # Copies of earlier notebooks have another recipe, and no token limit that fits itself to the corpus.
+    newer = {"recipe", "tokens"} if theirs.get("tokens") == 0 else {"recipe"}
+    edited = theirs.keys() - study.keys() - newer if in_cell else set()
     for name in sorted(values.keys() & (given | edited)):
         if values[name] not in (theirs.get(name, declared[name].default), study.get(name)):
             made = f"with {name} = {theirs[name]!r}" if name in theirs else f"without {name}"

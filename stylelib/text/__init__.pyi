@@ -16,9 +16,11 @@ from ._window import each_document as each_document
 
 # isort: split
 # Private: for stylelib's other packages.
+from ._content_words import ContentWords as ContentWords
 from ._distilled import DISTILLED as DISTILLED
 from ._distilled import DISTILLED_BASE as DISTILLED_BASE
 from ._distilled import DISTILLED_PAIRS as DISTILLED_PAIRS
+from ._features import neutral_features as neutral_features
 from ._missing import tagger_command as tagger_command
 from ._paraphrase_files import is_paraphrase_file as is_paraphrase_file
 from ._paraphrase_files import read_paraphrases as read_paraphrases
@@ -26,5 +28,7 @@ from ._schemas import PERTLE as PERTLE
 from ._schemas import TERTLE as TERTLE
 from ._schemas import as_schema as as_schema
 from ._spacy import DEFAULT_TAGGER as DEFAULT_TAGGER
+from ._typography import EMOJI as EMOJI
 from ._words import WORD_RULES as WORD_RULES
+from ._words import word_spans as word_spans
 from ._words import words as words

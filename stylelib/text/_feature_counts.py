@@ -40,8 +40,11 @@ INDEXES = (
 _TOKEN = regex.compile(rf"({WORD}(?:(?<=\d)[.,](?=\d){WORD})*)|{EMOJI}|(\S)\2*")
 
 
-def counted_features(text: str, sentences: int, cmudict: Path) -> dict[tuple[str, str], float]:
-    """Features by (family, name) of a `spelt` text. Those that need a word are left out if it has none."""
+def counted_features(text: str, sentences: int, cmudict: Path | None) -> dict[tuple[str, str], float]:
+    """Features by (family, name) of a `spelt` text.
+
+    Those that need a word are left out if it has none, and those that need English if there is no `cmudict`.
+    """
     tokens = [word for word, _ in _TOKEN.findall(text)]
     words = Counter(filter(None, tokens))
     characters = Counter(text)
@@ -57,10 +60,14 @@ def counted_features(text: str, sentences: int, cmudict: Path) -> dict[tuple[str
         | rates({"sentence length": len(tokens)}, sentences),
     }
     if words:
+        families["structural"] |= _word_structure(words)
+        families["indexes"] = _richness(words)
+    if words and cmudict:
         syllables = {word: _readability.syllables(word.lower(), cmudict) for word in words}
-        families["structural"] |= _word_structure(words, syllables)
+        per_word = sum(syllables[word] * count for word, count in words.items()) / words.total()
+        families["structural"]["syllables per word"] = per_word
         families["function_words"] = rates(_function_words(words), words.total())
-        families["indexes"] = _richness(words) | _reading_ease(words, syllables, sentences)
+        families["indexes"] |= _reading_ease(words, syllables, per_word, sentences)
     return {(family, name): value for family, values in families.items() for name, value in values.items()}
 
 
@@ -82,14 +89,13 @@ def _function_words(words: Counter[str]) -> dict[str, int]:
     return {name: found[name] for name in (*FUNCTION_WORDS, OVERALL_RATE)}
 
 
-def _word_structure(words: Counter[str], syllables: Mapping[str, int]) -> dict[str, float]:
+def _word_structure(words: Counter[str]) -> dict[str, float]:
     top = max(words.values())
     spectrum = Counter(words.values())
     totals = {
         "word length": sum(len(word) * count for word, count in words.items()),
         "short words": sum(count for word, count in words.items() if len(word) <= 3),
         "hapax legomena": spectrum[1],
-        "syllables per word": sum(syllables[word] * count for word, count in words.items()),
         "word frequency class": sum(
             count * math.floor(math.log2((top + 1) / count + 1)) for count in words.values()
         ),
@@ -107,10 +113,11 @@ def _richness(words: Counter[str]) -> dict[str, float]:
     }
 
 
-def _reading_ease(words: Counter[str], syllables: Mapping[str, int], sentences: int) -> dict[str, float]:
+def _reading_ease(
+    words: Counter[str], syllables: Mapping[str, int], per_word: float, sentences: int
+) -> dict[str, float]:
     n = words.total()
     length = n / sentences
-    per_word = sum(syllables[word] * count for word, count in words.items()) / n
     hard = 100 * sum(count for word, count in words.items() if syllables[word] >= 3) / n
     familiar = _readability.familiar()
     unfamiliar = 100 * sum(count for word, count in words.items() if word.lower() not in familiar) / n

@@ -2,8 +2,9 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from numbers import Integral
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from stylelib import cache
 from stylelib._runtime.errors import POSITION, StylelibError, as_texts
-from stylelib.corpora import SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
+from stylelib.corpora import HAN, SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
 from stylelib.text._feature_counts import INDEXES, MARKS, OVERALL_RATE, STRUCTURAL, counted_features, rates
 from stylelib.text._feature_tags import ENTITIES, PUNCTUATION_TAGS, TAGS, tag_counts
 from stylelib.text._function_words import FUNCTION_WORDS
@@ -21,6 +22,7 @@ from stylelib.text._readability import familiar_words_file
 from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_version
 from stylelib.text._stanza import language_of
 from stylelib.text._typography import TYPOGRAPHY_RULES, plain, spelt
+from stylelib.text._words import word_spans
 
 FAMILIES = {
     "letters": tuple(string.ascii_lowercase),
@@ -82,7 +84,8 @@ def style_features(
     if language := foreign_language(texts):
         raise StylelibError(
             f"These texts look like {language}, and the 301 features count English words and tags: give "
-            "English texts, or test an encoder on these with `stylelib audit`, which leaves the features out."
+            "English texts, or test an encoder on these with `stylelib audit`, which probes those that need "
+            "no English."
         )
     rows = _cached_rows(texts, tagger, workers) if texts else []
     values = np.frombuffer(bytearray().join(rows), dtype="<f8").reshape(len(texts), len(_COLUMNS))
@@ -95,6 +98,22 @@ def style_features(
         names=["family", "name"],
     )
     return pd.DataFrame(values, columns=columns).rename_axis(index=POSITION if relabelled else None)
+
+
+def neutral_features(texts: Iterable[str]) -> pd.DataFrame:
+    """Those of the features that need no English: no tags, entities, function words or syllables."""
+    rows = []
+    for text in texts:
+        sentences = len(sentence_spans(text))
+        if HAN.search(text):
+            # Spaces part the words, and the marks become a keyboard's.
+            cuts = [0, *(end for _, end in word_spans(text)), len(text)]
+            text = " ".join(text[start:end] for start, end in pairwise(cuts))
+            text = unicodedata.normalize("NFKC", text).replace("。", ".")
+        rows.append(counted_features(spelt(text), sentences, None))
+    columns = [column for column in _COLUMNS if any(column in row for row in rows)]
+    values = [[row.get(column, 0.0) for column in columns] for row in rows]
+    return pd.DataFrame(values, columns=pd.MultiIndex.from_tuples(columns, names=["family", "name"]))
 
 
 def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[bytes]:

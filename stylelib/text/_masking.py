@@ -38,7 +38,7 @@ def mask(
     An English one refuses texts that are plainly in another language.
     """
     masked, pseudowords = [], isinstance(schema, str) and schema.endswith("pseudowords")
-    for text, spans in zip(*_choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
+    for text, spans in zip(*choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
         parts, position = [], 0
         for start, end, pos in spans:
             parts += [text[position:start], _PSEUDOWORDS[pos] if pseudowords else mask_token]
@@ -58,7 +58,7 @@ def masked_share(
 ) -> float:
     """The share of words that `mask` changes. Words are counted alike under every schema."""
     changed = total = 0
-    for text, spans in zip(*_choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
+    for text, spans in zip(*choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
         ends = [end for _, end, _ in spans]
         for start, end in word_spans(text):
             following = bisect_right(ends, start)
@@ -106,7 +106,7 @@ def _tagged(texts: list[str], tagger: str, window: Window | None) -> tuple[list[
     ]
 
 
-def _choose(
+def choose(
     texts: list[str],
     schema: AnySchema,
     tagger: str,

@@ -42,8 +42,12 @@ def tag(texts: list[str], tagger: str) -> list[list[Tag]]:
     return [[(start, end, UPOS[code]) for start, end, code in tokens] for tokens in rows]
 
 
+def tagger_language(tagger: str) -> str:
+    return _stanza.language_of(tagger) or pipeline_language(tagger)
+
+
 def reads_english(tagger: str) -> bool:
-    return (_stanza.language_of(tagger) or pipeline_language(tagger)) in ("en", "english")
+    return tagger_language(tagger) in ("en", "english")
 
 
 @memoised

@@ -16,9 +16,8 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from traitlets.config import Config
 
 from stylelib import load_encoder
-from stylelib.card import audit_sample
 from stylelib.cli import main
-from stylelib.corpora import load_corpus, split_sentences
+from stylelib.corpora import audit_sample, load_corpus, split_sentences
 from stylelib.measures import chance_mrr
 from stylelib.runs._parameters import FOLDER
 from stylelib.text import Window
@@ -156,7 +155,7 @@ def test_only_form_minds_typography_and_holds_punctuation(card):
     assert edits["known:matter", "case"] == edits["known:matter", "plain"]
     assert edits["known:form", "paraphrased"] < edits["known:form", "plain"]
     assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
-    assert re.search(r"known:form\. Flattening .* clearly relies on [\w, ]*punctuation", card[1].text)
+    assert re.search(r"known:form\. Of its score .* clearly relies on [\w, ]*punctuation", card[1].text)
 
 
 @pytest.mark.slow
@@ -183,7 +182,7 @@ def test_every_test_runs_or_gives_its_reason(card):
     )
     [left] = report["left_out"]
     assert "stylelib data fetch stel" in left["reason"] and left["reason"] in page.text
-    assert f"That shortens {report['corpus']['truncated']:,} of the 1,920" in page.text
+    assert f"which shortens {report['corpus']['truncated']:,} of the 1,920" in page.text
     assert report["corpus"]["truncated"] > 0
 
 
@@ -191,7 +190,7 @@ def test_every_test_runs_or_gives_its_reason(card):
 def test_the_page_stands_alone_and_holds_no_text_names_or_paths(card, folder):
     report, page = card
     assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
-    assert not page.select("script") and page.select_one("figure")["class"] == ["plot-figure"]
+    assert not page.select("script") and page.select_one("figure th:nth-child(3)").text == "clear winner"
     both = page.text + json.dumps(report)
     corpus = load_corpus("nps-chat")
     assert not [name for name in set(corpus["author"]) if name in both]
@@ -246,7 +245,7 @@ def test_live_encoders_take_stel_where_the_corpus_has_one_author(edits, tmp_path
         "alternative_2": "wrens!",
     }
     tasks = pd.DataFrame([sentences | {"correct": 2, "component": "marks"}] * 3)
-    monkeypatch.setattr("stylelib.corpora.stel_tasks", lambda: tasks)
+    monkeypatch.setattr("stylelib.card._sections.general.stel_tasks", lambda: tasks)
     pd.DataFrame({"author": "a", "text": sentences}).to_csv(corpus := tmp_path / "a.csv", index=False)
     edits |= {"audited": [marks, Words()], "corpus_language": "en"}
     report, page = audit(tmp_path, "--encoder", "known:form", "--corpus", corpus)
@@ -271,11 +270,17 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(edits, folder, tmp_pa
         tmp_path, "--encoder", "known:form", "--encoder", "own.json", "--corpus", "klein.csv", "--quote"
     )
 
-    assert {row["test"] for row in report["results"]} == {"amount of text", "edited queries"}
+    assert {row["test"] for row in report["results"]} == {
+        "amount of text",
+        "axes",
+        "masking",
+        "edited queries",
+    }
     reasons = {row["test"]: row["reason"] for row in report["left_out"]}
-    assert "does not look English" in reasons["the two axes"]
+    assert "TertLE stands in" in page.text
+    assert "does not look English" in reasons["paraphrasing"]
     assert "needs 40 authors" in reasons["AUC"]
-    assert "needs 20 authors" in reasons["the 301 features"]
+    assert "needs 20 authors, and the corpus has 12" in reasons["the 301 features"]
     assert "not in the corpus's language" in reasons["style against topic"]
     assert report["features"] == []
     assert results(report, "amount of text", "MRR").loc[("own.json", "2"), "value"] == 1

@@ -1,7 +1,11 @@
 import numpy as np
 import pandas as pd
+import pytest
 
-from stylelib.card import Card, axes_findings, edit_findings, radar_findings, sample_findings
+from stylelib.card import Card
+from stylelib.card._sections.axes import axes_findings
+from stylelib.card._sections.features import radar_findings
+from stylelib.card._sections.wording import edit_findings
 
 
 def draws(scores):
@@ -27,10 +31,10 @@ def test_only_a_clear_loss_names_a_habit():
     scores = {"fussy": (0.5, 0.3, 0.5, 0.2), "easy": (0.5, 0.5, 0.5, 0.4), "deaf": (0, 0, 0, 0)}
     edits = ["plain", "case", "punctuation", "all typography"]
     above = draws({(edit, name): own[edits.index(edit)] for name, own in scores.items() for edit in edits})
-    found = edit_findings(above, pd.Series(dict.fromkeys(scores, "encoder")), ["case", "punctuation"])
+    found = edit_findings(above, pd.Series(dict.fromkeys(scores, "encoder")))
     assert list(found) == ["fussy.", "easy."]
-    assert "costs it 60%" in found["fussy."] and found["fussy."].endswith("clearly relies on case.")
-    assert found["easy."].endswith("No one edit clearly hurts it.")
+    assert "typography costs 60%" in found["fussy."] and found["fussy."].endswith("clearly relies on case.")
+    assert found["easy."].endswith("No one habit clearly matters to it.")
 
 
 def test_encoders_are_not_ranked_if_none_beats_guessing_the_features():
@@ -38,15 +42,28 @@ def test_encoders_are_not_ranked_if_none_beats_guessing_the_features():
         card = Card({"good": "encoder", "floor": "baseline"})
         errors = pd.DataFrame({"good": [error] * 10, "floor": 2.0}).reset_index(names="item")
         errors = errors.melt("item", var_name="encoder").assign(condition="all families")
-        return radar_findings(card.t_tests("features", "MSE", errors), card)
+        card.t_tests("features", "MSE", errors)
+        return radar_findings(card)
 
     assert found(0.9) == {"Over all families,": "good beats the baselines."}
     assert "their order means nothing" in found(1.1)[""]
 
 
-def test_cautions_come_only_with_their_cause():
-    size = {"authors": 0, "corpus": "posts.csv", "tokenizer": "roberta"}
-    assert sample_findings(size, pd.Series({"model": "encoder"}), 0) == {}
-    found = sample_findings(size | {"corpus": "brown"}, pd.Series({"v.csv": "file"}), 1200)
-    assert list(found) == ["UAR", "A caution.", "v.csv is a file of vectors."]
-    assert "1,200 other authors" in found["UAR"]
+@pytest.mark.parametrize(
+    ("means", "winner", "best_of_ours"),
+    [
+        ([9, 5, 1, 0], "a", "a"),
+        ([9, 9, 1, 0], None, None),
+        ([5, 1, 9, 0], "c", "a"),
+        ([1, 1, 9, 9], None, None),
+    ],
+)
+def test_a_winner_beats_every_other_column(means, winner, best_of_ours):
+    card = Card({"a": "encoder", "b": "encoder", "c": "baseline", "d": "baseline"})
+    values = pd.DataFrame(np.random.default_rng(0).normal(means, 1, (30, 4)), columns=list("abcd"))
+    table = values.reset_index(names="item").melt("item", var_name="encoder").assign(condition="all")
+    card.t_tests("test", "MRR", table)
+    card.t_tests("test", "MSE", table.assign(value=-table["value"]))
+    for key in [("test", "MRR", "all"), ("test", "MSE", "all")]:
+        assert (card.winner(key, list("abcd")), card.winner(key, list("ab"))) == (winner, best_of_ours)
+    assert not set(card.tables()["comparisons"]["encoder"]) & {"c", "d"}

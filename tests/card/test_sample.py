@@ -1,9 +1,12 @@
+import re
+
 import pandas as pd
 import pytest
 
 from stylelib import StylelibError
-from stylelib.card import audit_sample
-from stylelib.corpora import Authors, load_corpus, tell_language
+from stylelib.card import draw_sample
+from stylelib.card._sections.method import is_named
+from stylelib.corpora import Authors, audit_sample, load_corpus, tell_language
 
 
 @pytest.fixture
@@ -29,6 +32,7 @@ def numbers(episode):
     [
         ([40] * 20 + [5] * 80, 20, 16),
         ([40] * 19 + [9] * 80, 99, 4),
+        ([40] * 19 + [9] * 3, 22, 4),
         ([32] * 11 + [2], 11, 16),
         ([40] * 9 + [3], 10, 1),
         ([1] * 30, 0, 0),
@@ -88,6 +92,84 @@ def test_only_the_authors_of_a_file_of_vectors(sample):
     assert sorted(sample([4] * 5, among=[{"a1", "a2", "b"}]).names) == ["a1", "a2"]
     with pytest.raises(StylelibError, match="exactly as the corpus spells"):
         sample([4] * 5, among=[{"A1"}])
+
+
+def books(authors, works, paragraphs):
+    """A row a book, each with a title page. A paragraph says where it is."""
+    prose = "It was a long day, and all that was said in it is set down here at its proper length. " * 2
+
+    def book(author, work):
+        body = (f"At {work}-{place}. {prose}" for place in range(paragraphs))
+        return "\n\n".join([f"BOOK {work}", f"By {author}", *body])
+
+    rows = [(author, book(author, work)) for author in authors for work in range(works)]
+    return pd.DataFrame(rows, columns=["author", "text"])
+
+
+def places(episode):
+    return [tuple(map(int, re.match(r"At (\d+)-(\d+)", text).groups())) for text in episode]
+
+
+def test_an_episode_is_spread_over_works_and_within_them():
+    found = draw_sample(books(["Ash", "Elm"], 4, 400), {})
+    query, target = places(found.queries[0]), places(found.targets[0])
+    assert [work for work, _ in query] == [0, 1] * 8 and [work for work, _ in target] == [2, 3] * 8
+    # A book's first tenth and last twentieth are passed over, and the rest is cut in eight.
+    assert [place for _, place in query[::2]] == pytest.approx(
+        [40 + 42.5 * (n + 0.5) for n in range(8)], abs=2
+    )
+    assert found.works == [2, 2] and found.apart == [True, True]
+
+
+def test_articles_give_a_passage_each_without_their_bylines():
+    found = draw_sample(books(["Ash", "Elm"], 40, 12), {}, characters=600)
+    assert [work for work, _ in places(found.queries[0])] == list(range(16))
+    assert [work for work, _ in places(found.targets[0])] == list(range(24, 40))
+    assert {text.count("At ") for text in found.queries[0]} == {3}
+    whole = draw_sample(books(["Ash", "Elm"], 2, 16), {})
+    assert places(whole.queries[0]) == [(0, place) for place in range(16)]
+
+
+def test_a_long_document_stays_whole_if_the_hint_says_so():
+    assert draw_sample(books(["Ash", "Elm"], 2, 40), {"cut": False}).queries[0][0].startswith("BOOK 0")
+
+
+def test_authors_of_one_work_are_taken_only_for_want_of_others():
+    several, single = books([f"s{n}" for n in range(20)], 2, 40), books([f"o{n}" for n in range(5)], 1, 40)
+    assert all(name.startswith("s") for name in draw_sample(pd.concat([several, single]), {}).names)
+    few = draw_sample(pd.concat([several[:4], single]), {})
+    assert sorted(few.apart) == [False] * 5 + [True] * 2
+    assert all(not set(query) & set(target) for query, target in zip(few.queries, few.targets, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("counts", "options", "reason"),
+    [
+        ([4] * 12, {}, "It needs 40 authors, and the corpus has 12."),
+        ([4] * 50, {"authors": 12}, "the corpus has 50, but the sample has 12, because audit_authors is 12."),
+        ([4] * 12 + [1] * 38, {}, "the sample has 12, because 38 have a single document."),
+        ([32] * 30 + [4] * 20, {}, "because 20 lack the text for a query and a target of 16 documents."),
+    ],
+)
+def test_the_reason_for_too_few_authors_is_the_true_one(sample, counts, options, reason):
+    assert sample(counts, **options).lacks(authors=40).endswith(reason)
+
+
+@pytest.mark.parametrize(
+    ("author", "text", "named"),
+    [
+        ("Jane Austen", "by Miss AUSTEN.", True),
+        ("Austen, Jane", "Jane came in.", False),
+        ("AaronPressman", "as Pressman's report says", True),
+        ("young", "He was Young's friend.", True),
+        ("Edward Young", "He was young, said Youngman.", False),
+        ("reddit-0001", "I saw it on Reddit.", False),
+        ("fig_4", "signed, fig_4", True),
+        ("1984", "It was 1984.", False),
+    ],
+)
+def test_a_name_shows_by_its_surname_or_whole(author, text, named):
+    assert is_named(author, ["Nothing here.", text]) == named
 
 
 @pytest.mark.parametrize(

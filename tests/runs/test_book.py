@@ -162,6 +162,24 @@ def test_the_shortcut_repeats_the_frozen_uars_and_trains_others(site, home):
     assert len(ranks.query("backbone == 'frozen'").merge(measured(home, "masking").tables["ranks"])) == 3 * 8
 
 
+def test_the_attribution_chapter_divides_each_score_and_names_an_author(site, home, tmp_path):
+    speeches = load_corpus("presidents").groupby("author").head(40)[:120]
+    papers = speeches.assign(work=speeches["author"] + (speeches.index // 10).astype(str))
+    last = papers[-10:].assign(author="disputed", work="No. 1", text=lambda rows: " ".join(rows["text"]))
+    pd.concat([papers[:-10], last[:1]]).to_csv(path := tmp_path / "papers.csv", index=False)
+    assert main(["run", "attribution", "--profile", "smoke", "-p", "federalist_corpus", str(path)]) == 0
+    (home / "_build" / "notebooks" / "smoke" / "attribution.ipynb").unlink()
+    [folder] = (home / "data" / "results").glob("smoke-*/attribution")
+    tables = load_measurements(folder).tables
+    totals = tables["totals"].set_index(["encoder", "query"])
+    parts = totals[["content words", "function words", "typography"]].sum(axis=1)
+    assert len(totals) == 2 * 3 and parts.tolist() == pytest.approx(
+        totals.eval("score - blank").tolist(), abs=1e-5
+    )
+    assert tables["federalist"]["method"].tolist() == ["UAR", "SBERT", "4-grams", "Delta"]
+    assert set(tables["federalist"]["author"]) <= set(papers["author"])
+
+
 def test_settings_are_compared_on_validation_authors(site, home):
     domains = "{informative: {corpus: brown-informative, train: 12, validation: 11, test: 8}}"
     assert main(["run", "settings", "--profile", "smoke", "-p", "domains", domains]) == 0
@@ -170,7 +188,9 @@ def test_settings_are_compared_on_validation_authors(site, home):
     assert list(load_measurements(folder).tables["ranks"].groupby("encoder").size()) == [11] * 4
 
 
-@pytest.mark.parametrize("name", ["audit", "benchmarks", "distilling", "settings", "shortcut", "training"])
+@pytest.mark.parametrize(
+    "name", ["attribution", "audit", "benchmarks", "distilling", "settings", "shortcut", "training"]
+)
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
 
@@ -203,7 +223,17 @@ def test_tertle_runs_on_chinese(home, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    [*EXPERIMENTS, "shortcut", "settings", "distilling", "training", "audit", "benchmarks", "verdicts"],
+    [
+        *EXPERIMENTS,
+        "shortcut",
+        "settings",
+        "distilling",
+        "training",
+        "audit",
+        "attribution",
+        "benchmarks",
+        "verdicts",
+    ],
 )
 def test_any_cell_can_be_run_again(site, home, tmp_path, monkeypatch, name):
     """Last cell first, so that each meets whatever the later ones have left behind."""

@@ -66,7 +66,9 @@ def test_a_parameter_means_the_same_in_every_notebook_and_in_train():
     seen = {}
     for declared in [*map(_parameters.declared, NOTEBOOKS), _train._PARAMETERS]:
         for name, parameter in declared.items():
-            _parameters.check(name, parameter.default, parameter.annotation)
+            _parameters.check_parameter(name, parameter.default, parameter.annotation)
+            if (name, parameter.default) == ("tokens", 0):  # The card's, which fits itself to the corpus.
+                continue
             first = seen.setdefault(name, parameter)
             assert first.annotation == parameter.annotation, name
             assert first.default == parameter.default or name in OWN_DEFAULTS, name

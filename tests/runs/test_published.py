@@ -49,10 +49,14 @@ def test_the_published_book_works_offline_on_a_phone(site, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", [*EXPERIMENTS, "settings", "shortcut", "distilling", "training"])
+@pytest.mark.parametrize(
+    "name", [*EXPERIMENTS, "settings", "shortcut", "distilling", "training", "audit", "attribution"]
+)
 def test_the_tables_were_made_with_the_profile_that_the_manual_names(name):
     declared = _parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
-    profile = load_profile("study" if name in ("settings", "training") else "study-frozen")
+    profile = load_profile(
+        "study" if name in ("settings", "training", "audit", "attribution") else "study-frozen"
+    )
     usual = {key: found.default for key, found in declared.items()} | profile | {"profile": "study"}
     used = load_published(name).record["parameters"]
     assert [key for key in used.keys() - set(HOW_TO_RUN) if used[key] != usual[key]] == []

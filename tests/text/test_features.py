@@ -13,7 +13,7 @@ from joblib import Parallel
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
-from stylelib.text import _feature_tags, _features
+from stylelib.text import _feature_tags, _features, neutral_features
 from stylelib.text._features import style_features
 from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_folder
 
@@ -251,3 +251,15 @@ def test_a_pipeline_without_english_tags_is_refused(tmp_path):
     spacy.blank("en").to_disk(tmp_path)
     with pytest.raises(StylelibError, match="lacks English Penn Treebank tags"):
         style_features(["text"], tagger=str(tmp_path))
+
+
+def test_the_neutral_features_are_some_of_the_301_and_read_any_language():
+    text = "We sold 2 boats, didn't we? Yes; we did."
+    neutral, whole = neutral_features([text]), style_features([text])
+    assert neutral.iloc[0].tolist() == whole[neutral.columns].iloc[0].tolist()
+    assert neutral.shape[1] == 26 + 10 + 8 + 12 + 3
+    chinese = neutral_features(["今天天气很好，我们去公园。"]).iloc[0]
+    assert (
+        chinese["structural", "word length"] < 3
+        and chinese["punctuation", ","] == chinese["punctuation", "."] > 0
+    )

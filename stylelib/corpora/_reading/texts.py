@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from stylelib._runtime.errors import StylelibError
-from stylelib.corpora._cutting import cut_work, strip_gutenberg
+from stylelib.corpora._cutting import LONG_WORK, cut_work, strip_gutenberg
 from stylelib.corpora._reading.decoding import is_text, lines_of, open_text, whole_text
 from stylelib.corpora._reading.delimited import delimited_records
 from stylelib.corpora._reading.files import File
@@ -13,7 +13,6 @@ from stylelib.corpora._reading.layouts import credits_of
 from stylelib.corpora._reading.reading import NOT_TEXT, Reading, Row
 from stylelib.corpora._reading.times import Time
 
-LONG_WORK = 2000  # characters
 SPGC_BOOK = re.compile(r"(PG\d+)_(text|raw)\.txt")
 
 _NO_ONE = {"", "anonymous", "unknown", "various"}
@@ -98,11 +97,11 @@ def work_rows(
     author, time, work, topic = about
     if (text := whole_text(file, reading)) is not None:
         reading.formats[kind] += 1
-        for piece in documents(_own_writing(text).rstrip("\n"), reading):
+        for piece in documents(own_writing(text).rstrip("\n"), reading):
             yield author, piece, time, work, topic
 
 
-def _own_writing(text: str) -> str:
+def own_writing(text: str) -> str:
     """`text` without front matter, or without what Project Gutenberg adds."""
     book = strip_gutenberg(text)
     metadata = (_FRONT_MATTER if book == text else _CREDITS).match(book)

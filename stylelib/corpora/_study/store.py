@@ -18,7 +18,7 @@ from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA
 from stylelib.corpora._sizes import EPISODE_LENGTH
-from stylelib.corpora._study import blogs, books, labelled, lyrics, reddit, reviews, weibo
+from stylelib.corpora._study import blogs, books, federalist, labelled, lyrics, reddit, reviews, weibo
 from stylelib.corpora._study.filters import Counts
 from stylelib.corpora._study.sources import Files, download, local_copy, source_of, sources
 from stylelib.corpora._table import COLUMNS, documents_table, fingerprint
@@ -40,6 +40,7 @@ _BUILDERS: dict[str, Callable[[Files, Counts], pd.DataFrame]] = {
     "reuters": labelled.reuters,
     "mrpc": labelled.mrpc,
     "stel": labelled.stel,
+    "federalist": federalist.build,
 }
 
 

@@ -1,0 +1,1 @@
+"""Single decisions: who wrote a text, and which of its words say so."""

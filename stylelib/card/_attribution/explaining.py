@@ -1,0 +1,216 @@
+"""`explain`: which words and marks drive a match (Wang et al., §8), found by taking them out."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib.card._attribution.attributing import load_candidates
+from stylelib.card._attribution.candidates import Candidates
+from stylelib.card._attribution.passages import embed, load_reader, read
+from stylelib.card._attribution.pieces import KINDS, SPACE, TYPOGRAPHY, cut_up, retyped, without
+from stylelib.card._attribution.profiles import Profiles
+from stylelib.card._encoders import AuditedEncoder
+from stylelib.card._files import page, write_files
+from stylelib.corpora import Corpus, corpus_names, foreign_language
+from stylelib.report import collected, listed, say, show_highlights, show_table
+from stylelib.text import DEFAULT_TAGGER, ContentWords
+
+Scorer = Callable[[list[list[str]]], np.ndarray]  # From versions of a text, each as passages.
+
+_REMOVED, _DRAWS = 0.1, 5  # The share of the text that the check takes out, and how often at random.
+_LISTED = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why a text matches. It displays as the text, highlighted.
+
+    `tokens` has a row for each word, mark and space: its `document`, `text`, `kind` and `effect`.
+    `totals` has the `score`, that of a `blank` text, each kind's part of the difference, and what the score
+    loses without its `top` tenth of words and marks, and without as many at `random`.
+    """
+
+    tokens: pd.DataFrame
+    totals: pd.Series
+    note: str = ""
+
+    @property
+    def division(self) -> pd.Series:
+        """The parts of content words, function words and typography, which add up to score less blank."""
+        return self.totals[list(KINDS)]
+
+    @property
+    def top(self) -> pd.DataFrame:
+        """Each distinct word or mark with its `count` and its whole `effect`, the most helpful first."""
+        tokens = (
+            retyped(self.tokens).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False)["effect"]
+        )
+        table = tokens.agg(count="size", effect="sum").reset_index()
+        return table.sort_values("effect", ascending=False, kind="stable", ignore_index=True)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write it as a page, which holds the text."""
+        return save_page(Path(path), ["<h1>Why this text matches</h1>", self._repr_html_()])
+
+    def _repr_html_(self) -> str:
+        totals = self.totals
+        with collected() as parts:
+            say(self._summary())
+            show_highlights(
+                self.tokens,
+                "Blue words and marks raise the score, and orange ones with a wavy line lower it. The "
+                "darker, the more the score changes when every occurrence is taken out, divided among them.",
+            )
+            top = self.top.query("effect > 0").head(_LISTED)
+            top["text"] = [text if text.strip() else repr(text) for text in top["text"]]
+            show_table(top, "The words and marks that do most for the match.", "+.4f")
+            say(
+                f"Without its top words and marks, up to about a tenth of the text, the score loses "
+                f"{totals['top']:.3f}. Without as many at random it loses {totals['random']:.3f}.".replace(
+                    " -", " −"
+                ),
+                lead="Is this faithful?",
+            )
+        return "\n".join(parts)
+
+    def _summary(self) -> str:
+        parts = listed(f"{kind} {part:+.3f}" for kind, part in self.division.items())
+        score, blank = self.totals[["score", "blank"]]
+        text = f"The score is {score:.3f}, and a blank text's {blank:.3f}. The gap divides into {parts}."
+        return f"{text.replace(' -', ' −')} {self.note}".strip()
+
+    def __repr__(self) -> str:
+        return f"{self._summary()}\n{self.top.head(_LISTED).to_string(index=False)}"
+
+
+def save_page(path: Path, parts: list[str]) -> Path:
+    if path.suffix.lower() != ".html":
+        raise StylelibError(
+            f"An explanation is a web page, and {path.name} is not named as one: end it in .html."
+        )
+    return write_files(path.expanduser().parent, {path.name: page(parts)})
+
+
+def explain(
+    text: str | Iterable[str],
+    match: str | Iterable[str] | None = None,
+    *,
+    encoder: Any,
+    against: str | Iterable[str] | None = None,
+    corpus: Corpus | None = None,
+    hints: Mapping[str, Any] | None = None,
+    tagger: str = DEFAULT_TAGGER,
+    trust_remote_code: bool = False,
+) -> Explanation:
+    """Which words and marks of `text` make the encoder match it to another text, or attribute it.
+
+    Args:
+        text: A text, or a list of one writer's documents.
+        match: The text or documents that it is matched to. The score is the cosine between the two.
+        encoder: What `load_encoder` takes, by name or live.
+        against: Other text, whose cosine with `text` is taken off the score.
+        corpus: In place of those two, the candidates' works. The score is then `attribute_texts`'s margin.
+        hints: How to read `corpus`, as for `read_corpus`.
+        tagger: What tells content words from the rest, as for `mask`.
+        trust_remote_code: Whether to run code that comes with the model.
+    """
+    if (match is None) == (corpus is None) or (corpus is not None and against is not None):
+        raise StylelibError("Give either `match`, the text that this one is matched to, or else `corpus`.")
+    if isinstance(match, pd.DataFrame | os.PathLike) or (isinstance(match, str) and _names_a_corpus(match)):
+        raise StylelibError("`match` is the other text itself: give a corpus or its path as `corpus=`.")
+    readers = load_reader(encoder, trust_remote_code)
+    own = _passages(text, "text", readers)
+    if corpus is not None:
+        return explain_attribution([own], load_candidates(corpus, hints, readers), readers[0], tagger)[0]
+    others = [_passages(match, "match", readers)]
+    note = "The score is the cosine with the match."
+    if against is not None:
+        others.append(_passages(against, "against", readers))
+        note = "The score is the cosine with the match, less that with the other text."
+    first, *rest = embed(readers[0].encoder, others)
+    return _explained(own, first - sum(rest), others[0], readers[0], tagger, note)
+
+
+def explain_attribution(
+    texts: list[list[str]], candidates: Candidates, reader: AuditedEncoder, tagger: str
+) -> list[Explanation]:
+    """For each text, as its passages, why its nearest candidate is ahead of the next."""
+    profiles, explanations = Profiles(candidates, reader), []
+    names, known = candidates.names, [passage for work in candidates.works for passage in work]
+    for text, distances in zip(texts, profiles.distances(texts), strict=True):
+        first, second = np.argsort(distances, kind="stable")[:2]
+        note = f"The score is the margin of {names[first]} over {names[second]}."
+        direction = profiles.vectors[first] - profiles.vectors[second]
+        explanations.append(_explained(text, direction, known, reader, tagger, note))
+    return explanations
+
+
+def _names_a_corpus(text: str) -> bool:
+    return text in corpus_names() or (not text.isalpha() and len(text) > 3 and os.path.exists(text))  # noqa: PTH110
+
+
+def _passages(given: Any, name: str, readers: list[AuditedEncoder]) -> list[str]:
+    if not (found := read(as_texts([given] if isinstance(given, str) else given, name), readers)):
+        raise StylelibError(f"`{name}` is blank: give it something to read.")
+    return found
+
+
+def _explained(
+    text: list[str], direction: np.ndarray, others: list[str], reader: AuditedEncoder, tagger: str, note: str
+) -> Explanation:
+    """The score is the text's vector along `direction`. `others` help to tell its language and rare words."""
+
+    def score(versions: list[list[str]]) -> np.ndarray:
+        return embed(reader.encoder, versions).astype(float) @ direction
+
+    words = ContentWords(text + others, not foreign_language(text), tagger)
+    pieces = cut_up(text, words.spans(text))
+    # All occurrences go at once, since an encoder may only notice that a mark is there at all.
+    forms = retyped(pieces).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False).groups.values()
+    whole, *lacking = score(without(pieces, [(), *forms]))
+    effects = np.zeros(len(pieces))
+    for rows, left in zip(forms, lacking, strict=True):
+        effects[rows] = (whole - left) / len(rows)
+    ordered = sorted(forms, key=lambda rows: -effects[rows[0]])
+    totals = (
+        {"score": whole} | _division(pieces, whole, score) | _check(pieces, ordered, effects, whole, score)
+    )
+    return Explanation(pieces.assign(effect=effects), pd.Series(totals), f"{note} {words.description}")
+
+
+def _division(pieces: pd.DataFrame, whole: float, score: Scorer) -> dict[str, float]:
+    """Shapley's value of each kind: what it adds to the score, averaged over the orders of adding the three.
+
+    A capital cannot stay when its word goes, so what retyping the words costs is first given to typography.
+    """
+    sets = [frozenset(kinds) for size in range(len(KINDS) + 1) for kinds in combinations(KINDS, size)]
+    removals = [pieces.index[~pieces["kind"].isin([*kept, SPACE])] for kept in sets]
+    worth = dict(zip(sets, score(without(retyped(pieces), removals)), strict=True))
+    parts = dict.fromkeys(KINDS, 0.0) | {TYPOGRAPHY: whole - worth[sets[-1]]}
+    for order in permutations(KINDS):
+        for place, kind in enumerate(order):
+            gain = worth[frozenset(order[: place + 1])] - worth[frozenset(order[:place])]
+            parts[kind] += gain / math.factorial(len(KINDS))
+    return {"blank": worth[sets[0]], **parts}
+
+
+def _check(
+    pieces: pd.DataFrame, ordered: list[Any], effects: np.ndarray, whole: float, score: Scorer
+) -> dict[str, float]:
+    """What the score loses without the top pieces together, and without as many others."""
+    everything, top = pieces.index[pieces["kind"] != SPACE], list(ordered[0])
+    for rows in ordered[1:]:
+        if len(top) < _REMOVED * len(everything) and effects[rows[0]] > 0:
+            top += list(rows)
+    rng = np.random.default_rng(0)
+    draws = [rng.choice(everything, len(top), replace=False) for _ in range(_DRAWS)]
+    chosen, *random = whole - score(without(pieces, [top, *draws]))
+    return {"top": chosen, "random": float(np.mean(random))}
