@@ -37,6 +37,7 @@ parts:
       - file: book/manual/parameters
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder
+      - file: book/manual/attribution
       - file: book/manual/study-corpora
       - file: book/manual/paper
       - file: book/manual/models

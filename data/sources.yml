@@ -185,5 +185,5 @@ federalist:
       folder: DISCOVERY/federalist
       patterns: ["fp*.txt"]
       files: 85
-      megabytes: 1.3
+      megabytes: 1.2
       sha256: ae56fa586cd2e00adcc6672673430237394fd770b0c292f8bd9177006f3fef94

@@ -1,13 +1,12 @@
 """`audit`: the report card as a call."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from stylelib._runtime import provenance
-from stylelib._runtime.errors import as_items, unknown
+from stylelib._runtime.errors import StylelibError, as_items, unknown
 from stylelib.card._options import Options
 from stylelib.card._report_card import ReportCard
 from stylelib.card._sections import amount, axes, content, features, general, method, wording
@@ -44,8 +43,10 @@ def audit(encoders: Any, corpus: Corpus, *, tests: Iterable[str] | None = None, 
     if strays := [name for name in asked if name not in _TESTS]:
         raise unknown("test", strays[0], _TESTS)
     settled, started = Options.checked(options), time.monotonic()
-    if isinstance(encoders, str | os.PathLike) or not isinstance(encoders, list | tuple | Mapping):
+    if not isinstance(encoders, list | tuple | Mapping):
         encoders = [encoders]
+    if not encoders:
+        raise StylelibError("There is no encoder to audit: give at least one.")
     with provenance.apart():
         trial = Trial(encoders, corpus, settled)
         tables = method.measure_encoders(trial)

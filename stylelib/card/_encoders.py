@@ -146,8 +146,6 @@ def load_audited(names: Iterable[Any], *, trust_remote_code: bool = False) -> li
     given = names.values() if isinstance(names, Mapping) else names
     sources = [os.fspath(name) if isinstance(name, os.PathLike) else name for name in given]
     labels = list(map(str, names)) if isinstance(names, Mapping) else _labels(sources)
-    if not sources:
-        raise StylelibError("There is no encoder to audit: give at least one.")
     if taken := set(labels) & {baseline.label for baseline in _BASELINES}:
         raise StylelibError(f"The label {min(taken)!r} is a baseline's: give your encoder another.")
     encoders, files = [], []

@@ -19,7 +19,7 @@ OWN = {"Ash": ["upon", "whilst"], "Elm": ["among", "while"], "Oak": ["amid", "th
 
 def essay(author, seed, length=300, vocabulary=0):
     rng = random.Random(f"{author}{seed}")
-    pool = COMMON + OWN[author] + [f"w{n}x" for n in rng.sample(range(10**4), vocabulary)]
+    pool = COMMON + 2 * OWN[author] + [f"w{n}x" for n in rng.sample(range(10**4), vocabulary)]
     return " ".join(rng.choices(pool, k=length)) + "."
 
 

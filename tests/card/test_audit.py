@@ -15,6 +15,7 @@ from IPython.utils.capture import capture_output
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from traitlets.config import Config
 
+import stylelib
 from stylelib import load_encoder
 from stylelib.cli import main
 from stylelib.corpora import audit_sample, load_corpus, split_sentences
@@ -35,8 +36,11 @@ def bag(texts, keep):
 def is_content(token):
     return token.isalpha() and len(token) > 2 and token.lower() not in ENGLISH_STOP_WORDS
 
+def is_form(token):
+    return not token.isalnum() or token.lower() in ENGLISH_STOP_WORDS
+
 def form(texts):
-    return bag(texts, lambda tokens: [token for token in tokens if not is_content(token)])
+    return bag(texts, lambda tokens: [token for token in tokens if is_form(token)])
 
 def matter(texts):
     return bag(texts, lambda tokens: [token.lower() for token in tokens if is_content(token)])
@@ -122,21 +126,24 @@ def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
     report, page = card
     shares = results(report, "axes", "share of plain")["value"]
     assert shares["known:form", "style"] > 0.7 > shares["known:form", "content"]
-    # Masking rightly leaves it a little: its list of stop words lacks "hey", "dont" and "whats".
-    assert shares["known:matter", "content"] > 0.7 > 0.3 > shares["known:matter", "style"]
     assert "known:form leans to style." in page.text
-    assert "known:matter leans to content." in page.text
+    # Chat has too few content words to find anyone by.
+    brown = stylelib.audit("known:matter", "brown-informative", tests=["axes"], audit_authors=30)
+    shares = results({"results": brown.results}, "axes", "share of plain")["value"]
+    assert shares["known:matter", "content"] > 0.7 > 0.3 > shares["known:matter", "style"]
+    assert "known:matter leans to content." in brown._repr_html_()
 
 
 @pytest.mark.slow
 def test_random_vectors_are_at_chance_everywhere(card):
     table = pd.DataFrame(card[0]["results"]).query("encoder == 'Random'")
+    authors = card[0]["corpus"]["authors"]
     chance = {
-        "MRR": chance_mrr(60),
+        "MRR": chance_mrr(authors),
         "MRR above chance": 0,
         "EER": 0.5,
         "AUC": 0.5,
-        "R@8": 8 / 60,
+        "R@8": 8 / authors,
         "MSE": 1.05,
     }
     means = table.groupby("measure")["value"].mean()
@@ -182,7 +189,9 @@ def test_every_test_runs_or_gives_its_reason(card):
     )
     [left] = report["left_out"]
     assert "stylelib data fetch stel" in left["reason"] and left["reason"] in page.text
-    assert f"which shortens {report['corpus']['truncated']:,} of the 1,920" in page.text
+    assert (
+        f"which shortens {report['corpus']['truncated']:,} of the {report['corpus']['texts']:,}" in page.text
+    )
     assert report["corpus"]["truncated"] > 0
 
 

@@ -55,7 +55,8 @@ def value(card, test, encoder, condition, measure="MRR"):
 
 def test_a_card_has_the_asked_tests_and_saves_what_it_shows(posts, tmp_path, monkeypatch):
     monkeypatch.setattr("papermill.execute_notebook", None)
-    card = stylelib.audit({"<b>bag</b>": words, "noise": noise}, posts, tests=["retrieval", "masking"])
+    signed = posts.assign(text=posts["text"].str[:40] + " " + posts["author"])
+    card = stylelib.audit({"<b>bag</b>": words, "noise": noise}, signed, tests=["retrieval", "masking"])
     assert set(card.results["test"]) == {"amount of text", "masking"}
     assert card.left_out["test"].tolist() == ["AUC"]
 
@@ -72,8 +73,9 @@ def test_a_card_has_the_asked_tests_and_saves_what_it_shows(posts, tmp_path, mon
     assert "<b>bag</b>" in page.text and not page.select("b")
     assert "noise is no better than random at finding these authors." in page.text
     assert "bag</b> is no better than random at" not in page.text
+    assert "shows in 24 of the 24 queries" in page.text
     assert "only means the order of the files" in page.text
-    assert "of those audited, <b>bag</b>" in repr(card) or "↑  <b>bag</b>" in repr(card)
+    assert "<b>bag</b>" in next(line for line in repr(card).splitlines() if line.startswith("retrieval"))
     card.save(tmp_path / "report")
     (tmp_path / "report" / "report.json").write_text("Sales in March")
     with pytest.raises(StylelibError, match="not a file that stylelib wrote"):
@@ -141,7 +143,7 @@ def test_another_language_is_masked_by_tertle_and_probed(german, tiny_backbone):
         words, german, tests=["axes", "features", "paraphrase"], chinese_backbone=tiny_backbone
     )
     assert set(card.results["test"]) == {"axes", "features"}
-    families = {"letters", "numbers", "structural", "punctuation", "indexes"}
+    families = {"letters", "structural", "punctuation", "indexes"}  # All use the same digits.
     assert set(card.tables["features"]["family"]) == families
     assert "It looks like German." in card.left_out["reason"].item()
     assert "TertLE stands in" in card._repr_html_()
@@ -166,7 +168,7 @@ def test_another_language_is_masked_by_the_tagger_given(german, tiny_backbone, t
     [
         (words, {"tests": ["retreival"]}, "did you mean 'retrieval'"),
         (words, {"tests": "masking"}, "put it in a list"),
-        (words, {"authors": 5}, "did you mean 'audit_authors'"),
+        (words, {"audit_author": 5}, "did you mean 'audit_authors'"),
         (words, {"tokens": -1}, "tokens cannot be -1"),
         ([], {}, "no encoder to audit"),
         ({"Random": words}, {}, "is a baseline's"),

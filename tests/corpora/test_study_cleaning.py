@@ -10,6 +10,7 @@ import pytest
 from stylelib.corpora._study import (
     blogs,
     books,
+    federalist,
     filters,
     labelled,
     lyrics,
@@ -337,3 +338,16 @@ def test_stel_has_line_breaks_in_its_fields(build):
         labelled.stel, {"a.tsv": header + '0\t"it\'s\n""so""\n"\tit is\tc\td\t2\tQ\tcontraction\n'}
     )
     assert table.to_numpy().tolist() == [['it\'s\n"so"', "it is", "c", "d", 2, "contraction"]]
+
+
+def test_the_federalist_papers_are_unwrapped_and_credited(build):
+    table, _ = build(
+        federalist.build, {f"fp{n:02}.txt": f"PAPER {n} \n        ends.\n" for n in range(1, 86)}
+    )
+    assert table["author"].value_counts().to_dict() == {
+        "Hamilton": 51,
+        "Madison": 14,
+        "disputed": 12,
+        "Jay": 5,
+    }
+    assert table.loc[9, ["author", "text", "work"]].tolist() == ["Madison", "PAPER 10 ends.", "No. 10"]
