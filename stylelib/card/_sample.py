@@ -94,14 +94,16 @@ class AuditSample:
         return [both_ends(self.everyone.texts(name), MIN_DOCUMENTS) for name in rest[:count]]
 
     def across(self, column: str, documents: int) -> tuple[Episodes, Episodes]:
-        """Queries and targets that share no "topic", or no "work", of the authors who have enough of each."""
+        """Queries and targets that share no "topic", or no "work", of the authors who have enough of each.
+
+        A work's documents stand together, so that dealing them alternately puts it on both sides.
+        """
         if column == "work":
-            rows = [row for row, apart in enumerate(self.apart) if apart and self.everyone.has_works]
-            pairs = [(self.queries[row][:documents], self.targets[row][-documents:]) for row in rows]
+            shelves = map(self.everyone.shelf, self.names if self.everyone.has_works else [])
+            sides = [_in_other_works(shelf, documents) for shelf in shelves]
         else:
-            pairs = [
-                _episodes(self._by_topic(name, documents), documents, self._passage) for name in self.names
-            ]
+            sides = [self._by_topic(name, documents) for name in self.names]
+        pairs = [_episodes(both, documents, self._passage, together=True) for both in sides if both]
         pairs = [pair for pair in pairs if min(map(len, pair)) == documents]
         return [query for query, _ in pairs], [target for _, target in pairs]
 
@@ -230,5 +232,8 @@ def _in_any_works(works: list[Work], length: int) -> Sides:
     return [Work(documents[:half], running)], [Work(documents[half if running else -length :], running)]
 
 
-def _episodes(sides: Sides, length: int, characters: int) -> tuple[list[str], list[str]]:
-    return spread(sides[0], length, characters), spread(sides[1], length, characters)[::-1]
+def _episodes(
+    sides: Sides, length: int, characters: int, together: bool = False
+) -> tuple[list[str], list[str]]:
+    query, target = (spread(side, length, characters, together=together) for side in sides)
+    return query, target[::-1]

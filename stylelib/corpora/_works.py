@@ -55,15 +55,16 @@ def _body(pieces: list[str]) -> list[str]:
     return [piece for _, piece in dropwhile(lambda one: one[0] < 0.1 and len(one[1]) < _PARAGRAPH, shares)]
 
 
-def spread(works: Sequence[Work], length: int, characters: int) -> list[str]:
+def spread(works: Sequence[Work], length: int, characters: int, *, together: bool = False) -> list[str]:
     """At most `length` documents, taken from each work in turn, so that the first few are spread too.
 
     A running work gives evenly spaced passages: a paragraph, and those after it that fit in `characters`.
+    With `together`, the same documents come work by work.
     """
     turns = zip_longest(*([place] * min(length, len(work.documents)) for place, work in enumerate(works)))
     order = list(islice((place for turn in turns for place in turn if place is not None), length))
     taken = {place: iter(_take(works[place], count, characters)) for place, count in Counter(order).items()}
-    return [next(taken[place]) for place in order]
+    return [next(taken[place]) for place in (sorted(order) if together else order)]
 
 
 def _take(work: Work, count: int, characters: int) -> list[str]:

@@ -19,7 +19,7 @@ def show_highlights(tokens: pd.DataFrame, caption: str) -> None:
         if not abs(effect) > largest / 50:
             return escape(text)
         # The line tells the two signs apart without colour.
-        colour, line = (_FOR, "none") if effect > 0 else (_AGAINST, "underline wavy")
+        colour, line = (_FOR, "none") if effect > 0 else (_AGAINST, "underline")
         look = f"background: rgb({colour} / {_DARKEST * abs(effect) / largest:.2f}); text-decoration: {line}"
         title = html.escape(f"{kind}: {effect:+.4f}")
         return f'<mark style="color: inherit; {look}" title="{title}">{escape(text)}</mark>'

@@ -121,6 +121,12 @@ def test_an_episode_is_spread_over_works_and_within_them():
     assert found.works == [2, 2] and found.apart == [True, True]
 
 
+def test_dealing_an_episode_across_works_alternately_mixes_them():
+    table = books(["Ash", "Elm"], 4, 40)
+    [query, _], [target, _] = draw_sample(table.assign(work=table.index), {}).across("work", 8)
+    assert [work for work, _ in places(query + target)] == [0] * 4 + [1] * 4 + [2] * 4 + [3] * 4
+
+
 def test_articles_give_a_passage_each_without_their_bylines():
     found = draw_sample(books(["Ash", "Elm"], 40, 12), {}, characters=600)
     assert [work for work, _ in places(found.queries[0])] == list(range(16))

@@ -66,8 +66,9 @@ class Explanation:
             say(self._summary())
             show_highlights(
                 self.tokens,
-                "Blue words and marks raise the score, and orange ones with a wavy line lower it. The "
-                "darker, the more the score changes when every occurrence is taken out, divided among them.",
+                "Blue words and marks raise the score, and underlined orange ones lower it. The darker, the "
+                "more the score changes when all occurrences are taken out, divided among them. Each "
+                "paragraph is a passage that the encoder read by itself.",
             )
             top = self.top.query("effect > 0").head(_LISTED)
             top["text"] = [text if text.strip() else repr(text) for text in top["text"]]

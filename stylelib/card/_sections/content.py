@@ -12,7 +12,7 @@ from stylelib.report import dot_plot, say, show_figure, show_table
 from stylelib.text import each_document
 
 TABLES = ("masked", "across")
-_ACROSS = 8  # Documents a side. Few authors have whole episodes on two topics.
+ACROSS = 8  # Documents a side. Few authors have whole episodes on two topics.
 
 
 def search_masked(trial: Trial) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def measure_masking(trial: Trial) -> Tables:
 def measure_topics(trial: Trial) -> Tables:
     if reason := trial.sample.lacks(authors=LEAST_ITEMS):
         return left_out(reason, "across")
-    each = min(_ACROSS, trial.sample.documents)
+    each = min(ACROSS, trial.sample.documents)
     for column in ("topic", "work"):
         first, second = map(trial.cut, trial.sample.across(column, each))
         if len(first) >= LEAST_ITEMS:

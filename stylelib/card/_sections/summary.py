@@ -3,6 +3,7 @@
 import pandas as pd
 
 from stylelib.card._results import Card, Key
+from stylelib.card._sections.content import ACROSS
 from stylelib.card._sections.measured import Measured
 from stylelib.claims import Findings
 from stylelib.report import listed, say, show_table
@@ -11,6 +12,7 @@ from stylelib.report import listed, say, show_table
 def _rows(measured: Measured, card: Card) -> dict[str, Key]:
     size = measured.size
     whole, short = str(size["documents"]), f"in {size['edited documents']}-document queries"
+    apart = f"in {min(ACROSS, size['documents'])}-document queries"
     wanted = {
         ("masking", "MRR", "plain"): "retrieval",
         ("amount of text", "MRR", whole): "retrieval",
@@ -18,8 +20,8 @@ def _rows(measured: Measured, card: Card) -> dict[str, Key]:
         ("attribution", "accuracy", "held-out works"): "attribution",
         ("masking", "MRR", "masked"): "content words masked",
         ("axes", "MRR", "content"): "content words alone",
-        ("different topics", "MRR", "different topics"): "different topics",
-        ("different topics", "MRR", "different works"): "different works",
+        ("different topics", "MRR", "different topics"): f"different topics {apart}",
+        ("different topics", "MRR", "different works"): f"different works {apart}",
         ("edited queries", "MRR", "all typography"): f"typography flattened {short}",
         ("edited queries", "MRR", "paraphrased"): f"paraphrases {short}",
         ("style against topic", "EER", "style"): "broad styles",
@@ -31,12 +33,17 @@ def _rows(measured: Measured, card: Card) -> dict[str, Key]:
     return {label: key for key, label in wanted.items() if card.estimates(key)}
 
 
+def _guesses(card: Card, key: Key, name: str) -> bool:
+    """Whether it predicts the features no better than their average does."""
+    return key[1] == "MSE" and card.estimates(key)[name].value >= 1
+
+
 def _winner(card: Card, key: Key, kinds: pd.Series) -> str:
     everyone = list(card.estimates(key))
     audited = [name for name in everyone if kinds[name] != "baseline"]
     winner, best = card.winner(key, everyone), card.winner(key, audited)
-    if key[0] == "features" and min(mse.value for mse in card.estimates(key).values()) >= 1:
-        return "–"  # None does better than guessing the average.
+    if all(_guesses(card, key, name) for name in everyone):
+        return "–"
     if best and best != winner and len(audited) > 1:
         return f"{winner or 'none'}; of those audited, {best}"
     return winner or "–"
@@ -62,7 +69,11 @@ def random_findings(measured: Measured, card: Card) -> Findings:
     findings, rows = {}, _rows(measured, card)
     for name in measured.kinds.index[measured.kinds != "baseline"]:
         taken = [label for label, key in rows.items() if name in card.estimates(key)]
-        failed = [label for label in taken if not card.beats(rows[label], name, "Random")]
+        failed = [
+            label
+            for label in taken
+            if not card.beats(rows[label], name, "Random") or _guesses(card, rows[label], name)
+        ]
         if {"retrieval", "attribution"} & set(failed):
             findings[f"{name} is no better than random at finding these authors."] = (
                 f"It does not clearly beat random vectors on {len(failed)} of its {len(taken)} tests, so "
@@ -82,8 +93,8 @@ def show(measured: Measured, card: Card) -> None:
         show_table(
             table,
             "The main figure of each test, with an arrow for the better direction. A clear winner beats "
-            "every other column in a paired test. The sections below explain the tests, and give the "
-            "intervals.",
+            "every other column in a paired test, and a dash means that none does. The sections below "
+            "explain the tests, and give the intervals.",
             ".2f",
         )
     say(random_findings(measured, card))
