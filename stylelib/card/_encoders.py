@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,8 @@ from stylelib.encoders import (
 )
 
 Episodes = Sequence[Sequence[str]]
+
+_REPEATED = 0.1  # Rounding in bfloat16 moves a unit vector by less.
 
 
 def _cosine(queries: Any, targets: Any) -> np.ndarray:
@@ -99,6 +101,18 @@ class AuditedEncoder:
         vectors = np.array([self.file[author] for author in authors]) if self.file else None
         return None if vectors is None or vectors.shape[1] < 2 else _cosine(vectors[:, 0], vectors[:, 1])
 
+    def doubt(self, texts: Sequence[str]) -> str:
+        """A warning if a function gives `texts` that it has read other vectors in a second call."""
+        if not isinstance(self.encoder, Function) or not (some := [[text] for text in texts[:64:2]]):
+            return ""
+        first, second = self.encoder.encode(some), self.encoder.afresh().encode(some)
+        if first.shape == second.shape and np.linalg.norm(first - second, axis=1).max() < _REPEATED:
+            return ""
+        return (
+            f"{self.label} gives a text another vector when it reads it again, so its scores are too low. "
+            "Look for dropout, or for a vocabulary that is fitted in each call."
+        )
+
     def examine(self, texts: Sequence[str]) -> dict[str, Any]:
         """Its pooling and prompt, how many of `texts` it truncates and where, and how many it gives zeros.
 
@@ -138,16 +152,19 @@ _BASELINES = (
 )
 
 
-def load_audited(names: Iterable[Any], *, trust_remote_code: bool = False) -> list[AuditedEncoder]:
+def load_audited(
+    names: Iterable[Any], *, trust_remote_code: bool = False, taken: Collection[str] = ("UAR",)
+) -> list[AuditedEncoder]:
     """The encoders, named or live, then the three baselines, then any files of vectors.
 
-    The keys of a mapping are the labels.
+    The keys of a mapping are the labels. No label is a baseline's, or one of those `taken`.
     """
     given = names.values() if isinstance(names, Mapping) else names
     sources = [os.fspath(name) if isinstance(name, os.PathLike) else name for name in given]
-    labels = list(map(str, names)) if isinstance(names, Mapping) else _labels(sources)
-    if taken := set(labels) & {baseline.label for baseline in _BASELINES}:
-        raise StylelibError(f"The label {min(taken)!r} is a baseline's: give your encoder another.")
+    taken = {*taken, *(baseline.label for baseline in _BASELINES)}
+    labels = list(map(str, names)) if isinstance(names, Mapping) else _labels(sources, taken)
+    if clashes := taken.intersection(labels):
+        raise StylelibError(f"The card uses the label {min(clashes)!r} itself: give your encoder another.")
     encoders, files = [], []
     for name, label in zip(sources, labels, strict=True):
         if isinstance(name, str) and is_vector_file(name) and not is_function(name):
@@ -160,11 +177,10 @@ def load_audited(names: Iterable[Any], *, trust_remote_code: bool = False) -> li
     return [*encoders, *_BASELINES, *files]
 
 
-def _labels(encoders: list[Any]) -> list[str]:
+def _labels(encoders: list[Any], taken: set[str]) -> list[str]:
     """The last part of each name, or as many parts as tell it from the others."""
     names = [split_name(name)[0] if isinstance(name, str) else encoder_label(name) for name in encoders]
     paths = [Path(name).resolve() if name.startswith(".") else Path(name) for name in names]
-    taken = {"UAR", *(baseline.label for baseline in _BASELINES)}
     labels = [path.name for path in paths]
     for parts in range(2, 4):
         counts = Counter([*labels, *taken])

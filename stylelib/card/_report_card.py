@@ -66,6 +66,8 @@ class ReportCard:
         """Write `report.html` and `report.json` in `folder`, and give the page's path."""
         if self._record is None:
             raise StylelibError("This card has no record of what made it: save the one that `audit` gave.")
+        if Path(folder).suffix in (".html", ".json"):
+            raise StylelibError("A card is saved as two files: give a folder for them, such as 'report/'.")
         return write_files(Path(folder).expanduser(), report_files(self._parts(), self.tables, self._record))
 
     def show(self, section: str) -> None:
@@ -106,6 +108,7 @@ class ReportCard:
     def __repr__(self) -> str:
         table = summary.head_to_head(self._measured, self._card)
         lines = [table.to_string(float_format="{:.2f}".format, na_rep="–")] if len(table) else []
+        lines += map(" ".join, summary.findings(self._measured, self._card).items())
         lines += [f"Left out: {test}. {reason}" for test, reason in self.left_out.to_numpy()]
         return "\n".join(lines)
 

@@ -135,14 +135,15 @@ class Card:
         rows = [(key[2], *item) for key in keys for item in self._results[key].items()]
         return pd.DataFrame(rows, columns=["condition", "encoder", measure])
 
-    def beats(self, key: Key, one: str, other: str) -> bool:
-        return (one, other) in self._wins[key]
+    def beats_random(self, key: Key, name: str) -> bool:
+        """Without Holm's correction, which would make the answer depend on what else is audited."""
+        [row] = self._comparisons[key].query("encoder == @name and against == 'Random'").itertuples()
+        return row.p < _LEVEL and (row.difference.value < 0) == self.lower_is_better(key)
 
     def winner(self, key: Key, among: list[str]) -> str | None:
         """The one that clearly beats all the others, if any does."""
-        return next(
-            (one for one in among if all(self.beats(key, one, other) for other in {*among} - {one})), None
-        )
+        wins = self._wins[key]
+        return next((one for one in among if all((one, other) in wins for other in {*among} - {one})), None)
 
     def _compared(self) -> pd.DataFrame:
         columns = [*_KEYS, "encoder", "against", "difference", "p", "Holm p", "verdict"]

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.card._encoders import AuditedEncoder, load_audited
 from stylelib.card._options import Options
 from stylelib.card._sample import draw_sample
@@ -40,7 +39,8 @@ class Trial:
     """Every encoder reads the same text: each document up to `tokens` tokens."""
 
     def __init__(self, encoders: Any, corpus: Corpus, options: Options) -> None:
-        given = load_audited(encoders, trust_remote_code=options.trust_remote_code)
+        taken = ["UAR"] if options.uar_authors else []
+        given = load_audited(encoders, trust_remote_code=options.trust_remote_code, taken=taken)
         # No encoder is given text that another cannot read.
         most = max(_LIMITS[0], min([_LIMITS[-1], *filter(None, (one.token_limit for one in given))]))
         self.options = options
@@ -65,8 +65,6 @@ class Trial:
         # Paraphrasing is slow, so the queries that are edited are fewer and shorter.
         self.short = [query[: options.edited_documents] for query in self.queries[: options.edited_queries]]
         if options.uar_authors:
-            if any(one.label == "UAR" for one in given):
-                raise StylelibError("`uar_authors` adds an encoder labelled UAR: give yours another label.")
             uar = self.settings.train(self.cut(sample.others(options.uar_authors)))
             given.insert(0, AuditedEncoder("UAR", uar))
         self.encoders = {one.label: one for one in given}

@@ -74,7 +74,8 @@ def _take(work: Work, count: int, characters: int) -> list[str]:
     for start, end in pairwise([*((2 * part + 1) * size // (2 * count) for part in range(count)), size]):
         passage = work.documents[start]
         for following in work.documents[start + 1 : end]:
-            if len(passage) + len(following) > characters:
+            # A heading or a line of dialogue would waste the passage.
+            if len(passage) + len(following) > characters and len(passage) > characters / 4:
                 break
             passage += f"\n\n{following}"
         passages.append(passage)

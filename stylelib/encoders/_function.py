@@ -49,7 +49,12 @@ class Function(Encoder):
         if isinstance(self._source, str | type) or not callable(self._function):
             raise StylelibError(
                 f"The encoder {self._name!r} cannot be called: give a function from texts to vectors, or an "
-                "object with `encode`."
+                "object with `encode`. Vectors that are already made go in a file, or to `probe`."
+            )
+        if hasattr(self._function, "save_pretrained") and hasattr(self._function, "forward"):
+            raise StylelibError(
+                f"The encoder {self._name!r} reads tokens, not texts: give a function that tokenises the "
+                "texts and pools its output, or save it with its tokenizer and give the folder."
             )
         # A live function or model can change between two calls, as when it is trained further.
         self._known: dict[str, Any] | None = {} if isinstance(source, str) else None
@@ -97,15 +102,16 @@ class Function(Encoder):
             if not frames:
                 raise self._error(f"raised {_cause(error)}", "make it take a list of strings") from error
             place = f"{Path(frames[0].filename).name}, line {frames[0].lineno}"
-            raise self._error(f"raised {_cause(error)}", f"look at {place}") from error
+            empty = ", and let it take an empty text, as edits leave some" if "" in texts else ""
+            raise self._error(f"raised {_cause(error)}", f"look at {place}{empty}") from error
         if hasattr(result, "detach"):
             result = result.detach().cpu().double()
         try:
             vectors = np.asarray(result.toarray() if sparse.issparse(result) else result, np.float64)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, RuntimeError):
             raise self._error(
                 f"returned a {type(result).__name__} that is no table of numbers",
-                "return rows of one length, a row for each text",
+                "return rows of one length, a row for each text, as one array or tensor",
             ) from None
         if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.shape[1]:
             raise self._error(

@@ -101,7 +101,7 @@ def as_csv(table: pd.DataFrame) -> str:
     columns: dict[Any, tuple[Any, ...]] = {}
     for name, values in table.items():
         if any(isinstance(value, Estimate) for value in values):
-            parts = [value if isinstance(value, Estimate) else (None,) * 3 for value in values]
+            parts = [value if isinstance(value, Estimate) else (inert(value), None, None) for value in values]
             columns |= dict(zip([name, f"{name} low", f"{name} high"], zip(*parts, strict=True), strict=True))
         else:
             columns[name] = tuple(map(inert, values))

@@ -83,6 +83,17 @@ def test_a_tie_names_nobody():
     assert pd.isna(row.author) and row.margin == 0
 
 
+def test_a_baseline_that_counts_nothing_names_nobody():
+    found = attribute_texts(["Feigen"], corpus({"Ash": 4, "Elm": 4}), encoder=words)
+    assert found[["4-grams", "Delta"]].isna().all(axis=None)
+
+
+def test_a_candidate_with_only_empty_texts_is_named(capsys):
+    empty = pd.DataFrame({"author": ["Ash", "Oak"], "text": None})
+    attribute_texts(["of the"], pd.concat([corpus({"Ash": 2, "Elm": 2}), empty]), encoder=words)
+    assert capsys.readouterr().err == "Left out 1 author(s) whose texts are all empty, such as 'Oak'.\n"
+
+
 def test_one_work_each_is_enough_and_is_warned_of(capsys):
     found = attribute_texts([essay("Elm", "a")], corpus({"Ash": 1, "Elm": 1}), encoder=words)
     assert found["author"].item() == "Elm" and found["trials"].item() == 8
@@ -106,6 +117,7 @@ def test_passages_lose_nothing_and_fit_the_encoder(tiny_backbone):
     ("texts", "sizes", "message"),
     [
         ("one text", {"Ash": 2, "Elm": 2}, "put it in a list"),
+        ([__file__], {"Ash": 2, "Elm": 2}, "names a file"),
         ([], {"Ash": 2, "Elm": 2}, "is empty"),
         ([""], {"Ash": 2, "Elm": 2}, "is blank"),
         (["a text"], {"Ash": 2}, "has one author"),
@@ -147,7 +159,8 @@ def test_the_command_reads_files_folders_and_tables(command, tmp_path, capsys):
     page = BeautifulSoup((tmp_path / "why.html").read_text(), "html.parser")
     assert len(page.select("h2")) == 3 and not page.select("i")
     assert page.select_one("td").text in OWN["Ash"]
-    assert command("letters", "--out", "found.csv") == 0
+    (tmp_path / "column.csv").write_text('text,\n"upon it, whilst",\n')
+    assert command("column.csv", "--out", "found.csv") == 0
 
 
 @pytest.mark.parametrize(

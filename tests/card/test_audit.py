@@ -162,7 +162,8 @@ def test_only_form_minds_typography_and_holds_punctuation(card):
     assert edits["known:matter", "case"] == edits["known:matter", "plain"]
     assert edits["known:form", "paraphrased"] < edits["known:form", "plain"]
     assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
-    assert re.search(r"known:form\. Of its score .* clearly relies on [\w, ]*punctuation", card[1].text)
+    assert edits["known:form", "punctuation"] < 0.8 * edits["known:form", "plain"]
+    assert re.search(r"known:form\. Of its score .* typography costs [5-9]\d%", card[1].text)
 
 
 @pytest.mark.slow

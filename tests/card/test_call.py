@@ -131,6 +131,14 @@ def test_the_token_limit_fits_the_documents_and_the_shortest_reader(posts, tiny_
     assert tokens(long, short_reader) == 48
 
 
+def test_an_encoder_that_never_repeats_itself_is_said_to_be_random_in_print(posts):
+    rng = np.random.default_rng(0)
+    encoders = {"dice": lambda texts: rng.normal(size=(len(texts), 8)), "bag": words}
+    printed = repr(stylelib.audit(encoders, posts, tests=["retrieval"]))
+    assert "dice is no better than random" in printed
+    assert "dice gives a text another vector" in printed and "bag gives" not in printed
+
+
 def test_five_authors_are_told_apart_by_their_works(posts):
     card = stylelib.audit(words, posts[: 5 * 8], tests=["retrieval"])
     assert value(card, "attribution", "character 4-grams", "held-out works", "accuracy") > 0.4
@@ -171,7 +179,7 @@ def test_another_language_is_masked_by_the_tagger_given(german, tiny_backbone, t
         (words, {"audit_author": 5}, "did you mean 'audit_authors'"),
         (words, {"tokens": -1}, "tokens cannot be -1"),
         ([], {}, "no encoder to audit"),
-        ({"Random": words}, {}, "is a baseline's"),
+        ({"Random": words}, {}, "uses the label 'Random' itself"),
         ([3], {}, "cannot be called"),
     ],
 )

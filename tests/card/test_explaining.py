@@ -50,6 +50,11 @@ def test_against_takes_off_what_the_other_text_shares():
     assert effects.to_dict() == pytest.approx({"figs": 0.5, "and": 0, "wrens": -0.5}, abs=1e-6)
 
 
+def test_against_is_the_mean_cosine_with_its_episodes():
+    found = explain("a b", "a", against=["a"] * 16 + ["b"] * 16, encoder=counting("a", "b"))
+    assert found.totals["score"] == pytest.approx(0, abs=1e-6)
+
+
 def test_an_attribution_is_explained_by_its_own_margin():
     known, bag = (
         load_corpus("presidents").groupby("author").head(30)[:90],

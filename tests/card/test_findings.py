@@ -33,7 +33,9 @@ def test_only_a_clear_loss_names_a_habit():
     above = draws({(edit, name): own[edits.index(edit)] for name, own in scores.items() for edit in edits})
     found = edit_findings(above, pd.Series(dict.fromkeys(scores, "encoder")))
     assert list(found) == ["fussy.", "easy."]
-    assert "typography costs 60%" in found["fussy."] and found["fussy."].endswith("clearly relies on case.")
+    assert "typography costs 60%" in found["fussy."] and found["fussy."].endswith(
+        "clearly relies on case (40%)."
+    )
     assert found["easy."].endswith("No one habit clearly matters to it.")
 
 
@@ -67,3 +69,14 @@ def test_a_winner_beats_every_other_column(means, winner, best_of_ours):
     for key in [("test", "MRR", "all"), ("test", "MSE", "all")]:
         assert (card.winner(key, list("abcd")), card.winner(key, list("ab"))) == (winner, best_of_ours)
     assert not set(card.tables()["comparisons"]["encoder"]) & {"c", "d"}
+
+
+def test_beating_random_does_not_depend_on_what_else_is_audited():
+    names = [*"abcde", "Random"]
+    card = Card(dict.fromkeys(names, "encoder") | {"Random": "baseline"})
+    values = pd.DataFrame(0.0, index=range(30), columns=names).assign(a=[1.45, -0.55] * 15)  # t = 2.4
+    card.t_tests(
+        "test", "MRR", values.reset_index(names="item").melt("item", var_name="encoder").assign(condition="")
+    )
+    assert set(card.tables()["comparisons"]["verdict"]) == {"cannot be told apart"}
+    assert [card.beats_random(("test", "MRR", ""), name) for name in "ab"] == [True, False]

@@ -65,7 +65,7 @@ def test_a_download_has_full_precision_and_no_formula(shown):
         {
             "=name": ["=1+1", "-x", "@a", "a\r=b"],
             "n": -1.23456,
-            "MRR": [Estimate(0.5, 0.25, 0.75)] * 3 + [None],
+            "MRR": [Estimate(0.5, 0.25, 0.75)] * 2 + [0.125, None],
         }
     )
     show_table(table, "Caption", ".1f")
@@ -74,6 +74,7 @@ def test_a_download_has_full_precision_and_no_formula(shown):
     header, *rows = csv.reader(io.StringIO(data, newline=""))
     assert header == ["'=name", "n", "MRR", "MRR low", "MRR high"]
     assert rows[0] == ["'=1+1", "-1.23456", "0.5", "0.25", "0.75"]
+    assert [row[2:] for row in rows[2:]] == [["0.125", "", ""], ["", "", ""]]
     assert [row[0] for row in rows[1:]] == ["'-x", "'@a", "a\r=b"]
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib._runtime.errors import StylelibError, as_items, as_texts
 from stylelib._runtime.ties import ahead
 from stylelib.card._attribution.candidates import Candidates
-from stylelib.card._attribution.passages import load_reader, read
+from stylelib.card._attribution.passages import is_path, load_reader, read
 from stylelib.card._attribution.profiles import Profiles
 from stylelib.card._encoders import AuditedEncoder
 from stylelib.corpora import Authors, Corpus
@@ -47,6 +47,9 @@ def attribute_texts(
         that ties, has no author.
     """
     index = texts.index if isinstance(texts, pd.Series) else None
+    texts = list(as_items(texts, "texts"))
+    if any(map(is_path, texts)):
+        raise StylelibError("`texts` names a file: give the text that it holds, or use `stylelib attribute`.")
     if not (texts := as_texts(texts)):
         raise StylelibError("`texts` is empty: give at least one text to attribute.")
     readers = load_reader(encoder, trust_remote_code)
@@ -79,8 +82,9 @@ def load_candidates(
 ) -> Candidates:
     everyone = Authors(corpus, hints or {}, 0)
     candidates = Candidates(everyone, sorted(everyone.counts), readers)
-    readers[0].examine([passage for work in candidates.works for passage in work])
-    for note in candidates.notes:
+    known = [passage for work in candidates.works for passage in work]
+    readers[0].examine(known)
+    for note in filter(None, [*candidates.notes, readers[0].doubt(known)]):
         print(f"Note: {note}", file=sys.stderr)
     return candidates
 
@@ -90,10 +94,11 @@ def _choices(profiles: Profiles, names: list[str], texts: dict[int, list[str]]) 
     lengths = [2 ** int(math.log2(sum(map(len, text)))) for text in texts.values()]
     trials = {length: profiles.held_out(length) for length in set(lengths)}
     rows = []
-    for distances, length in zip(profiles.distances(list(texts.values())), lengths, strict=True):
+    found, blank = profiles.distances(list(texts.values())), profiles.distances_of_nothing()
+    for distances, length in zip(found, lengths, strict=True):
         first, second = np.argsort(distances, kind="stable")[:2]
         margin, known = distances[second] - distances[first], trials[length]
-        decided = ahead(np.array(margin), tied=0)
+        decided = ahead(np.array(margin), tied=0) and not np.allclose(distances, blank, rtol=0, atol=1e-9)
         rows.append(
             {
                 "author": names[first] if decided else None,

@@ -14,12 +14,12 @@ import pandas as pd
 from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.card._attribution.attributing import load_candidates
 from stylelib.card._attribution.candidates import Candidates
-from stylelib.card._attribution.passages import embed, load_reader, read
+from stylelib.card._attribution.passages import embed, is_path, load_reader, mean_episodes, read
 from stylelib.card._attribution.pieces import KINDS, SPACE, TYPOGRAPHY, cut_up, retyped, without
 from stylelib.card._attribution.profiles import Profiles
 from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._files import page, write_files
-from stylelib.corpora import Corpus, corpus_names, foreign_language
+from stylelib.corpora import Corpus, foreign_language
 from stylelib.report import collected, listed, say, show_highlights, show_table
 from stylelib.text import DEFAULT_TAGGER, ContentWords
 
@@ -117,7 +117,8 @@ def explain(
         text: A text, or a list of one writer's documents.
         match: The text or documents that it is matched to. The score is the cosine between the two.
         encoder: What `load_encoder` takes, by name or live.
-        against: Other text, whose cosine with `text` is taken off the score.
+        against: Other text, whose cosine with `text` is taken off the score. Both cosines are then averaged
+            over runs of 16 passages, so that the longer side has no advantage.
         corpus: In place of those two, the candidates' works. The score is then `attribute_texts`'s margin.
         hints: How to read `corpus`, as for `read_corpus`.
         tagger: What tells content words from the rest, as for `mask`.
@@ -125,19 +126,23 @@ def explain(
     """
     if (match is None) == (corpus is None) or (corpus is not None and against is not None):
         raise StylelibError("Give either `match`, the text that this one is matched to, or else `corpus`.")
-    if isinstance(match, pd.DataFrame | os.PathLike) or (isinstance(match, str) and _names_a_corpus(match)):
+    if isinstance(match, pd.DataFrame) or is_path(match):
         raise StylelibError("`match` is the other text itself: give a corpus or its path as `corpus=`.")
     readers = load_reader(encoder, trust_remote_code)
     own = _passages(text, "text", readers)
     if corpus is not None:
         return explain_attribution([own], load_candidates(corpus, hints, readers), readers[0], tagger)[0]
-    others = [_passages(match, "match", readers)]
-    note = "The score is the cosine with the match."
-    if against is not None:
-        others.append(_passages(against, "against", readers))
-        note = "The score is the cosine with the match, less that with the other text."
-    first, *rest = embed(readers[0].encoder, others)
-    return _explained(own, first - sum(rest), others[0], readers[0], tagger, note)
+    reader, matched = readers[0], _passages(match, "match", readers)
+    if against is None:
+        [direction], note = embed(reader.encoder, [matched]), "The score is the cosine with the match."
+    else:
+        # Not at unit length: the longer side averages more noise away, and would be nearer to any text.
+        first, second = mean_episodes(reader.encoder, [matched, _passages(against, "against", readers)])
+        direction, note = (
+            first - second,
+            "The score is the cosine with the match, less that with the other text.",
+        )
+    return _explained(own, direction, matched, reader, tagger, note)
 
 
 def explain_attribution(
@@ -154,11 +159,9 @@ def explain_attribution(
     return explanations
 
 
-def _names_a_corpus(text: str) -> bool:
-    return text in corpus_names() or (not text.isalpha() and len(text) > 3 and os.path.exists(text))  # noqa: PTH110
-
-
 def _passages(given: Any, name: str, readers: list[AuditedEncoder]) -> list[str]:
+    if is_path(given):
+        raise StylelibError(f"`{name}` names a file: give the text that it holds.")
     if not (found := read(as_texts([given] if isinstance(given, str) else given, name), readers)):
         raise StylelibError(f"`{name}` is blank: give it something to read.")
     return found

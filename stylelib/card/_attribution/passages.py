@@ -1,6 +1,7 @@
 """A text of any length as passages that an encoder reads whole, and those as one vector."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -21,10 +22,16 @@ _BREAKS = [
 
 def load_reader(encoder: Any, trust_remote_code: bool) -> list[AuditedEncoder]:
     """The encoder, then 4-grams and Delta."""
-    first, *rest = load_audited([encoder], trust_remote_code=trust_remote_code)
+    first, *rest = load_audited([encoder], trust_remote_code=trust_remote_code, taken=())
     if first.kind != "encoder":
         raise StylelibError("A file of vectors cannot read a new text: give a model or a function.")
     return [first, *rest[:2]]
+
+
+def is_path(text: Any) -> bool:
+    """Whether a file's name was given in place of its text. A bare word is taken for a word."""
+    named = isinstance(text, str) and re.search(r"\w[./\\]\w|\w/$", text) and os.path.exists(text)  # noqa: PTH110
+    return isinstance(text, os.PathLike) or bool(named)
 
 
 def passages(work: Work, readers: Sequence[AuditedEncoder]) -> list[str]:
@@ -57,11 +64,16 @@ def _halved(texts: Iterable[str], fits: Callable[[str], bool]) -> list[str]:
 
 
 def embed(encoder: Any, texts: Sequence[list[str]]) -> np.ndarray:
-    """For each list of passages, the mean of its episodes, none of which is longer than UAR's."""
+    """A row of unit length for each list of passages."""
+    return unit(mean_episodes(encoder, texts))
+
+
+def mean_episodes(encoder: Any, texts: Sequence[list[str]]) -> np.ndarray:
+    """For each list of passages, the mean vector of its episodes, none of which is longer than UAR's."""
     counts = [math.ceil(len(text) / EPISODE_LENGTH) for text in texts]
     episodes = [
         text[part * len(text) // count : (part + 1) * len(text) // count]
         for text, count in zip(texts, counts, strict=True)
         for part in range(count)
     ]
-    return unit(np.add.reduceat(encoder.encode(episodes), np.cumsum([0, *counts[:-1]])))
+    return np.add.reduceat(encoder.encode(episodes), np.cumsum([0, *counts[:-1]])) / np.array(counts)[:, None]

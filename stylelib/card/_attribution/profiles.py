@@ -64,6 +64,10 @@ class Profiles:
         """From each text, as its passages, to each candidate."""
         return self._distances(self._embed(texts), self.vectors)
 
+    def distances_of_nothing(self) -> np.ndarray | float:
+        """Those of a text in which a baseline finds nothing that it counts. An encoder is not asked."""
+        return self.distances([[""]])[0] if self._reader.kind == "baseline" else math.nan
+
     def held_out(self, characters: float = math.inf) -> pd.DataFrame:
         """A row for each trial, in which a known work is taken from its `author` and cut to `characters`.
 

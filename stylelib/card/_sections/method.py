@@ -11,6 +11,7 @@ from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured
 from stylelib.card._trial import EXAMPLE, Tables, Trial
 from stylelib.claims import Findings
+from stylelib.corpora import EPISODE_LENGTH
 from stylelib.measures import chance_mrr
 from stylelib.report import say, show_table
 
@@ -50,7 +51,9 @@ def measure_sample(trial: Trial) -> Tables:
         "edited documents": min(trial.options.edited_documents, sample.documents),
         "content words": trial.content_words.description if "masked" in trial.edits else "",
         "UAR": trial.settings.describe() if trial.options.uar_authors else "",
-        "notes": " ".join(sample.notes),
+        "notes": " ".join(
+            filter(None, [*sample.notes, *(one.doubt(read) for one in trial.readers.values())])
+        ),
     }
     # The example is English, so in another language the corpus's tagger and paraphraser leave it alone.
     edits = [edit for edit in trial.edits if trial.english or edit in ("plain", "all typography")]
@@ -95,6 +98,10 @@ def sample_findings(size: Mapping[str, Any], parameters: Mapping[str, Any]) -> F
         "Names.": f"The author's own surname or user name shows in {size['named in queries']:,} of the "
         f"{authors:,} queries, and in {size['named in targets']:,} of the targets.",
     }
+    if size["documents"] < EPISODE_LENGTH:
+        findings["Short queries."] = (
+            f"Too few authors have {4 * size['documents']} distinct documents, which longer ones would take."
+        )
     if size["same work"]:
         findings["The same work."] = (
             f"{size['same work']:,} of the {authors:,} queries share a work with their target, for want of "

@@ -64,31 +64,35 @@ def head_to_head(measured: Measured, card: Card) -> pd.DataFrame:
     )
 
 
-def random_findings(measured: Measured, card: Card) -> Findings:
+def _random_findings(measured: Measured, card: Card) -> Findings:
     """The tests on which an encoder does not clearly beat random vectors."""
-    findings, rows = {}, _rows(measured, card)
+    found, rows = {}, _rows(measured, card)
     for name in measured.kinds.index[measured.kinds != "baseline"]:
         taken = [label for label, key in rows.items() if name in card.estimates(key)]
         failed = [
             label
             for label in taken
-            if not card.beats(rows[label], name, "Random") or _guesses(card, rows[label], name)
+            if not card.beats_random(rows[label], name) or _guesses(card, rows[label], name)
         ]
         if {"retrieval", "attribution"} & set(failed):
-            findings[f"{name} is no better than random at finding these authors."] = (
-                f"It does not clearly beat random vectors on {len(failed)} of its {len(taken)} tests, so "
-                "what the rest of the card says of its leanings means little."
+            found[f"{name} is no better than random at finding these authors."] = (
+                f"That is as far as {measured.size['authors']:,} authors can tell: on {len(failed)} of its "
+                f"{len(taken)} tests, any lead over random vectors is within the noise."
             )
         elif failed:
-            findings[f"{name} is no better than random on {listed(failed)}."] = (
+            found[f"{name} is no better than random on {listed(failed)}."] = (
                 "Any lead that it has there over random vectors is within the noise."
             )
-    return findings
+    return found
+
+
+def findings(measured: Measured, card: Card) -> Findings:
+    """What a reader must know beside the table."""
+    notes = {"Note.": measured.size["notes"]} if measured.size["notes"] else {}
+    return notes | _random_findings(measured, card)
 
 
 def show(measured: Measured, card: Card) -> None:
-    if measured.size["notes"]:
-        say(measured.size["notes"], lead="Note.")
     if len(table := head_to_head(measured, card)):
         show_table(
             table,
@@ -97,6 +101,6 @@ def show(measured: Measured, card: Card) -> None:
             "explain the tests, and give the intervals.",
             ".2f",
         )
-    say(random_findings(measured, card))
+    say(findings(measured, card))
     if len(absent := card.tables()["left_out"]):
         say(f"{listed(absent['test'])}. Their sections say why.", lead="Left out:")

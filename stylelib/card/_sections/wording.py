@@ -75,9 +75,10 @@ def edit_findings(above: pd.DataFrame, kinds: pd.Series) -> Findings:
             names = {"all typography": "flattening all typography", "paraphrased": "paraphrasing"}
             costs = listed(f"{words} costs {lost[edit]:.0%}" for edit, words in names.items() if edit in lost)
             findings[f"{name}."] = f"Of its score above chance, {costs}."
-            if costly := [edit for edit in _HABITS if edit in lost and lost[edit].low > 0]:
+            habits = [edit for edit in _HABITS if edit in lost]
+            if costly := [f"{edit} ({lost[edit].value:.0%})" for edit in habits if lost[edit].low > 0]:
                 findings[f"{name}."] += f" Taken alone, it clearly relies on {listed(costly)}."
-            elif "all typography" in lost:
+            elif habits:
                 findings[f"{name}."] += " No one habit clearly matters to it."
     return findings
 

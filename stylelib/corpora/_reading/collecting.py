@@ -46,6 +46,7 @@ def collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
             ) from None
         dayfirst = reading.calendar.settle()
         kept = _kept_authors(counts, reading)
+        reading.textless -= counts.keys()
         del counts
         spool.seek(0)
         batches = []
@@ -55,6 +56,8 @@ def collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
             batches.append(batch)
 
     table = pa.Table.from_batches(batches, _SCHEMA)
+    if reading.textless:
+        reading.textless -= set(table["author"].unique().to_pylist())
     if dayfirst:
         table = table.set_column(2, "time", pc.coalesce(table["dayfirst"], table["time"]))
     strings = {pa.large_string(): pd.StringDtype("pyarrow")}
@@ -68,6 +71,7 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[pa.RecordBatch]:
         author = as_name(author)
         if not text or text.isspace():
             reading.dropped["no text"] += 1
+            reading.textless |= {author} if author and author not in _DELETED else set()
         elif not author:
             reading.dropped["no author"] += 1
         elif _ROUNDED.fullmatch(author):

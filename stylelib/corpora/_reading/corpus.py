@@ -14,7 +14,7 @@ from stylelib._runtime.progress import progress
 from stylelib.corpora._reading.collecting import collect
 from stylelib.corpora._reading.decoding import GUESSED
 from stylelib.corpora._reading.hints import check_hints
-from stylelib.corpora._reading.reading import Reading, printable
+from stylelib.corpora._reading.reading import Reading, printable, shown
 from stylelib.corpora._reading.recognising import rows_at
 from stylelib.corpora._reading.tables import table_rows
 from stylelib.corpora._reading.times import Calendar
@@ -78,6 +78,9 @@ def warnings_of(reading: Reading) -> list[str]:
     if reading.first_malformed:
         count = reading.dropped["malformed"]
         warnings.append(f"Skipped {count:,} malformed record(s), the first at {reading.first_malformed[0]}.")
+    if reading.textless:
+        count, name = len(reading.textless), shown(min(reading.textless))
+        warnings.append(f"Left out {count:,} author(s) whose texts are all empty, such as {name}.")
     if ignored := reading.ignored_files:
         warnings.append(f"Ignored {len(ignored):,} file(s) unlike the rest, such as {ignored[0]}.")
     return warnings

@@ -68,16 +68,16 @@ def delimited_records(file: File, reading: Reading) -> Iterator[tuple[int, Recor
 
 def find_header(sample: str, reading: Reading) -> tuple[int, int, str]:
     """The score, line (from 0) and delimiter of the row most like a header. A title may stand above it."""
-    best = (-1, False, 0, 0, ",")
+    best = (-1, False, 0, 0, False, ",")
     for position, line in enumerate(islice(io.StringIO(sample, newline=""), HEADER_WITHIN)):
         for delimiter in ",\t;|":
             cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True), [])
             if filled := sum(bool(cell.strip()) for cell in cells):
                 score = header_score(cells, reading)
-                best = max(best, (score, filled > 1, -position, filled, delimiter))
+                best = max(best, (score, filled > 1, -position, filled, delimiter in line, delimiter))
         if best[0] == 2:
             break
-    return best[0], -best[2], best[4]
+    return best[0], -best[2], best[-1]
 
 
 def _never_quotes(lines: Iterator[str]) -> bool:

@@ -31,6 +31,7 @@ class Reading:
     dropped: Counter[str] = field(default_factory=Counter)
     first_malformed: list[str] = field(default_factory=list)
     ignored_files: list[str] = field(default_factory=list)
+    textless: set[str] = field(default_factory=set)  # authors of a blank row, and in the end of no other
     notes: Counter[str] = field(default_factory=Counter)
 
     def offer(self, remedy: str) -> str:
