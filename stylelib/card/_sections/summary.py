@@ -81,7 +81,7 @@ def _random_findings(measured: Measured, card: Card) -> Findings:
             )
         elif failed:
             found[f"{name} is no better than random on {listed(failed)}."] = (
-                "Any lead that it has there over random vectors is within the noise."
+                "There it trails random vectors, or leads them only within the noise."
             )
     return found
 
