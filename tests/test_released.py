@@ -33,11 +33,11 @@ def test_a_profile_with_its_parameters_at_the_top_level_means_the_same(home):
 
 
 @pytest.mark.parametrize("name", ["masking", "audit"])
-def test_every_parameter_stays_and_keeps_its_default_but_for_the_starters_models(home, name):
+def test_every_parameter_stays_and_few_have_other_defaults(home, name):
     now, before = (declared(folder / f"{name}.ipynb") for folder in (home / "notebooks", RELEASED))
     models = {"recipe", "sbert", "paraphraser", "bertscore_model"}
     changed = {key for key, then in before.items() if now[key].default != then.default} - models
-    assert changed == ({"tokens"} if name == "audit" else set())  # The card fits its limit to the corpus.
+    assert changed == ({"tokens", "edited_queries"} if name == "audit" else set())
 
 
 @pytest.mark.slow

@@ -29,3 +29,4 @@ profile_values:
   benchmark_paraphraser: google/flan-t5-base
 
   uar_authors: 4600
+  edited_queries: 100

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,7 @@ class AuditedEncoder:
     file: dict[str, np.ndarray] | None = field(default=None, repr=False)
     _fit: Callable[[Episodes], Encoder] | None = None
     metric: Callable[[Any, Any], np.ndarray] = _cosine
+    _last: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def kind(self) -> str:
@@ -93,8 +94,11 @@ class AuditedEncoder:
 
     def distances(self, queries: Episodes, targets: Episodes) -> np.ndarray:
         """A row for each query and a column for each target."""
-        encoder = self.fitted(targets)
-        return self.metric(encoder.encode(queries), encoder.encode(targets))
+        # One set of targets meets many edits of the queries.
+        if self._last.get("targets") != (targets := list(map(list, targets))):
+            encoder = self.fitted(targets)
+            self._last.update(targets=targets, encoder=encoder, rows=encoder.encode(targets))
+        return self.metric(self._last["encoder"].encode(queries), self._last["rows"])
 
     def stored_distances(self, authors: Sequence[str]) -> np.ndarray | None:
         """`distances` between a file's queries and targets. None unless it has two vectors an author."""
@@ -174,7 +178,7 @@ def load_audited(
             encoders.append(
                 AuditedEncoder(label, encoder.afresh() if isinstance(encoder, Function) else encoder)
             )
-    return [*encoders, *_BASELINES, *files]
+    return [*encoders, *map(replace, _BASELINES), *files]
 
 
 def _labels(encoders: list[Any], taken: set[str]) -> list[str]:

@@ -14,7 +14,7 @@ class Options:
     trust_remote_code: bool = False
     audit_authors: Plural = 200
     tokens: Natural = 0
-    edited_queries: Count = 100
+    edited_queries: Count = 50
     edited_documents: Count = 8
     discrimination_documents: Count = 128
     corpus_language: str = ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from operator import ne
 from typing import Any
 
@@ -89,6 +89,22 @@ class Trial:
     @cached_property
     def content_words(self) -> ContentWords:
         return ContentWords(self.whole, self.english, self.options.tagger, self.window)
+
+    @cached_property
+    def masked_ranks(self) -> pd.DataFrame:
+        """Two tests need these. Each encoder meets its own mask token."""
+        self.edits["masked"] = self.content_words.masked
+
+        @cache
+        def versions(mask_token: str) -> dict[str, tuple[Episodes, Episodes]]:
+            hide = partial(self.content_words.masked, mask_token=mask_token)
+            first, second = each_document(self.sample.queries, hide), each_document(self.sample.targets, hide)
+            # Copies of the released notebook read the last of these from the published tables.
+            few = [query[: len(short)] for query, short in zip(first, self.short, strict=False)]
+            plain = self.queries, self.targets
+            return {"plain": plain, "masked": (first, second), "masked, edited queries": (few, second)}
+
+        return pd.concat(self.search(versions(one.mask_token), label) for label, one in self.readers.items())
 
     def search(self, conditions: Mapping[str, tuple[Episodes, Episodes]], *only: str) -> pd.DataFrame:
         """The rank of each query's target under each condition, for all encoders that read or `only` some."""

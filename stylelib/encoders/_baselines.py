@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -38,8 +40,12 @@ class CharacterNgrams(Encoder):
         return rows if self._sparse else rows.toarray()
 
 
+# Delta is fitted anew to every version of the same documents.
+_words_of = lru_cache(maxsize=20_000)(words)
+
+
 def _words(episode: list[str]) -> Counter[str]:
-    return Counter(word for text in episode for word in words(text))
+    return Counter(chain.from_iterable(map(_words_of, episode)))
 
 
 class BurrowsDelta(Encoder):

@@ -98,6 +98,12 @@ def bootstrap_mean(
     return result
 
 
+def bootstrap_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """`bootstrap_mean` for a row an item and a column a group, which is far quicker for hundreds of groups."""
+    blocks = [weights @ table.to_numpy(float) for weights in _weights(len(table), np.random.default_rng(0))]
+    return pd.DataFrame(np.vstack(blocks), columns=table.columns)
+
+
 def bootstrap_mrr(
     table: pd.DataFrame, by: str | list[str], *, within: str | list[str] | None = None
 ) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from stylelib.card._results import Card
-from stylelib.card._sections.content import search_masked
 from stylelib.card._sections.measured import Measured, enter_mrr, wide
 from stylelib.card._trial import Tables, Trial, left_out
 from stylelib.claims import Findings
@@ -20,7 +19,7 @@ _LEANINGS = ("leans to content", "leans clearly neither way", "leans to style")
 def measure_axes(trial: Trial) -> Tables:
     if reason := trial.sample.lacks(authors=LEAST_ITEMS):
         return left_out(reason, "axes")
-    masked = search_masked(trial).query("condition in ['plain', 'masked']")
+    masked = trial.masked_ranks.query("condition in ['plain', 'masked']")
     trial.edits["content words alone"] = alone = trial.content_words.alone
     sides = each_document(trial.sample.queries, alone), each_document(trial.sample.targets, alone)
     ranks = [masked.replace({"condition": {"masked": "style"}}), trial.search({"content": sides})]

@@ -1,38 +1,20 @@
 """Without the content: masked text, and queries on other topics than their targets."""
 
-from functools import cache, partial
-
 import pandas as pd
 
 from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured, enter_mrr, wide
-from stylelib.card._trial import Episodes, Tables, Trial, left_out
+from stylelib.card._trial import Tables, Trial, left_out
 from stylelib.corpora import LEAST_ITEMS
 from stylelib.report import dot_plot, say, show_figure, show_table
-from stylelib.text import each_document
 
 TABLES = ("masked", "across")
 ACROSS = 8  # Documents a side. Few authors have whole episodes on two topics.
 
 
-def search_masked(trial: Trial) -> pd.DataFrame:
-    trial.edits["masked"] = trial.content_words.masked
-
-    @cache
-    def versions(mask_token: str) -> dict[str, tuple[Episodes, Episodes]]:
-        hide = partial(trial.content_words.masked, mask_token=mask_token)
-        first, second = each_document(trial.sample.queries, hide), each_document(trial.sample.targets, hide)
-        # Copies of the released notebook read the last of these from the published tables.
-        few = [query[: len(short)] for query, short in zip(first, trial.short, strict=False)]
-        plain = trial.queries, trial.targets
-        return {"plain": plain, "masked": (first, second), "masked, edited queries": (few, second)}
-
-    return pd.concat(trial.search(versions(one.mask_token), label) for label, one in trial.readers.items())
-
-
 def measure_masking(trial: Trial) -> Tables:
     reason = trial.sample.lacks(authors=LEAST_ITEMS)
-    return left_out(reason, "masked") if reason else {"masked": search_masked(trial)}
+    return left_out(reason, "masked") if reason else {"masked": trial.masked_ranks}
 
 
 def measure_topics(trial: Trial) -> Tables:

@@ -8,7 +8,7 @@ from stylelib.card._sections.measured import Measured, wide
 from stylelib.card._trial import Tables, Trial, left_out
 from stylelib.claims import Findings
 from stylelib.corpora import MIN_AUTHORS
-from stylelib.measures import Estimate, bootstrap_mean, interval, probe_errors
+from stylelib.measures import Estimate, bootstrap_columns, interval, probe_errors
 from stylelib.report import listed, radar_plot, say, show_figure, show_table
 from stylelib.runs import grid
 from stylelib.text import neutral_features, style_features
@@ -44,9 +44,7 @@ def _by_family(errors: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_feature(errors: pd.DataFrame) -> pd.DataFrame:
-    tidy = errors.melt(ignore_index=False).reset_index(names="author")
-    draws = bootstrap_mean(tidy, "value", ["family", "name"], over="author")
-    rows = [(*feature, *interval(draws[feature])) for feature in draws]
+    rows = [(*feature, *interval(draws)) for feature, draws in bootstrap_columns(errors).items()]
     return pd.DataFrame(rows, columns=["family", "feature", *Estimate._fields])
 
 
