@@ -99,7 +99,7 @@ def bootstrap_mean(
 
 
 def bootstrap_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """`bootstrap_mean` for a row an item and a column a group, which is far quicker for hundreds of groups."""
+    """`bootstrap_mean` for a row an item and a column a group, and far quicker for hundreds of groups."""
     blocks = [weights @ table.to_numpy(float) for weights in _weights(len(table), np.random.default_rng(0))]
     return pd.DataFrame(np.vstack(blocks), columns=table.columns)
 
