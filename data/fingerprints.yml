@@ -109,3 +109,14 @@ federalist:
   counts:
     papers: {rows: 85}
     without the joint ones: {rows: 82}
+bibles:
+  fingerprint: 98fb12f8ac2e2f97
+  counts:
+    verses: {authors: 7, rows: 216838}
+    without the Psalms: {authors: 7, rows: 200367}
+    in chapters that all number alike: {authors: 7, rows: 188202}
+disguises:
+  fingerprint: a9fe0bc188ef108b
+  counts:
+    sentences: {authors: 45, rows: 19740}
+    without samples that span two works: {authors: 45, rows: 16265}

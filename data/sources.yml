@@ -187,3 +187,29 @@ federalist:
       files: 85
       megabytes: 1.2
       sha256: ae56fa586cd2e00adcc6672673430237394fd770b0c292f8bd9177006f3fef94
+
+bibles:
+  title: seven English translations of the Bible, verse by verse
+  creators: Carlson, Riddell and Rockmore 2018, doi:10.1098/rsos.171920
+  terms: None stated. The copy's eighth translation, LEB, is in copyright and is left out.
+  repositories:
+    - name: keithecarlson/StyleTransferBibleData
+      commit: 1c6c8eec242d496c40531d740cd0d57f5f195d05
+      folder: Data/Bibles
+      patterns: [ASV/*/*.txt, BBE/*/*.txt, DARBY/*/*.txt, DRA/*/*.txt, KJV/*/*.txt, WEB/*/*.txt, YLT/*/*.txt]
+      files: 8323
+      megabytes: 29.2
+      sha256: 79a863e8fefc8eabc04760bbbbb26a35205288310fb8ce33baf804c4cd4ea5ba
+
+disguises:
+  title: 45 writers' ordinary prose, and essays in which each hides their style or imitates another's
+  creators: Brennan, Afroz and Greenstadt 2012, doi:10.1145/2382448.2382450
+  terms: The repository is under the BSD 3-clause licence. The writers' demographics are never read.
+  repositories:
+    - name: psal/jstylo
+      commit: bdc5a9e79adb35795819de147bb21ce2908ae45d
+      folder: jsan_resources/corpora/amt
+      patterns: ["*/*_[0-9][0-9]_*.txt", "*/*_obfuscation.txt", "*/*_imitation_*.txt"]
+      files: 793
+      megabytes: 2.4
+      sha256: 26344fe4cf09e2cdef7b0c7fec85d42f92c3edf59267ea480a6a056c2199315b

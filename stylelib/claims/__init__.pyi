@@ -10,6 +10,8 @@ from ._papers import reported as reported
 from ._regression_findings import feature_findings as feature_findings
 from ._regression_findings import probe_control_findings as probe_control_findings
 from ._regression_findings import regression_findings as regression_findings
+from ._rewriting_findings import disguise_findings as disguise_findings
+from ._rewriting_findings import translation_findings as translation_findings
 from ._style_findings import growing_findings as growing_findings
 from ._style_findings import ladder_findings as ladder_findings
 from ._style_findings import paraphrase_findings as paraphrase_findings

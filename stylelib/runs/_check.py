@@ -34,6 +34,7 @@ _FIRST_DOMAIN_ONLY = (
     "generalisation",
     "audit",
     "attribution",
+    "rewriting",
     "shortcut",
     "distilling",
     "training",

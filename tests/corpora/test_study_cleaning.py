@@ -16,6 +16,7 @@ from stylelib.corpora._study import (
     lyrics,
     reddit,
     reviews,
+    rewritten,
     signatures,
     store,
     weibo,
@@ -351,3 +352,31 @@ def test_the_federalist_papers_are_unwrapped_and_credited(build):
         "Jay": 5,
     }
     assert table.loc[9, ["author", "text", "work"]].tolist() == ["Madison", "PAPER 10 ends.", "No. 10"]
+
+
+def test_bibles_keep_only_the_chapters_that_all_number_alike(build):
+    chapters = {
+        "1Kings/1Kings2.txt": ("1 One &amp; all. \n2 His name  Boaz.\n", "1 First.\n2 Second.\n"),
+        "Ruth/Ruth1.txt": ("1 One.\n2 Two.\n", "1 One.\n3 Three.\n"),
+        "Ruth/Ruth2.txt": ("1 One.\n", "\n"),
+        "Psalms/Psalms1.txt": ("1 One.\n", "1 One.\n"),
+    }
+    files = {f"{'AB'[side]}/{name}": both[side] for name, both in chapters.items() for side in (0, 1)}
+    table, _ = build(rewritten.bibles, files)
+    assert table["text"].tolist() == ["One & all.", "His name Boaz.", "First.", "Second."]
+    assert table[["author", "work", "topic"]].drop_duplicates().to_numpy().tolist() == [
+        [translation, "1Kings 2", "1Kings"] for translation in "AB"
+    ]
+
+
+def test_disguises_are_sentences_of_one_work_each(build):
+    files = {"01_1": "Why\u202d? \u202cWho knows.", "02_1_2": "Both.", "03_2": "Later."}
+    files |= {"imitation_01": "He woke.", "obfuscation": "It is\r\nnice."}
+    table, _ = build(rewritten.disguises, {f"b/b_{name}.txt": text for name, text in files.items()})
+    assert table[["text", "work", "topic"]].to_numpy().tolist() == [
+        ["Why?", "b ordinary 1", "ordinary"],
+        ["Who knows.", "b ordinary 1", "ordinary"],
+        ["Later.", "b ordinary 2", "ordinary"],
+        ["He woke.", "b imitation 01", "imitation"],
+        ["It is nice.", "b obfuscation", "obfuscation"],
+    ]

@@ -18,7 +18,17 @@ from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA
 from stylelib.corpora._sizes import EPISODE_LENGTH
-from stylelib.corpora._study import blogs, books, federalist, labelled, lyrics, reddit, reviews, weibo
+from stylelib.corpora._study import (
+    blogs,
+    books,
+    federalist,
+    labelled,
+    lyrics,
+    reddit,
+    reviews,
+    rewritten,
+    weibo,
+)
 from stylelib.corpora._study.filters import Counts
 from stylelib.corpora._study.sources import Files, download, local_copy, source_of, sources
 from stylelib.corpora._table import COLUMNS, documents_table, fingerprint
@@ -41,6 +51,8 @@ _BUILDERS: dict[str, Callable[[Files, Counts], pd.DataFrame]] = {
     "mrpc": labelled.mrpc,
     "stel": labelled.stel,
     "federalist": federalist.build,
+    "bibles": rewritten.bibles,
+    "disguises": rewritten.disguises,
 }
 
 

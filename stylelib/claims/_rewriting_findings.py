@@ -1,0 +1,40 @@
+"""What the chapter on translations and disguises finds, in sentences that follow its intervals."""
+
+import pandas as pd
+
+from stylelib._runtime.wording import listed
+from stylelib.claims._claim import Findings
+from stylelib.measures import interval
+
+_FOLLOWS = ("mostly follows the content", "follows neither clearly more", "mostly follows the style")
+_TELLS = ("less often than", "not clearly more often than", "more often than")
+
+
+def translation_findings(prefers: pd.DataFrame, tells: pd.DataFrame) -> Findings:
+    """From draws, by `text` and `encoder`, of how often each `prefers` style and `tells` the translation."""
+    findings = {}
+    for name, draws in prefers["as written"].items():
+        written, flat = interval(draws), interval(prefers["flattened", name])
+        told = interval(tells["flattened", name])
+        findings[f"{name} {written.side(0.5, _FOLLOWS)}."] = (
+            f"It prefers style in {written:.0%} of the comparisons, and in {flat:.0%} once typography is "
+            f"flattened. Flattened, it tells the translation {told.side(0.5, _TELLS)} chance: {told:.0%}."
+        )
+    return findings
+
+
+def disguise_findings(above: pd.DataFrame) -> Findings:
+    """From draws of the MRR `above` chance, by `encoder` and `essay`."""
+    findings = {}
+    for name in above.columns.unique("encoder"):
+        plain, disguised = above[name]["ordinary"], above[name].drop(columns="ordinary")
+        if not interval(plain).low > 0:
+            findings[f"{name}."] = (
+                "It is not clearly above chance on ordinary text, so it has nothing to lose."
+            )
+            continue
+        found = [essay for essay, draws in disguised.items() if interval(draws).low > 0]
+        shares = listed(f"{interval(draws / plain):.0%} under {essay}" for essay, draws in disguised.items())
+        rest = f"clearly above chance under {listed(found)}" if found else "clearly above chance under none"
+        findings[f"{name}."] = f"Of its score above chance it keeps {shares}. It is {rest}."
+    return findings
