@@ -18,16 +18,23 @@ sphinx:
     # Jupyter Book's own list, less sphinx_thebe, whose script fails on every page.
     extensions: [
       sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_comments, sphinx_external_toc,
-      sphinx.ext.intersphinx, sphinx_design, sphinx_book_theme, sphinx_multitoc_numbering,
+      sphinx.ext.intersphinx, sphinx_design, sphinx_book_theme, sphinx_multitoc_numbering, sphinxcontrib.bibtex,
     ]
+    bibtex_bibfiles: [book/references.bib]
+    bibtex_reference_style: author_year
+    # A link to a computed table or figure names an anchor that Sphinx cannot see. The tests check those.
+    nitpick_ignore_regex: [[myst, "(table|figure)-.*"]]
+    add_module_names: false
     myst_heading_anchors: 3
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_copy_source: false
+    html_js_files: [search.js]
+    html_sourcelink_suffix: ""
     html_theme_options:
       home_page_in_toc: true
-      use_download_button: false
+      use_download_button: true
       use_fullscreen_button: false
       show_toc_level: 1
+      # For a link to your repository, set repository_url and use_repository_button. GitHub's workflows need not.
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code

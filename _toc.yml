@@ -1,10 +1,11 @@
 format: jb-book
-root: book/introduction
+root: notebooks/introduction
 parts:
   - caption: Findings
     chapters:
       - file: notebooks/verdicts
-  - caption: Experiments
+      - file: book/glossary
+  - caption: The papers' experiments
     chapters:
       - file: notebooks/masking
         sections:
@@ -13,8 +14,9 @@ parts:
       - file: notebooks/paraphrase
       - file: notebooks/generalisation
       - file: notebooks/regression
-  - caption: Your encoder
+  - caption: Beyond the papers
     chapters:
+      - file: notebooks/rewriting
       - file: notebooks/audit
       - file: notebooks/attribution
   - caption: Methods
@@ -28,23 +30,33 @@ parts:
         sections:
           - file: notebooks/training
       - file: book/references
-  - caption: Manual
+  - caption: "Manual: getting started"
     chapters:
+      - file: book/manual/first-result
       - file: book/manual/install
-      - file: book/manual/running
-      - file: book/manual/your-experiment
-      - file: book/manual/study
-      - file: book/manual/parameters
+      - file: book/manual/responsible-use
+  - caption: "Manual: your text and encoder"
+    chapters:
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder
       - file: book/manual/attribution
-      - file: book/manual/study-corpora
-      - file: book/manual/paper
       - file: book/manual/models
-      - file: book/manual/gpus
-      - file: book/manual/clusters
+  - caption: "Manual: running experiments"
+    chapters:
+      - file: book/manual/running
+      - file: book/manual/your-experiment
+      - file: book/manual/study
+        sections:
+          - file: book/manual/study-corpora
+      - file: book/manual/paper
+        sections:
+          - file: book/manual/gpus
+          - file: book/manual/clusters
+  - caption: "Manual: reference"
+    chapters:
+      - file: book/manual/parameters
       - file: book/manual/masks
       - file: book/manual/features
       - file: book/manual/api
+      - file: book/manual/reference
       - file: book/manual/code
-      - file: book/manual/responsible-use

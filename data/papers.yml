@@ -15,6 +15,19 @@ wang-figure-2:  # MRR, mean of three trainings
     - [fanfic, Amazon, 0.205, 0.271, 0.308, 0.303]
     - [fanfic, fanfic, 0.434, 0.383, 0.446, 0.459]
 
+wang-anova:  # Whether the schema matters at p < 0.01, from their §5.1
+  columns: [train, test, significant]
+  rows:
+    - [Reddit, Reddit, true]
+    - [Reddit, Amazon, true]
+    - [Reddit, fanfic, true]
+    - [Amazon, Reddit, true]
+    - [Amazon, Amazon, true]
+    - [Amazon, fanfic, false]
+    - [fanfic, Reddit, true]
+    - [fanfic, Amazon, true]
+    - [fanfic, fanfic, true]
+
 wang-figure-9:  # MRR, mean of three trainings
   columns: [train, test, unmasked, tertle-grande, tertle-lite]
   rows:

@@ -26,6 +26,20 @@ jobs:
         with:
           path: _build/html
 
+  # Beside the deployment, so that another site's bad day does not hold back the book.
+  links:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: github-pages
+      - run: mkdir site && tar --extract --file artifact.tar --directory site
+      # Publishers answer robots with 403 or 429.
+      - uses: lycheeverse/lychee-action@v2
+        with:
+          args: --no-progress --scheme https --scheme http --accept 200..=299,403,429 'site/book/**/*.html' 'site/notebooks/*.html'
+
   deploy:
     needs: build
     runs-on: ubuntu-latest

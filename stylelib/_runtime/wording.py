@@ -1,5 +1,6 @@
-"""Lists in a sentence."""
+"""Lists and numbers in a sentence."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -7,3 +8,8 @@ def listed(items: Iterable[object]) -> str:
     """ "a, b and c", or "none"."""
     *most, last = [str(item) for item in items] or ["none"]
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def number(value: float, spec: str) -> str:
+    """With a true minus sign, and none on a value that rounds to zero."""
+    return format(value, re.sub(r"^[+ ]?(?=[,.])", r"\g<0>z", spec)).replace("-", "−")

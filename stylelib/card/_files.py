@@ -13,12 +13,14 @@ import pandas as pd
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import shortened
+from stylelib.report import STYLE_SHEET, Numbering
 from stylelib.runs import require_ours
 
 FORMAT_VERSION = 1
 # Words that our files have had since the first release, by their ending.
 _MARKS = {".html": '<div class="stylelib ', ".json": '"notebook": "audit"', ".csv": ",words,author,margin,"}
 _MARKS |= {".ipynb": '"papermill"'}
+_STYLE_SHEETS = (Path(__file__).with_name("page.css"), STYLE_SHEET)
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -40,11 +42,11 @@ _PAGE = """<!DOCTYPE html>
 
 def page(parts: Iterable[str]) -> str:
     """Pieces of HTML as one file, whose title is their first heading."""
-    body = "\n".join(parts)
+    body = "\n".join(map(Numbering("report"), parts))
     title = re.search(r"<h1>([^<]*)", body)
     return _PAGE.format(
         title=html.escape(html.unescape(title[1])) if title else "stylelib",
-        style=Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
+        style="".join(path.read_text(encoding="utf-8") for path in _STYLE_SHEETS),
         body=body,
     )
 

@@ -70,16 +70,27 @@ def _effects(scores: pd.DataFrame) -> str:
     return " ".join(f"Masking {side} under {listed(schemas)}." for side, schemas in sides.items())
 
 
-def schema_findings(tests: pd.DataFrame) -> Findings:
-    """In how many pairs of domains the schema matters, by a `holm_table` with a test for each."""
+def schema_findings(tests: pd.DataFrame, theirs: pd.DataFrame | None = None) -> Findings:
+    """In how many pairs of domains the schema matters, by a `holm_table` with a test for each.
+
+    `theirs` says for each of the paper's pairs whether its test was `significant`.
+    """
+    paper = {}
+    if theirs is not None:
+        others = theirs[~theirs["significant"]].itertuples()
+        exceptions = listed(f"trained on {row.train} and tested on {row.test}" for row in others)
+        paper["In the paper."] = (
+            f"Its ANOVA, with no correction, is significant at 0.01 in {theirs['significant'].sum()} of "
+            f"{len(theirs)} pairs, all but that {exceptions}. It calls the changes “relatively minor”."
+        )
     if tests["p"].isna().all():
-        return {"": f"No test is defined here: {listed(tests['undefined'].unique())}."}
+        return {"": f"No test is defined here: {listed(tests['undefined'].unique())}."} | paper
     count = (tests["Holm p"] < 0.01).sum()
     return {
         "": f"At the paper's level of 0.01, after Holm's correction, the schema matters in {count} of "
         f"{len(tests)} pairs of domains."
         + ("" if count else " That need not mean no effect: with few seeds a test may never reach it.")
-    }
+    } | paper
 
 
 def control_findings(mrr: pd.DataFrame, domain: str) -> Findings:

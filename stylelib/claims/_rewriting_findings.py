@@ -7,7 +7,7 @@ from stylelib.claims._claim import Findings
 from stylelib.measures import interval
 
 _FOLLOWS = ("mostly follows the content", "follows neither clearly more", "mostly follows the style")
-_TELLS = ("less often than", "not clearly more often than", "more often than")
+_TELLS = ("below", "not clearly above", "above")
 
 
 def translation_findings(prefers: pd.DataFrame, tells: pd.DataFrame) -> Findings:
@@ -16,9 +16,10 @@ def translation_findings(prefers: pd.DataFrame, tells: pd.DataFrame) -> Findings
     for name, draws in prefers["as written"].items():
         written, flat = interval(draws), interval(prefers["flattened", name])
         told = interval(tells["flattened", name])
-        findings[f"{name} {written.side(0.5, _FOLLOWS)}."] = (
-            f"It prefers style in {written:.0%} of the comparisons, and in {flat:.0%} once typography is "
-            f"flattened. Flattened, it tells the translation {told.side(0.5, _TELLS)} chance: {told:.0%}."
+        findings[f"{name}."] = (
+            f"It {written.side(0.5, _FOLLOWS)}: it prefers style in {written:.0%} of the comparisons, and in "
+            f"{flat:.0%} once typography is flattened. Flattened, it tells the translation in {told:.0%}, "
+            f"which is {told.side(0.5, _TELLS)} chance."
         )
     return findings
 
@@ -35,6 +36,6 @@ def disguise_findings(above: pd.DataFrame) -> Findings:
             continue
         found = [essay for essay, draws in disguised.items() if interval(draws).low > 0]
         shares = listed(f"{interval(draws / plain):.0%} under {essay}" for essay, draws in disguised.items())
-        rest = f"clearly above chance under {listed(found)}" if found else "clearly above chance under none"
-        findings[f"{name}."] = f"Of its score above chance it keeps {shares}. It is {rest}."
+        rest = f"clearly above chance under {listed(found)}" if found else "no longer clearly above chance"
+        findings[f"{name}."] = f"Of its score above chance it keeps {shares}. In disguise it is {rest}."
     return findings

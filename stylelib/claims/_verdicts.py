@@ -25,15 +25,21 @@ def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
     return pd.DataFrame(rows.values(), list(rows), ["claim", "verdict", "parts", "needs"])
 
 
+def _tally(judged: pd.DataFrame) -> str:
+    counts = judged["verdict"].value_counts()
+    words = {"holds": ("holds", "hold"), "does not hold": ("does not hold", "do not hold")}
+    words |= {verdict: (f"is {verdict}", f"are {verdict}") for verdict in ("inconclusive", "untested")}
+    found = (f"{counts[key]} {said[int(counts[key] > 1)]}" for key, said in words.items() if key in counts)
+    return f"Of {len(judged)} claims in the published study, {listed(found)}."
+
+
 def verdict_findings(judged: pd.DataFrame) -> Findings:
     """The tally of the published study's `verdicts`, and how another reading of one claim would fare."""
-    counts = judged["verdict"].value_counts().rename({"holds": "hold", "does not hold": "do not hold"})
-    tally = (f"{counts.get(word, 0)} {word}" for word in ("hold", "do not hold", "inconclusive", "untested"))
     words, least = ("below", "not clearly above", "above"), CLAIMS["grande"].low
     parts = judged.loc["grande-more", "parts"].items()
     sides = listed(f"{kept.side(least, words)} {least:.0%} on {domain}" for domain, kept in parts)
     return {
-        "In all.": f"Of {len(judged)} claims in the published study: {', '.join(tally)}.",
+        "In all.": _tally(judged),
         "Another reading of “not dramatic”.": "The rule sets Grande against the unmasked model, whose drop "
         "the paper calls “surprisingly small”. Its words “not dramatically” set Grande against Lite, which "
         f"is the easier test. That share is {sides}.",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stylelib._runtime.errors import StylelibError, unknown
+from stylelib._runtime.wording import number
 from stylelib.corpora import LEAST_ITEMS
 
 REPLICATES = 2000
@@ -22,7 +23,7 @@ class Estimate(NamedTuple):
     high: float
 
     def __format__(self, spec: str) -> str:
-        value, low, high = (format(part, spec or ".3f").replace("-", "−") for part in self)
+        value, low, high = (number(part, spec or ".3f") for part in self)
         if not math.isfinite(self.value):
             return "undefined"
         return f"{value} [{low}, {high}]" if math.isfinite(self.low + self.high) else f"{value} [no interval]"

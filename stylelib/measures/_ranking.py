@@ -50,6 +50,7 @@ def _reordered(first: pd.Index, second: pd.Index) -> bool:
 def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
     """The rank, from 1, of target `i` by cosine with query `i`. Tied targets share their mean rank.
 
+    The rows may be sparse.
     In two DataFrames, a query's own target is the row with its label, and columns are matched likewise.
     """
     rows: Any = by_label(targets, "targets", queries=queries)

@@ -64,6 +64,7 @@ def bertscore(
 ) -> np.ndarray:
     """BERTScore F1 for each pair. Rescaled, unrelated English sentences score about 0, and some less.
 
+    An empty text scores 0 before rescaling, and so far below 0 after it.
     A model that BERTScore's authors did not calibrate needs `layer`, and cannot be rescaled.
     """
     pairs = [json.dumps(pair) for pair in _pairs(candidates, references)]

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from stylelib.corpora import LEAST_ITEMS
-from stylelib.report._display import listed, say, show_table
+from stylelib.report._display import listed, say
+from stylelib.report._tables import show_table
 
 
 def show_domains(sizes: pd.DataFrame) -> None:

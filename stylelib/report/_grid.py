@@ -9,8 +9,9 @@ import pandas as pd
 
 from stylelib.claims import kept_in_paper
 from stylelib.measures import retrieval, score_format
-from stylelib.report._display import show_figure, show_table
+from stylelib.report._display import show_figure
 from stylelib.report._figures import dot_plot
+from stylelib.report._tables import show_table
 from stylelib.text import schema_name
 
 

@@ -44,6 +44,8 @@ def style() -> Iterator[None]:
         "figure.constrained_layout.h_pad": 0.07,
         "figure.constrained_layout.w_pad": 0.07,
         "legend.frameon": False,
+        # Journals refuse the default, Type 3 fonts.
+        "pdf.fonttype": 42,
         # Labels can come from a user's corpus, where `$` is a dollar.
         "text.parse_math": False,
     }

@@ -1,37 +1,32 @@
-"""Rendering the executed notebooks and the prose pages with Jupyter Book."""
+"""Bringing each of the book's notebooks up to date, for it to be rendered."""
 
 import operator
-import shutil
-import subprocess
-import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
-import nbformat
 import yaml
 from joblib import cpu_count
 
 from stylelib import cache
-from stylelib._runtime.errors import RunFailed, StylelibError
-from stylelib._runtime.paths import DATA, home, project
+from stylelib._runtime.errors import StylelibError
+from stylelib._runtime.paths import DATA, project
 from stylelib.runs import _machine, _parameters, _profiles
 from stylelib.runs._execution import execute, executed_path, run_notebooks, side_by_side
-from stylelib.runs._replacing import replace_site
+from stylelib.runs._rendering import render
 from stylelib.runs._staleness import last_overrides, measured, why_stale
 from stylelib.runs._status import tell
-
-_JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
 
 def build_book(profile: str, published: bool = False) -> Path:
     """Render the published study, or the profile's latest runs, after running any that are stale."""
     listed = set(_files(yaml.safe_load((project() / "_toc.yml").read_bytes())))
     chapters = {stem: path for stem, path in _parameters.notebooks().items() if f"notebooks/{stem}" in listed}
-    verdicts = chapters.pop("verdicts", None)
+    verdicts, introduction = (chapters.pop(stem, None) for stem in ("verdicts", "introduction"))
     name = "study" if published else _profiles.load_profile(profile)["profile"]
     _profiles.check_folder_name(name, "profile")
     shown = _all_published(chapters) if published else _run_stale(chapters, profile, name)
+    if introduction:  # It always tells of the published study.
+        chapters["introduction"], shown = introduction, [*shown, "introduction"]
     copies = {stem: executed_path(".published" if stem in shown else name, stem) for stem in chapters}
     jobs = [partial(_show_published, chapters[stem], copies[stem]) for stem in shown]
     if verdicts:
@@ -41,7 +36,7 @@ def build_book(profile: str, published: bool = False) -> Path:
     # These only read tables and draw, which takes one core each.
     side_by_side(operator.call, jobs, cpu_count())
     tell("Rendering the book")
-    return _render(copies)
+    return render(copies)
 
 
 def _show_published(source: Path, copy: Path) -> None:
@@ -92,57 +87,9 @@ def _results(executed: Path) -> str:
     return measured(executed).get("results", "")
 
 
-def _render(copies: dict[str, Path]) -> Path:
-    site = home() / "_build" / "html"
-    site.parent.mkdir(parents=True, exist_ok=True)
-    # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.
-    with (
-        cache.writing(site.parent),
-        tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder,
-    ):
-        source = Path(folder)
-        shutil.copytree(project() / "book", source / "book")
-        for file in ("_config.yml", "_toc.yml"):
-            shutil.copy(project() / file, source)
-        (source / "notebooks").mkdir()
-        for stem, copy in copies.items():
-            _write_page(copy, source / "notebooks" / f"{stem}.ipynb")
-        command = [*_JUPYTER_BOOK, "build", folder, "--warningiserror", "--keep-going", "--quiet"]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            cache.check_disk(done.stderr, site.parent)
-            report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
-            raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
-        replace_site(site, source / "_build" / "html")
-    return site / "index.html"
-
-
 def _files(entry: object) -> list[str]:
     """Every page that the table of contents names, at any depth."""
     if isinstance(entry, dict):
         own = [entry[key].removesuffix(".ipynb") for key in ("root", "file") if key in entry]
         return own + _files(list(entry.values()))
     return [file for item in entry for file in _files(item)] if isinstance(entry, list) else []
-
-
-def _write_page(executed: Path, page: Path) -> None:
-    """Fold all code, a reader's and papermill's too. Cells that show nothing share the next one's fold."""
-    notebook = nbformat.read(executed, as_version=4)
-    cells: list[nbformat.NotebookNode] = []
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-            tags = {"hide-input", *cell.metadata.get("tags", [])}
-            if cells and cells[-1].cell_type == "code" and not cells[-1].outputs:
-                silent = cells.pop()
-                cell.source = f"{silent.source}\n\n\n{cell.source}"
-                tags |= {"parameters"} & set(silent.metadata.tags)
-            cell.metadata.tags = sorted(tags)
-            if "parameters" in tags:
-                cell.metadata.mystnb = {
-                    f"code_prompt_{verb}": f"{verb.title()} set-up and parameters"
-                    for verb in ("show", "hide")
-                }
-        cells.append(cell)
-    notebook.cells = cells
-    nbformat.write(notebook, page)

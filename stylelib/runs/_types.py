@@ -12,17 +12,29 @@ from stylelib.text import PERTLE, TERTLE, labelled_schemas
 _Item = TypeVar("_Item")
 
 Several = Annotated[list[_Item], Field(min_length=1)]
+"""A list of at least one, as in `Several[Count]`."""
 Count = Annotated[int, Field(ge=1)]
+"""A whole number from 1."""
 Plural = Annotated[int, Field(ge=2)]
+"""A whole number from 2."""
 Natural = Annotated[int, Field(ge=0, lt=2**32)]
+"""A whole number from 0."""
 Share = Annotated[float, Field(ge=0, le=1)]
+"""A number from 0 to 1."""
 Shapes = Several[Annotated[list[Natural], Field(min_length=3, max_length=3)]]
+"""Shapes of the compact UAR, each a list of its depth, its width and its steps."""
 Domains = Annotated[dict[str, DomainSpec], Field(min_length=1)]
+"""For each domain's label, its corpus and how many authors to train, validate and test on."""
 MoreDomains = dict[str, DomainSpec]
+"""The same as `Domains`, but it may be empty."""
 Corpora = Annotated[dict[str, AuthorsSpec], Field(min_length=1)]
+"""For each label, a corpus and how many of its authors and texts to probe."""
 Recipe = Literal["compact", "whitened", "paper"]
+"""How UAR is built and trained: `compact`, `whitened` or `paper`."""
 PertLE = Literal[*PERTLE]  # type: ignore[valid-type]
+"""The name of a schema that masks by part of speech."""
 TertLE = Literal[*TERTLE]  # type: ignore[valid-type]
+"""The name of a schema that masks by TF-IDF."""
 
 
 def _schemas(schemas: list[Any]) -> None:
@@ -45,5 +57,8 @@ def _baselines(entries: list[Any]) -> None:
 
 
 Schemas = Annotated[Several[Any], AfterValidator(_schemas)]
+"""A list of PertLE's names, sets of parts of speech or `Schema` objects."""
 AnyEncoder = Annotated[Any, AfterValidator(_encoder)]
+"""An encoder's name, a function from texts to vectors, or an object with `encode`."""
 Baselines = Annotated[Several[Any], AfterValidator(_baselines)]
+"""A list of encoders, `SBERT` or `character 4-grams`, each alone or as `{label: encoder}`."""

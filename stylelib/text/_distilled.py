@@ -10,9 +10,8 @@ from stylelib.corpora import reference_pairs
 DISTILLED = "flan-t5-small-distilled-from-strap"
 DISTILLED_BASE = "google/flan-t5-small"
 DISTILLED_PAIRS = "strap-pairs"
-# A run's length, and what a token's logit loses for completing such a run of the source. The notebook
-# `distilling` chooses them.
 COPY_PENALTY = (3, 3.25)
+"""A run's length, and what a token's logit loses for copying such a run. `distilling` chooses them."""
 _HELD_OUT = 600
 
 

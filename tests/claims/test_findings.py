@@ -255,7 +255,7 @@ def test_the_tally_and_the_other_reading_of_grande():
         {"verdict": ["holds", "holds", "untested"], "parts": [{}, parts, {}]}, ["lite", "grande-more", "use"]
     )
     tally, reading = claims.verdict_findings(judged).values()
-    assert tally == "Of 3 claims in the published study: 2 hold, 0 do not hold, 0 inconclusive, 1 untested."
+    assert tally == "Of 3 claims in the published study, 2 hold and 1 is untested."
     assert reading.endswith("is above 70% on posts, not clearly above 70% on books and below 70% on mail.")
 
 

@@ -2,13 +2,14 @@ import base64
 import csv
 import io
 
+import downloads
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
 from stylelib.claims import reported
 from stylelib.measures import Estimate
-from stylelib.report import _display, dot_plot, in_words, listed, say, show_figure, show_table
+from stylelib.report import Numbering, _display, dot_plot, in_words, listed, say, show_figure, show_table
 from stylelib.report._style import looks
 
 HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
@@ -69,13 +70,64 @@ def test_a_download_has_full_precision_and_no_formula(shown):
         }
     )
     show_table(table, "Caption", ".1f")
-    assert [cell.text for cell in shown[0].tbody.tr] == ["=1+1", "−1.2", "0.5\xa0[0.2,\xa00.8]"]
+    assert [cell.text for cell in shown[0].tbody.tr] == ["=1+1", "−1.2", "0.5 [0.2, 0.8]"]
     data = base64.b64decode(shown[0].a["href"].partition(",")[2]).decode("utf-8-sig")
     header, *rows = csv.reader(io.StringIO(data, newline=""))
     assert header == ["'=name", "n", "MRR", "MRR low", "MRR high"]
     assert rows[0] == ["'=1+1", "-1.23456", "0.5", "0.25", "0.75"]
     assert [row[2:] for row in rows[2:]] == [["0.125", "", ""], ["", "", ""]]
     assert [row[0] for row in rows[1:]] == ["'-x", "'@a", "a\r=b"]
+
+
+def test_the_check_of_a_download_sees_a_wrong_or_absent_number(shown):
+    show_table(
+        pd.DataFrame({"kept": [Estimate(0.5, 0.25, 0.75), 0.91], "p": [1e-5, 0.2]}), "A", {"kept": ".0%"}
+    )
+    assert downloads.missing_from_csv(shown[0]) == []
+    for wrong, count in [
+        (b"kept,kept low,kept high,p\n0.5,0.25,0.7,0\n,,,0.2", 2),
+        (b"kept,p\n0.5,0.1\n1,0.2", 3),
+    ]:
+        shown[0].a["href"] = "," + base64.b64encode(wrong).decode()
+        assert len(downloads.missing_from_csv(shown[0])) == count
+
+
+def test_a_value_that_rounds_to_zero_has_no_minus(shown):
+    table = pd.DataFrame({"a": [-0.001], "b": [Estimate(-0.001, -0.02, -0.0)], "c": [-0.001]})
+    show_table(table, "Caption", {"a": ".2f", "b": "+.2f", "c": ".0%"})
+    assert [cell.text for cell in shown[0].tbody.tr] == ["0.00", "+0.00 [−0.02, +0.00]", "0%"]
+
+
+@pytest.mark.skipif(not downloads.PDFLATEX, reason="needs pdflatex on the PATH")
+@pytest.mark.parametrize("copies", [1, 20])
+def test_text_stays_text_in_latex(shown, tmp_path, copies):
+    texts = ["[1] \\input{absent} 100% & #1_a ^~ $x$ -- <b>", "* two\n\nlines\n", "\\end{tabular} ^^5c Δη²"]
+    show_table(pd.DataFrame({"a_b": texts * copies, "n": -1.0}), f"{HOSTILE}\n\n50% of {{it")
+    latex = downloads.of_kind(shown[0], ".tex").decode()
+    assert r"{[}1] \textbackslash{}input\{absent\} 100\% \& \#1\_a" in latex and "& $-$1.000" in latex
+    assert ("{longtable}" in latex) == (copies > 1)
+    assert "Output written" in downloads.compiled(downloads.files(shown[0]), tmp_path)
+
+
+def test_a_page_numbers_its_tables_and_figures_apart_and_names_each_once():
+    table = pd.DataFrame({"x": [Estimate(1, 0, 2)], "y": "y", "hue": "h", "panel": "p"})
+    with _display.collected() as parts:
+        show_table(table, "The drop, in A&B's words.")
+        show_figure(dot_plot(table, x="x", y="y", hue="hue", panel="panel"), "中文", alt="A dot.")
+        show_table(table, "The drop, in A&B's words.")
+        say('<figure class="table-figure"><figcaption>Only text</figcaption>')
+    page = BeautifulSoup("".join(map(Numbering("page"), parts)), "html.parser")
+    anchors = ["table-drop-b-words", "figure-untitled", "table-drop-b-words-2"]
+    assert [figure["id"] for figure in page.select("figure")] == anchors
+    assert [(link.text, link["href"][1:]) for link in page.select(".numbered")] == list(
+        zip(["Table 1.", "Figure 1.", "Table 2."], anchors, strict=True)
+    )
+    files = downloads.files(page)
+    assert sorted(files) == [
+        "page-figure-1.pdf",
+        *(f"page-table-{n}.{to}" for n in "12" for to in ("csv", "tex")),
+    ]
+    assert files["page-figure-1.pdf"].startswith(b"%PDF") and b"/Type3" not in files["page-figure-1.pdf"]
 
 
 def test_an_encoder_keeps_its_colour_and_none_is_shared():

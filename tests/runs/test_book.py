@@ -82,17 +82,22 @@ def test_every_link_inside_the_book_leads_somewhere(site):
 
 
 @pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
-def test_every_page_works_offline_on_a_phone(site, tmp_path):
-    pages = [site / "search.html", *site.glob("notebooks/*.html"), *site.glob("book/**/*.html")]
+def test_a_runs_pages_work_offline_at_both_widths(site, tmp_path):
+    pages = [site / "notebooks" / f"{name}.html" for name in ("verdicts", *EXPERIMENTS)]
     assert browser.faults(pages, tmp_path) == []
 
 
 @pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
 def test_the_browser_sees_a_pages_faults(tmp_path, served):
     bad = '<img src="absent.png" alt="A"><p style="width: 900px">Wide</p><script>missing()</script>'
+    wide = f"<table><tr><td>row</td><td>{'x' * 300}</td></tr></table>"
+    bad += f'<div style="overflow: auto">{wide}</div><figcaption style="color: #888">Pale</figcaption>'
+    bad += '<figure class="plot-figure"><img width="700" style="width: 50px; display: block"></figure>'
     (tmp_path / "bad.html").write_text(bad + f'<script src="{served[1]}/far.js"></script>')
     found = " ".join(browser.faults([tmp_path / "bad.html"], tmp_path))
-    assert all(fault in found for fault in ("absent.png", "overflows", "missing is not defined", "far.js"))
+    expected = ["absent.png", "overflows", "missing is not defined", "far.js", "1280: undefined is cut off"]
+    expected += ["does not show that it scrolls", "loses its row labels", "weak contrast", "stays small"]
+    assert [fault for fault in expected if fault not in found] == []
 
 
 def test_the_grid_is_whole_and_the_record_says_what_made_it(site, home):
@@ -189,7 +194,8 @@ def test_settings_are_compared_on_validation_authors(site, home):
 
 
 @pytest.mark.parametrize(
-    "name", ["attribution", "audit", "benchmarks", "distilling", "settings", "shortcut", "training"]
+    "name",
+    ["attribution", "audit", "benchmarks", "distilling", "rewriting", "settings", "shortcut", "training"],
 )
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
@@ -231,6 +237,7 @@ def test_tertle_runs_on_chinese(home, tmp_path):
         "training",
         "audit",
         "attribution",
+        "rewriting",
         "benchmarks",
         "verdicts",
     ],

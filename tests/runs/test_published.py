@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import browser
+import downloads
 import kernel
 import pandas as pd
 import pytest
@@ -12,13 +13,14 @@ import yaml
 from bs4 import BeautifulSoup
 
 from stylelib._runtime.paths import ROOT
-from stylelib.claims import verdicts
+from stylelib.claims import answer_findings, verdict_findings, verdicts
 from stylelib.runs import _parameters, load_published
 from stylelib.runs._parameters import EXPERIMENTS, HOW_TO_RUN
 from stylelib.runs._profiles import load_profile
 
 STUDY = ROOT / "data" / "results" / "study"
 CHAPTERS = sorted(path.name for path in STUDY.iterdir())
+WORKFLOW = {"GITHUB_SERVER_URL": "https://github.com", "GITHUB_REPOSITORY": "owner/stylelib"}
 
 
 @pytest.fixture(scope="module")
@@ -26,15 +28,21 @@ def site(home):
     """The book, built with nowhere to find a corpus or a model."""
     empty = dict.fromkeys(["STYLELIB_CACHE", "HF_HOME", "NLTK_DATA"], str(home / "empty"))
     command = [*kernel.COMMAND, "book", "--published"]
-    subprocess.run(command, env=os.environ | empty | {"HF_HUB_OFFLINE": "1"}, check=True)
+    subprocess.run(command, env=os.environ | empty | {"HF_HUB_OFFLINE": "1"} | WORKFLOW, check=True)
     assert [path for path in (home / "empty").rglob("*") if path.is_file()] == []
     return home / "_build" / "html"
 
 
+@pytest.fixture(scope="module")
+def pages(site):
+    paths = [*site.glob("notebooks/*.html"), *site.glob("book/**/*.html")]
+    return {path: BeautifulSoup(path.read_text(), "html.parser") for path in paths}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_a_published_chapter_says_what_it_is_and_what_made_it(site, name):
-    article = BeautifulSoup((site / "notebooks" / f"{name}.html").read_text(), "html.parser").article
+def test_a_published_chapter_says_what_it_is_and_what_made_it(site, pages, name):
+    article = pages[site / "notebooks" / f"{name}.html"].article
     assert "Published results." in article.text
     assert load_published(name).record["hardware"]["processor"] in article.text
     assert not any(re.search(r"\bnan\b", output.text) for output in article.select(".stylelib"))
@@ -43,19 +51,106 @@ def test_a_published_chapter_says_what_it_is_and_what_made_it(site, name):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
-def test_the_published_book_works_offline_on_a_phone(site, tmp_path):
-    assert (
-        browser.faults([site / "book" / "introduction.html", *site.glob("notebooks/*.html")], tmp_path) == []
+def test_every_page_works_offline_at_both_widths(site, pages, tmp_path):
+    assert browser.faults([site / "search.html", *pages], tmp_path) == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
+@pytest.mark.parametrize(
+    ("word", "place"),
+    [
+        ("Kendall", "paraphrase.html#kendall-s"),
+        ("Weibo", "tertle.html#on-weibo"),
+        ("DeLong", "generalisation"),
+    ],
+)
+def test_a_search_lands_on_the_section_and_previews_prose(site, served, tmp_path, word, place):
+    (served[0] / "book").symlink_to(site)
+    results = BeautifulSoup(browser.search(f"{served[1]}/book", word, tmp_path), "html.parser").select(
+        ".search li"
     )
+    assert place in results[0].a["href"]
+    assert all("#" in result.a["href"] for result in results)
+    previews = [preview.text for result in results for preview in result.select(".context")]
+    assert len(previews) > 2 and not any("import " in preview for preview in previews)
+
+
+@pytest.mark.slow
+def test_every_link_leads_to_its_anchor(pages):
+    anchors = {path: {part["id"] for part in page.select("[id]")} | {""} for path, page in pages.items()}
+    links = [
+        ((path.parent / (file or path.name)).resolve(), anchor)
+        for path, page in pages.items()
+        for file, _, anchor in (link["href"].partition("#") for link in page.article.select("a[href]"))
+        if ":" not in file and "_downloads" not in file
+    ]
+    assert [(path.name, anchor) for path, anchor in links if anchor not in anchors[path]] == []
+    assert ("masking.html", "table-one-way-anova-seeds") in [(path.name, anchor) for path, anchor in links]
+
+
+@pytest.mark.slow
+def test_tables_and_figures_are_numbered_in_the_text_and_their_files_named_once(pages):
+    names = [link["download"] for page in pages.values() for link in page.select("figcaption a[download]")]
+    assert len(set(names)) == len(names) > 200
+    for page in pages.values():
+        for kind, word in [("table", "Table"), ("plot", "Figure")]:
+            for number, figure in enumerate(page.select(f".{kind}-figure"), 1):
+                assert figure.figcaption.text.startswith(f"{word} {number}. ")
+                assert (
+                    figure["id"].startswith(word.lower())
+                    and figure.figcaption.a["href"] == f"#{figure['id']}"
+                )
+        assert not re.findall(
+            r".{20}[−-]0(?:\.0+)?(?![\d.])", " ".join(part.text for part in page.select(".stylelib"))
+        )
+
+
+@pytest.mark.slow
+def test_every_download_has_what_its_table_shows(pages):
+    figures = [figure for page in pages.values() for figure in page.select(".table-figure")]
+    assert len(figures) > 80
+    for figure in figures:
+        assert downloads.missing_from_csv(figure) == [], figure["id"]
+        rows = re.findall(
+            r"(.*) \\\\$", downloads.of_kind(figure, ".tex").decode().rpartition("\\midrule")[2], re.M
+        )
+        shown = [re.findall(r"\d+", row.get_text(" ")) for row in figure.select("tbody tr")]
+        assert [re.findall(r"(?<!char)(?<!char3)\d+", row) for row in rows] == shown, figure["id"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not downloads.PDFLATEX, reason="needs pdflatex on the PATH")
+def test_every_table_and_figure_goes_into_a_latex_paper(pages, tmp_path):
+    named = {name: content for page in pages.values() for name, content in downloads.files(page).items()}
+    assert "Float too large" not in downloads.compiled(named, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_chapter_offers_its_notebook_its_functions_and_the_repository(site, pages):
+    for path in (ROOT / "notebooks").glob("*.ipynb"):
+        page = pages[site / "notebooks" / f"{path.stem}.html"]
+        offered = site / "notebooks" / page.select_one(".btn-download-source-button")["href"]
+        assert offered.read_bytes() == path.read_bytes()
+        assert page.select('a[href="https://github.com/owner/stylelib"]')
+        names = page.article.select("code.xref")
+        assert names and [name.text for name in names if name.parent.name != "a"] == []
+
+
+@pytest.mark.slow
+def test_the_reference_explains_every_name(site, pages):
+    entries = pages[site / "book" / "manual" / "reference.html"].select("dl.py")
+    assert len(entries) > 100 and [entry.dt["id"] for entry in entries if not entry.dd.text.strip()] == []
 
 
 @pytest.mark.parametrize(
-    "name", [*EXPERIMENTS, "settings", "shortcut", "distilling", "training", "audit", "attribution"]
+    "name",
+    [*EXPERIMENTS, "settings", "shortcut", "distilling", "training", "audit", "attribution", "rewriting"],
 )
 def test_the_tables_were_made_with_the_profile_that_the_manual_names(name):
     declared = _parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
     profile = load_profile(
-        "study" if name in ("settings", "training", "audit", "attribution") else "study-frozen"
+        "study" if name in ("settings", "training", "audit", "attribution", "rewriting") else "study-frozen"
     )
     usual = {key: found.default for key, found in declared.items()} | profile | {"profile": "study"}
     used = load_published(name).record["parameters"]
@@ -80,13 +175,8 @@ def test_the_lock_file_has_the_studys_versions():
         assert used.to_dict() == {library: locked[library] for library in used.index}
 
 
-def test_the_readmes_verdicts_are_the_studys():
-    judged = verdicts({name: load_published(name).tables for name in EXPERIMENTS}).set_index("claim")
-    readme = (ROOT / "README.md").read_text()
-    rows = re.findall(
-        r"^\| (.+?) \| \**(holds|does not hold|inconclusive|untested)\** \|", readme, re.MULTILINE
-    )
-    assert len(rows) >= 8
-    assert dict(rows) == {claim: judged.loc[claim, "verdict"] for claim, _ in rows}
-    counts = judged["verdict"].value_counts()
-    assert f"Of {len(judged)} claims, {counts['holds']} hold, {counts['does not hold']} do not" in readme
+def test_the_readme_repeats_the_books_answer_and_tally():
+    study = {name: load_published(name).tables for name in [*EXPERIMENTS, "audit", "rewriting"]}
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    for paragraph in [*answer_findings(study).values(), verdict_findings(verdicts(study))["In all."]]:
+        assert paragraph in readme

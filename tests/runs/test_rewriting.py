@@ -39,12 +39,12 @@ def test_an_encoder_of_marks_follows_style_and_one_of_numbers_content(home, tmp_
         assert main(["run", "rewriting", "--profile", "smoke", *options]) == 0
 
     shown = kernel.shown(home / "_build" / "notebooks" / "smoke" / "rewriting.ipynb")
-    assert "marks mostly follows the style. It prefers style in 100% [100%, 100%]" in shown
+    assert "marks. It mostly follows the style: it prefers style in 100% [100%, 100%]" in shown
+    assert "of the comparisons, and in 0% [0%, 0%] once typography" in shown.partition("marks. It")[2][:150]
+    assert "numbers. It mostly follows the content: it prefers style in 0%" in shown
     assert (
-        "of the comparisons, and in 0% [0%, 0%] once typography" in shown.partition("marks mostly")[2][:150]
+        "100% [100%, 100%] under imitation. In disguise it is clearly above chance under imitation." in shown
     )
-    assert "numbers mostly follows the content. It prefers style in 0%" in shown
-    assert "100% [100%, 100%] under imitation. It is clearly above chance under imitation." in shown
     [folder] = home.glob("data/results/smoke-*/rewriting")
     ranks = load_measurements(folder).tables["ranks"].query("encoder == 'numbers'")
     # The other writer's target comes first, and the remaining eleven tie.

@@ -1,0 +1,30 @@
+// Sphinx previews a page's first match, which is often an import, and links to the top of the page.
+// This previews the best match in its prose, and links to that match's section or table.
+addEventListener("DOMContentLoaded", () => {
+  if (typeof Search === "undefined") return;
+  const NOT_PROSE = "script, style, pre, .headerlink, .downloads, .sd-dropdown:has(.xref), details.hide";
+  const BY_WEIGHT = ["h1, h2, h3", "dt", "p, li, figcaption", "td"];
+
+  function bestMatch(article, stems) {
+    const matches = (element) => stems.every((stem) => element.textContent.toLowerCase().includes(stem));
+    return BY_WEIGHT.map((kind) => [...article.querySelectorAll(kind)].find(matches)).find(Boolean);
+  }
+
+  Search.makeSearchSummary = (markup, keywords, anchor) => {
+    const page = new DOMParser().parseFromString(markup, "text/html");
+    const article = (anchor && page.getElementById(anchor.slice(1))) || page.querySelector("article");
+    article.querySelectorAll(NOT_PROSE).forEach((element) => element.remove());
+    // The stemmer turns a last y into i.
+    const stems = [...keywords].map((word) => word.replace(/i$/, ""));
+    const match = bestMatch(article, stems) || bestMatch(article, stems.slice(0, 1)) || article;
+    const place = match.closest("figure[id], dt[id], section[id]");
+    const shown = match.matches("h1, h2, h3, td") ? place.querySelector("p, figcaption") || match : match;
+    const text = shown.textContent.replace(/\s+/g, " ").trim();
+    const start = Math.max(0, text.lastIndexOf(" ", text.toLowerCase().indexOf(stems[0]) - 100));
+    const summary = Object.assign(document.createElement("p"), { className: "context" });
+    summary.textContent = (start ? "…" : "") + text.substr(start, 260) + (text.length > start + 260 ? "…" : "");
+    // The summary joins its result only after this returns.
+    if (place && !anchor) queueMicrotask(() => (summary.parentNode.querySelector("a").hash = place.id));
+    return summary;
+  };
+});

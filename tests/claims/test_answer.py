@@ -1,0 +1,52 @@
+"""The book's answer follows its tables, whichever way they point."""
+
+import pandas as pd
+import pytest
+
+from stylelib.claims import answer_findings, kept_above_chance
+
+CHANCE = sum(1 / rank for rank in range(1, 21)) / 20
+
+
+def searches(label, ranks, **constants):
+    rows = [
+        {label: name, "query": query, "rank": rank} for name, rank in ranks.items() for query in range(20)
+    ]
+    return pd.DataFrame(rows).assign(encoder="UAR", **constants)
+
+
+def study(style, content, flat):
+    audit = {
+        "corpus": pd.DataFrame({"authors": [20]}),
+        "axes": searches("condition", {"plain": 1, "style": style, "content": content}),
+        "ladder": searches("condition", {"plain": 1, "all typography": flat}),
+        "paraphrased": searches("condition", {"plain": 2, "paraphrased": 4}),
+    }
+    paraphrase = {
+        "ranks": searches("version", {"Orig": 1}, domain="letters"),
+        "ladder": searches("version", {"all typography": 4}, domain="letters"),
+    }
+    cosines = pd.DataFrame({"encoder": "UAR", "text": "as written", "style": 0.5, "content": [0, 1, 1, 1]})
+    return {"audit": audit, "paraphrase": paraphrase, "rewriting": {"cosines": cosines}}
+
+
+def test_a_share_is_of_its_own_plain_score_above_chance():
+    kept = kept_above_chance(study(2, 4, 1)["audit"]).iloc[0].droplevel("encoder")
+    assert kept["content words hidden"] == pytest.approx((0.5 - CHANCE) / (1 - CHANCE))
+    assert kept["query paraphrased"] == pytest.approx((0.25 - CHANCE) / (0.5 - CHANCE))
+
+
+@pytest.mark.parametrize(
+    ("ranks", "phrases"),
+    [
+        (
+            (1, 2, 4),
+            ["both style and content", "leans to style", "keeps 100% when", "and 39% when", "heavily"],
+        ),
+        ((10, 1, 1), ["content, but not clearly style", "leans to content", "only partly", "takes 0%"]),
+        ((2, 2, 1), ["leans clearly neither way", "is 0 points", "by 75% on letters", "75% of the time"]),
+    ],
+)
+def test_the_answer_follows_the_ranks(ranks, phrases):
+    answer = " ".join(answer_findings(study(*ranks)).values())
+    assert [phrase for phrase in phrases if phrase not in answer] == []
