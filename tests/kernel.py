@@ -58,7 +58,7 @@ def in_process():
     """Within it papermill starts no kernel, and a book's pages are made one at a time."""
     with (
         patch.dict(papermill_engines._engines, {None: _InProcess}),
-        patch("stylelib.runs._book.cpu_count", lambda: 1),
+        patch("stylelib.runs._kernels.cpu_count", lambda: 1),
         patch("papermill.engines.NotebookExecutionManager.save"),
     ):
         yield

@@ -1,5 +1,8 @@
 """The papers' own numbers."""
 
+from functools import cache
+from typing import Any
+
 import pandas as pd
 import yaml
 
@@ -7,9 +10,14 @@ from stylelib._runtime.errors import unknown
 from stylelib._runtime.paths import DATA
 
 
+@cache
+def _tables() -> dict[str, Any]:
+    return yaml.safe_load((DATA / "papers.yml").read_bytes())
+
+
 def reported(name: str) -> pd.DataFrame:
     """A table or figure of one of the papers, by its name in `data/papers.yml`."""
-    tables = yaml.safe_load((DATA / "papers.yml").read_bytes())
+    tables = _tables()
     if name not in tables:
         raise unknown("table of the papers", name, tables)
     return pd.DataFrame(tables[name]["rows"], columns=tables[name]["columns"])

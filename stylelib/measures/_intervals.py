@@ -1,7 +1,9 @@
 """Estimates with 95% intervals from the bootstrap."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +54,21 @@ def _weights(size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         yield rng.multinomial(size, np.full(size, 1 / size), min(rows, REPLICATES - done)) / size
 
 
+@lru_cache(maxsize=8)
+def _drawn(size: int) -> tuple[list[np.ndarray], np.random.Generator]:
+    rng = np.random.default_rng(0)
+    return list(_weights(size, rng)), rng
+
+
+def _first_weights(size: int) -> tuple[Iterable[np.ndarray], np.random.Generator]:
+    """The items' weights, and the generator to go on with. A chapter asks for the same ones many times."""
+    if size * REPLICATES > _WEIGHTS_AT_ONCE:
+        rng = np.random.default_rng(0)
+        return _weights(size, rng), rng
+    blocks, rng = _drawn(size)
+    return blocks, deepcopy(rng)
+
+
 def bootstrap_mean(
     table: pd.DataFrame, value: str, by: str | list[str], *, over: str, within: str | list[str] | None = None
 ) -> pd.DataFrame:
@@ -68,7 +85,6 @@ def bootstrap_mean(
         groups = table.groupby(within, sort=False)
         found = {key: bootstrap_mean(rows, value, by, over=over) for key, rows in groups}
         return pd.concat(found, axis=1, names=_as_list(within))
-    rng = np.random.default_rng(0)
     table = table if "seed" in table else table.assign(seed=0)
     if table.duplicated(list({over, "seed", *_as_list(by)})).any():
         raise StylelibError(
@@ -80,9 +96,8 @@ def bootstrap_mean(
         group: rows.pivot(index=over, columns="seed", values=value).reindex(items)
         for group, rows in table.groupby(by, sort=False)
     }
-    blocks = [
-        [weights @ grid.to_numpy(float) for grid in grids.values()] for weights in _weights(len(items), rng)
-    ]
+    item_weights, rng = _first_weights(len(items))
+    blocks = [[weights @ grid.to_numpy(float) for grid in grids.values()] for weights in item_weights]
     # A group may lack some of the seeds: an untrained encoder has one, and the runs of a sweep can differ.
     counts = sorted({len(grid.columns) for grid in grids.values()}, reverse=True)
     seed_weights = {count: np.vstack(list(_weights(count, rng))) for count in counts}
@@ -101,7 +116,7 @@ def bootstrap_mean(
 
 def bootstrap_columns(table: pd.DataFrame) -> pd.DataFrame:
     """`bootstrap_mean` for a row an item and a column a group, and far quicker for hundreds of groups."""
-    blocks = [weights @ table.to_numpy(float) for weights in _weights(len(table), np.random.default_rng(0))]
+    blocks = [weights @ table.to_numpy(float) for weights in _first_weights(len(table))[0]]
     return pd.DataFrame(np.vstack(blocks), columns=table.columns)
 
 

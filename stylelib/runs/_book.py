@@ -1,17 +1,17 @@
 """Bringing each of the book's notebooks up to date, for it to be rendered."""
 
-import operator
 from functools import partial
 from pathlib import Path
 
 import yaml
-from joblib import cpu_count
+from jupyter_client import KernelManager
 
 from stylelib import cache
 from stylelib._runtime.errors import StylelibError
 from stylelib._runtime.paths import DATA, project
 from stylelib.runs import _machine, _parameters, _profiles
-from stylelib.runs._execution import execute, executed_path, run_notebooks, side_by_side
+from stylelib.runs._execution import execute, executed_path, run_notebooks
+from stylelib.runs._kernels import in_shared_kernels
 from stylelib.runs._rendering import render
 from stylelib.runs._staleness import last_overrides, measured, why_stale
 from stylelib.runs._status import tell
@@ -34,19 +34,19 @@ def build_book(profile: str, published: bool = False) -> Path:
         copies["verdicts"] = executed_path(name, "verdicts")
         jobs.insert(0, partial(execute, verdicts, copies["verdicts"], {"profile": name, "results": own}))
     # These only read tables and draw, which takes one core each.
-    side_by_side(operator.call, jobs, cpu_count())
+    in_shared_kernels(jobs)
     tell("Rendering the book")
     return render(copies)
 
 
-def _show_published(source: Path, copy: Path) -> None:
+def _show_published(source: Path, copy: Path, kernel: KernelManager) -> None:
     """Execute a chapter on its published tables, unless its last copy was made from all the same things."""
     read = [*Path(cache.__file__).parent.rglob("*.py"), *DATA.glob("*.yml"), *DATA.glob("results/study/*/*")]
     key = cache.digest(source, sorted(read), _profiles.load_profile("study"), _machine.libraries())
     stamp = copy.with_suffix(".key")
     if not (copy.exists() and stamp.exists() and stamp.read_text() == key):
         stamp.unlink(missing_ok=True)
-        execute(source, copy, {"published": True})
+        execute(source, copy, {"published": True}, kernel=kernel)
         stamp.write_text(key)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import nbformat
 import papermill
 from joblib import cpu_count
+from jupyter_client import KernelManager
 from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
@@ -122,12 +123,18 @@ def _find(name: str) -> Path:
     return known[name.removesuffix(".ipynb")]
 
 
+def transport(folder: str) -> dict[str, Any]:
+    """Sockets in a private folder keep a kernel off the network."""
+    return {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
+
+
 def execute(
     source: Path,
     output: Path,
     parameters: dict[str, Any],
     tables: Path | None = None,
     asked: dict[str, Any] | None = None,
+    kernel: KernelManager | None = None,
 ) -> None:
     """Replace `output` only if the notebook runs to its end. A failed copy is kept beside it.
 
@@ -151,8 +158,6 @@ def execute(
         closing(Status(source.stem)) as status,
     ):
         scratch = Path(folder) / "notebook.ipynb"
-        # Sockets in a private folder keep the kernel off the network.
-        transport = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
         try:
             papermill.execute_notebook(
                 notebook,
@@ -162,7 +167,9 @@ def execute(
                 stderr_file=status,
                 # A kernel is interrupted as it is shut down, and now and then logs that as an error.
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-                config=Config(KernelManager=transport),
+                config=Config(KernelManager=transport(folder)),
+                km=kernel,
+                request_save_on_cell_execute=False,
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
             _place(scratch, failed)

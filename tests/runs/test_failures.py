@@ -64,7 +64,7 @@ def test_a_warning_fails_the_build_and_leaves_the_book(page, home, capsys):
 
 def test_a_published_page_is_made_again_only_when_its_notebook_or_tables_change(home, tmp_path, monkeypatch):
     made = []
-    monkeypatch.setattr(_book, "execute", lambda _, copy, __: made.append(copy.touch()))
+    monkeypatch.setattr(_book, "execute", lambda _, copy, __, kernel: made.append(copy.touch()))
     monkeypatch.setattr(_book, "DATA", tmp_path)
     (table := tmp_path / "results" / "study" / "short" / "ranks.parquet").parent.mkdir(parents=True)
     counts = []
@@ -75,6 +75,6 @@ def test_a_published_page_is_made_again_only_when_its_notebook_or_tables_change(
         (source, "22"),
     ]:
         file.write_text(content)
-        _book._show_published(source, tmp_path / "copy.ipynb")
+        _book._show_published(source, tmp_path / "copy.ipynb", None)
         counts.append(len(made))
     assert counts == [1, 1, 2, 3]
