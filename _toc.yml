@@ -5,7 +5,7 @@ parts:
     chapters:
       - file: notebooks/verdicts
       - file: book/glossary
-  - caption: The papers' experiments
+  - caption: Experiments
     chapters:
       - file: notebooks/masking
         sections:

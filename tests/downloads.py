@@ -41,7 +41,7 @@ def missing_from_csv(figure):
         for name, cell in zip(names, row.select("td"), strict=True):
             text, value = cell.get_text().strip(), values[name]
             numbers = re.findall(r"(?:<\s)?[−+]?\d[\d,]*(?:\.\d+)?(?:e[−+]\d+)?%?", text.replace(", ", " "))
-            if "".join(text.split()) == "".join(value.removeprefix("'").split()):
+            if "".join(value.split()) in (plain := "".join(text.split()), f"'{plain}"):
                 continue
             parts = [value, values.get(f"{name} low"), values.get(f"{name} high")]
             if not (all(map(_agrees, numbers, parts)) if numbers else value in ("", "inf", "-inf")):

@@ -169,7 +169,6 @@ def execute(
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
                 config=Config(KernelManager=transport(folder)),
                 km=kernel,
-                request_save_on_cell_execute=False,
             )
         except (papermill.PapermillExecutionError, DeadKernelError) as error:
             _place(scratch, failed)
