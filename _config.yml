@@ -25,6 +25,7 @@ sphinx:
     # A link to a computed table or figure names an anchor that Sphinx cannot see. The tests check those.
     nitpick_ignore_regex: [[myst, "(table|figure)-.*"]]
     add_module_names: false
+    toc_object_entries: false
     myst_heading_anchors: 3
     html_static_path: [book/_static]
     html_css_files: [book.css]
