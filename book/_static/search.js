@@ -1,9 +1,13 @@
+// Sphinx's own weights, except that a function's name counts for less than a section's heading.
+var Scorer = {
+  objNameMatch: 6, objPartialMatch: 1, objPrio: {}, objPrioDefault: 0,
+  title: 15, partialTitle: 7, term: 5, partialTerm: 2,
+};
+
 // Sphinx previews a page's first match, which is often an import, and links to the top of the page.
 // This previews the best match in its prose, and links to that match's section or table.
 addEventListener("DOMContentLoaded", () => {
   if (typeof Search === "undefined") return;
-  // A function's name counts for less than a section's heading.
-  Object.assign(Scorer, { objNameMatch: 6, objPartialMatch: 1, objPrio: {} });
   const NOT_PROSE = "script, style, pre, .headerlink, .downloads, .sd-dropdown:has(.xref), details.hide";
   const BY_WEIGHT = ["h1, h2, h3", "dt", "p, li, figcaption", "td"];
 
