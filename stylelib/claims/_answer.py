@@ -29,7 +29,8 @@ def kept_above_chance(audit: Tables) -> pd.DataFrame:
 
     There is a column for each `change` to the text and each `encoder`, but for random vectors.
     """
-    chance, kept = chance_mrr(audit["corpus"]["authors"].item()), {}
+    chance = chance_mrr(audit["corpus"]["authors"].item())
+    kept: dict[str, pd.DataFrame] = {}
     for table, changes in _CHANGES.items():
         above = bootstrap_mrr(audit[table].query("encoder != 'Random'"), ["condition", "encoder"]) - chance
         kept |= {words: above[condition] / above["plain"] for condition, words in changes.items()}

@@ -75,7 +75,7 @@ def as_csv(table: pd.DataFrame) -> str:
 
 def _latex(text: str) -> str:
     """`text` as LaTeX prints it, with no two hyphens or quotes joined into another sign."""
-    escaped = re.sub(r"([-',])(?=\1)", r"\1{}", text.translate(str.maketrans(_LATEX)))
+    escaped = re.sub(r"([-',])(?=\1)", r"\1{}", "".join(_LATEX.get(mark, mark) for mark in text))
     return re.sub(r"\s*\n\s*", r" \\newline{}", escaped.strip())
 
 

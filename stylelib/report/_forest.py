@@ -1,6 +1,7 @@
 """The verdicts at a glance."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,14 @@ from stylelib._runtime.wording import number
 from stylelib.claims import CLAIMS, Claim, Parts
 from stylelib.report._style import GREY, WIDTH, style
 
-_OURS = {"color": "#0072B2", "marker": "o", "markersize": 3.2}
-_THEIRS = {"color": "#D55E00", "marker": "D", "markersize": 4, "markerfacecolor": "white", "linestyle": ""}
+_OURS: dict[str, Any] = {"color": "#0072B2", "marker": "o", "markersize": 3.2}
+_THEIRS: dict[str, Any] = {
+    "color": "#D55E00",
+    "marker": "D",
+    "markersize": 4,
+    "markerfacecolor": "white",
+    "linestyle": "",
+}
 _MARGIN = "#d5eee2"
 _VERDICTS = {"holds": "#006b4d", "does not hold": "#a33c00"}
 # In inches: a part's line, the paper's, the scale under them, and the legend.
@@ -61,8 +68,8 @@ def forest_plot(judged: pd.DataFrame) -> Figure:
         claim, middle, verdict = CLAIMS[key], (top + bottom - _SCALE) / 2, found["verdict"]
         _draw(axis, claim, found["parts"], top, bottom)
         axis.text(-0.03, middle, textwrap.fill(claim.text, 44), ha="right", va="center", size=9)
-        clear = {"color": _VERDICTS[verdict], "weight": "bold"} if verdict in _VERDICTS else {}
-        axis.text(1.03, middle, verdict, va="center", size=8.5, **clear)
+        colour, weight = (_VERDICTS[verdict], "bold") if verdict in _VERDICTS else ("black", "normal")
+        axis.text(1.03, middle, verdict, va="center", size=8.5, color=colour, weight=weight)
     handles = {
         "ours, with its 95% interval": Line2D([], [], **_OURS),
         "the paper's figure": Line2D([], [], **_THEIRS),

@@ -55,7 +55,7 @@ def _entry(statements: list[ast.stmt], canonical: str = "") -> str:
     if isinstance(node, ast.ClassDef):
         starts = [part for part in node.body if isinstance(part, ast.FunctionDef) and part.name == "__init__"]
         arguments = f"({_arguments(starts[0])})" if starts else ""
-        text = "\n\n".join([*map(_docstring, [node, *starts]), *_members(node)])
+        text = "\n\n".join([_docstring(node), *map(_docstring, starts), *_members(node)])
         return f"````{{py:class}} {node.name}{arguments}\n{option}\n{text}\n````"
     text = ast.get_docstring(ast.Module(statements[1:], [])) or ""
     return f"```{{py:data}} {ast.unparse(node).partition(' =')[0]}\n\n{text}\n```"

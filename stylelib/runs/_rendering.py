@@ -51,7 +51,8 @@ def _gather(source: Path, copies: Mapping[str, Path]) -> None:
     shutil.copytree(project() / "book", source / "book", copy_function=shutil.copyfile)
     shutil.copy(project() / "_toc.yml", source)
     (source / "_config.yml").write_bytes(_configuration())
-    with (source / "book" / "_static" / "book.css").open("ab") as rules:
+    (static := source / "book" / "_static").mkdir(exist_ok=True)
+    with (static / "book.css").open("ab") as rules:
         rules.write(STYLE_SHEET.read_bytes())
     (source / "reference.txt").write_text(reference(), encoding="utf-8")
     (source / "notebooks").mkdir()
