@@ -1,7 +1,9 @@
-// Sphinx's own weights, except that a function's name counts for less than a section's heading.
+// Sphinx's own weights, except that headings come first, a chapter's above all, and functions count for less.
 var Scorer = {
   objNameMatch: 6, objPartialMatch: 1, objPrio: {}, objPrioDefault: 0,
   title: 15, partialTitle: 7, term: 5, partialTerm: 2,
+  score: ([page, , anchor, description, score]) =>
+    score + (anchor && !description ? 20 + 10 * page.startsWith("notebooks/") : 0),
 };
 
 // Sphinx previews a page's first match, which is often an import, and links to the top of the page.

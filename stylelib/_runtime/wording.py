@@ -11,5 +11,5 @@ def listed(items: Iterable[object]) -> str:
 
 
 def number(value: float, spec: str) -> str:
-    """With a true minus sign, and none on a value that rounds to zero."""
-    return format(value, re.sub(r"^[+ ]?(?=[,.])", r"\g<0>z", spec)).replace("-", "−")
+    """With a true minus sign, and no sign on a value that rounds to zero."""
+    return re.sub(r"^[-+](?=[0.]+%?$)", "", format(value, spec)).replace("-", "−")

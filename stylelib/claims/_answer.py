@@ -43,6 +43,7 @@ def answer_findings(study: Mapping[str, Tables]) -> Findings:
     style, content, flat = interval(uar[_HIDDEN]), interval(uar[_ALONE]), interval(1 - uar[_FLAT])
     lead = interval(100 * (uar[_HIDDEN] - uar[_ALONE]))
     bibles = study["rewriting"]["cosines"].query("encoder == 'UAR' and text == 'as written'")
+    stel = study["audit"]["stel"].query("encoder == 'UAR' and condition == 'STEL-or-Content'")
     part = flat.side(0.5, ("only partly", "in good part", "heavily"))
     return {
         "Our answer.": f"Our small UAR captures {_HOLDS[style.low > 0, content.low > 0]}, and on Reddit "
@@ -52,11 +53,14 @@ def answer_findings(study: Mapping[str, Tables]) -> Findings:
         f"attributed takes {flat.value:.0%} of that score.",
         "How sure that is.": f"The gap between the first two shares is {lead.value:.0f} points, with a 95% "
         f"interval from {lead.low:.0f} to {lead.high:.0f}, for one trained model and "
-        f"{study['audit']['corpus']['authors'].item()} writers on one site. Typography's part depends on the "
-        "kind of text: in the paraphrasing experiment, which has a simpler UAR, flattening lowers the score "
-        f"by {_flattening(study['paraphrase'])}. Content can also prevail: in translations of the Bible, UAR "
-        f"puts a passage nearer to itself in another translation than to another passage in its own "
-        f"{bibles.eval('content > style').mean():.0%} of the time.",
+        f"{study['audit']['corpus']['authors'].item()} writers on one site. The gap may be all typography, "
+        "since leaving only the content words also drops capitals and punctuation. Typography's part depends "
+        "on the kind of text: in the paraphrasing experiment, which has a simpler UAR, flattening lowers the "
+        f"score by {_flattening(study['paraphrase'])}.",
+        "Where content and style compete.": "Two tests offer UAR a text with the same content and one with "
+        f"the same style. It takes the style in {stel['value'].mean():.0%} of the sentences of the benchmark "
+        f"STEL-or-Content, and in {bibles.eval('style > content').mean():.0%} of the passages from "
+        "translations of the Bible. Both favour content, since texts with the same content share many words.",
     }
 
 

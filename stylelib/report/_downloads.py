@@ -3,9 +3,11 @@
 import base64
 import re
 import unicodedata
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stylelib.measures import Estimate
@@ -35,7 +37,7 @@ _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     **{letter: f"$\\{unicodedata.name(letter).split()[-1].lower()}$" for letter in "αβδητχ"},
     "Δ": r"$\Delta$",
 }
-_PAGE_OF_LINES = 40
+_PAGE_OF_LINES = 25  # With room for each to wrap.
 
 
 def slug(caption: str) -> str:
@@ -79,26 +81,41 @@ def _latex(text: str) -> str:
     return re.sub(r"\s*\n\s*", r" \\newline{}", escaped.strip())
 
 
-def as_latex(rows: Sequence[Sequence[str]], kinds: Sequence[str], caption: str) -> str:
-    """The page's heading and cells as a booktabs table, which shrinks to the line or runs over pages."""
-    broken = [any("\n" in cell for cell in column) for column in zip(*rows, strict=True)]
-    wraps = [kind == "prose" or lines for kind, lines in zip(kinds, broken, strict=True)]
-    paragraph = rf">{{\raggedright\arraybackslash}}p{{{min(0.5, 0.75 / max(1, sum(wraps))):.2f}\linewidth}}"
-    columns = "".join(
-        paragraph if wrap else "r" if kind == "number" else "l"
-        for kind, wrap in zip(kinds, wraps, strict=True)
+def _columns(rows: Sequence[Sequence[str]], kinds: Sequence[str], room: int) -> str:
+    """Plain columns if they fit in `room` characters, and otherwise paragraphs that share the line."""
+    columns = ["\n".join(column) for column in zip(*rows, strict=True)]
+    # A column's margins take as much as two characters.
+    least = np.array([max(map(len, re.split("[ \n]|(?<=-)", text))) + 2 for text in columns])
+    most = np.array([min(room // 2, max(map(len, text.split("\n"))) + 2) for text in columns]).clip(least)
+    if most.sum() <= room and "prose" not in kinds and not any("\n" in cell for row in rows for cell in row):
+        return "".join("r" if kind == "number" else "l" for kind in kinds)
+    wanted = most - least
+    widths = least + wanted * np.clip((room - least.sum()) / max(1, wanted.sum()), 0, 1)
+    return "".join(
+        rf">{{\ragged{'left' if kind == 'number' else 'right'}\arraybackslash}}"
+        rf"p{{\dimexpr{width / room:.3f}\linewidth-2\tabcolsep}}"
+        for kind, width in zip(kinds, widths, strict=True)
     )
+
+
+def as_latex(rows: Sequence[Sequence[str]], kinds: Sequence[str], caption: str) -> str:
+    """The page's heading and cells as a booktabs table, which fits the line and may run over pages."""
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
-    title = rf"\caption{{{_latex(' '.join(caption.split()))}}}\label{{tab:{slug(caption)}}}"
-    if sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows) > _PAGE_OF_LINES:
-        top = [r"\toprule", head, r"\midrule"]
-        lines = [r"\begingroup\scriptsize\setlength{\tabcolsep}{3pt}", rf"\begin{{longtable}}{{{columns}}}"]
+    # Many tables' captions start alike.
+    label = f"tab:{slug(caption)}-{zlib.crc32(repr(rows).encode()) % 10**4}"
+    title = rf"\caption{{{_latex(' '.join(caption.split()))}}}\label{{{label}}}"
+    top, narrow = [r"\toprule", head, r"\midrule"], r"\setlength{\tabcolsep}{3pt}"
+    long = sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows) > _PAGE_OF_LINES
+    if "p{" in (columns := _columns(rows, kinds, 86 if long else 78)):  # Space tells wrapped rows apart.
+        body = ["\n\\addlinespace\n".join(body)]
+    if long:
+        lines = [rf"\begingroup\scriptsize{narrow}", rf"\begin{{longtable}}{{{columns}}}"]
         lines += [title + r" \\", *top, r"\endfirsthead", *top, r"\endhead", *body]
         lines += [r"\bottomrule", r"\end{longtable}", r"\endgroup"]
     else:
-        lines = [r"\begin{table}", r"\centering\small", title]
+        lines = [r"\begin{table}", title, rf"\smallskip\centering\footnotesize{narrow}"]
         lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", *top, *body]
         lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
     needs = [r"% Needs \usepackage{array,booktabs,graphicx,longtable}."]
     needs += ["% Other scripts and emoji need LuaLaTeX or XeLaTeX, with a font that has them."]

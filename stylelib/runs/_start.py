@@ -119,7 +119,7 @@ def _show_published(
     namespace.update(theirs)
     replaced = [f"“{name}”" for name in values if theirs.get(name, values[name]) != values[name]]
     say(
-        f"This page shows the stored measurements of the profile {theirs['profile']}"
+        "This page shows the stored measurements of the published study"
         + (f", with its own values for {listed(replaced)}" if replaced else "")
         + f". To make your own on the small starter corpora, run “stylelib run {notebook}”.",
         lead="Published results.",

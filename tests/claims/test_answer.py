@@ -19,6 +19,7 @@ def study(style, content, flat):
     audit = {
         "corpus": pd.DataFrame({"authors": [20]}),
         "axes": searches("condition", {"plain": 1, "style": style, "content": content}),
+        "stel": pd.DataFrame({"encoder": "UAR", "condition": "STEL-or-Content", "value": [0, 1]}),
         "ladder": searches("condition", {"plain": 1, "all typography": flat}),
         "paraphrased": searches("condition", {"plain": 2, "paraphrased": 4}),
     }
@@ -44,7 +45,16 @@ def test_a_share_is_of_its_own_plain_score_above_chance():
             ["both style and content", "leans to style", "keeps 100% when", "and 39% when", "heavily"],
         ),
         ((10, 1, 1), ["content, but not clearly style", "leans to content", "only partly", "takes 0%"]),
-        ((2, 2, 1), ["leans clearly neither way", "is 0 points", "by 75% on letters", "75% of the time"]),
+        (
+            (2, 2, 1),
+            [
+                "leans clearly neither way",
+                "is 0 points",
+                "by 75% on letters",
+                "25% of the passages",
+                "50% of the sent",
+            ],
+        ),
     ],
 )
 def test_the_answer_follows_the_ranks(ranks, phrases):

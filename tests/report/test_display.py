@@ -95,7 +95,7 @@ def test_the_check_of_a_download_sees_a_wrong_or_absent_number(shown):
 def test_a_value_that_rounds_to_zero_has_no_minus(shown):
     table = pd.DataFrame({"a": [-0.001], "b": [Estimate(-0.001, -0.02, -0.0)], "c": [-0.001]})
     show_table(table, "Caption", {"a": ".2f", "b": "+.2f", "c": ".0%"})
-    assert [cell.text for cell in shown[0].tbody.tr] == ["0.00", "+0.00 [−0.02, +0.00]", "0%"]
+    assert [cell.text for cell in shown[0].tbody.tr] == ["0.00", "0.00 [−0.02, 0.00]", "0%"]
 
 
 @pytest.mark.skipif(not downloads.PDFLATEX, reason="needs pdflatex on the PATH")

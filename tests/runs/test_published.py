@@ -123,7 +123,10 @@ def test_every_download_has_what_its_table_shows(pages):
 @pytest.mark.skipif(not downloads.PDFLATEX, reason="needs pdflatex on the PATH")
 def test_every_table_and_figure_goes_into_a_latex_paper(pages, tmp_path):
     named = {name: content for page in pages.values() for name, content in downloads.files(page).items()}
-    assert "Float too large" not in downloads.compiled(named, tmp_path)
+    log = downloads.compiled(named, tmp_path)
+    assert "Float too large" not in log
+    # A word may reach into its cell's margins, but no further.
+    assert [points for points in re.findall(r"Overfull \\hbox \((\d+)", log) if int(points) > 6] == []
 
 
 @pytest.mark.slow
