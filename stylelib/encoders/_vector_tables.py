@@ -19,6 +19,7 @@ _ROW_LABELS = re.compile(
 _ABOUT_THE_AUTHOR = re.compile(
     r"(.*[ _])?id|label|cluster|year|count|(n|num)_?(docs|documents|texts|posts)", re.I
 )
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 _NUMBER = re.compile(r"[+−-]?(\d+([.,]\d+)*[.,]?|[.,]\d+)(e[+−-]?\d+)?", re.I)
 _WHOLE = re.compile(r"-?\d+")
 _LIST = re.compile(r"\[[\s\[]*[+-]?\.?\d")
@@ -43,6 +44,11 @@ def table_entries(records: Sequence[Mapping[str, Any]], path: Path) -> Iterable[
         raise ValueError("it has no rows, or fewer than two columns")
     labels = _row_labels(columns)
     author = _author_column(columns, labels, path)
+    if _SUMMARY.fullmatch(last := _text(columns[author][-1])):
+        raise StylelibError(
+            f"The last row of {path}, {last!r}, seems to sum up the others: delete it or, if it is an "
+            "author's, move it up."
+        )
     rest = {name: cells for name, cells in columns.items() if name != author and name not in labels}
     lists = [name for name, cells in rest.items() if any(map(_is_list, cells[:_SAMPLE]))]
     if len(lists) > 1:

@@ -266,6 +266,7 @@ def test_a_saved_hugging_face_data_set(folder, capsys):
         (["A_1.txt", "A_2.txt"], "stylo", "A - A -"),
         (["2019/ann.txt", "2020/ann.txt", "2020/bob.txt"], "author-files", "ann - ann - bob -"),
         (["The_Castle.txt", "The_Trial.txt"], "stylo", "The - The -"),
+        (["Ann_Lee_Sea.txt", "Ann_Lee_War.txt", "Ann_Roe_Sky.txt"], "stylo", "Ann - Ann - Ann -"),
     ],
 )
 def test_an_ambiguous_layout_is_asked_about_and_the_hint_settles_it(folder, names, layout, expected):
@@ -273,6 +274,14 @@ def test_an_ambiguous_layout_is_asked_about_and_the_hint_settles_it(folder, name
     with pytest.raises(StylelibError, match=f"--hint format {layout}"):
         read_corpus(path)
     assert " ".join(f"{a} {t or '-'}" for a, t in rows(path, "author topic", format=layout)) == expected
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [("Sea_ch1", "Sea_ch2", "Sky_ch1"), ("The_Sea", "The_Sky", "War"), ("Red_Sea", "Old_Sky", "Far_War")],
+)
+def test_titles_of_several_words_are_not_taken_for_surnames(folder, titles):
+    assert rows(folder({f"Lee_{title}.txt": title for title in titles}), "author") == [("Lee",)] * 3
 
 
 @pytest.mark.parametrize("inner", [("Emma", "Shirley"), ("letters",) * 2, ("2020",) * 2, ("train",) * 2])

@@ -157,6 +157,19 @@ def test_xlsx_finds_the_sheet_and_the_header(tmp_path):
     assert_is_the_corpus(read_corpus(tmp_path / "c.xlsx", sheet="Posts"))
 
 
+def test_a_merged_cell_stands_for_every_row_that_it_spans(tmp_path):
+    rows = [["a", "w", "x"], ["a", "w", "y"], ["a", "v", "z"], ["b", "u", "q"]]
+    frame = pd.DataFrame(rows, columns=["author", "work", "text"])
+    frame.rename_axis("n").set_index(["author", "work"], append=True).reorder_levels([1, 2, 0]).to_excel(
+        tmp_path / "a.xlsx", startrow=2, startcol=1
+    )
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert {str(cells) for cells in book.active.merged_cells.ranges} == {"B4:B6", "C4:C5"}
+    book.active["E8"] = "by nobody"
+    book.save(tmp_path / "a.xlsx")
+    assert read_corpus(tmp_path / "a.xlsx")[list(frame)].to_numpy().tolist() == rows
+
+
 def test_a_tsv_that_never_quotes_keeps_its_quotation_marks(read):
     texts = ['"Well," she said', '"Quite"', '"never closed']
     assert read("author\ttext\n" + "".join(f"a\t{t}\n" for t in texts), "c.tsv")["text"].tolist() == texts
@@ -215,6 +228,7 @@ def test_short_western_texts_are_not_taken_for_gbk(read, text):
         ("2024/3/1", "2024-03-01"),
         ("2024年3月1日 14:05", "2024-03-01 14:05"),
         ("20240301", "2024-03-01"),
+        ("202403", "2024-03-01"),
         ("45352", "2024-03-01"),
         ("25.03.24", "2024-03-25"),
         ("3/25/2024 2:05 PM", "2024-03-25 14:05"),

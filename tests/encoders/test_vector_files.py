@@ -78,6 +78,7 @@ def test_other_formats_and_encodings(tmp_path, name):
         ("0,31,0.5,1.5\n1,58,2.5,0.5\n", ["31", "58"]),
         ("author,0,1\n0,0.5,1.5\n1,2.5,0.5\n", ["0", "1"]),
         ("a,0.5,1.5\nuser,2.5,0.5\n", ["a", "user"]),
+        ("author,x,y\nTotal,0.5,1.5\nb,2.5,0.5\n", ["Total", "b"]),
     ],
 )
 def test_ids_are_told_from_row_numbers(tmp_path, text, authors):
@@ -98,6 +99,7 @@ def test_named_features_are_all_dimensions(tmp_path, heading):
         ("author,x,y,n_docs\na,0.5,1.5,12\n", "'n_docs' may be no dimension"),
         ("9,31,0.5,1.5\n4,58,2.5,0.5\n", "'column 2' may be no dimension"),
         (",words,ttr\n31,120,0.5\n58,75,0.25\n", "could be under 'words' or ''"),
+        ("author,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "'Total', seems to sum up the others"),
         ("a,0,1\nb,1,0\n", "a header or a vector"),
         ('author,x,y\na,"1,250",3\n', "decimals or thousands"),
         ("author;x;y\na;1,5;1.250\n", "decimals or thousands"),

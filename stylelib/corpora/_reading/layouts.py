@@ -18,6 +18,8 @@ _GENRE = re.compile(
     re.I,
 )
 _DATE = re.compile(r"(1[5-9]|20)\d\d(-\d\d){0,2}")
+# A number after the second word is that of a chapter or a sample.
+_FULL_NAME = re.compile(r"([^\d_]+_[^\d_]+)_(?!_|\D{0,8}\d+$).+")
 _CDS_STYLE = re.compile(
     r"aae|bible|coha[_\d-]*s?|(english_)?tweets?|joyce|lyrics|(romantic[_-])?poetry|shakespeare|switchboard"
 )
@@ -64,6 +66,12 @@ def text_format(files: list[File], label: str) -> str:
             f"Some text files in {label} seem to be named by their titles alone, as in The_Trial.txt: "
             f"{table}, or, if each starts with its author, give {hint('format', 'stylo')}."
         )
+    if len(full_names := _sharing_a_first_name(stems)) > 1:
+        raise StylelibError(
+            f"The text files in {label} may start with full names, such as {shown(full_names[0])} and "
+            f"{shown(full_names[1])}: put three underscores between author and title or, if these are by one "
+            f"author, give {hint('format', 'stylo')}."
+        )
     return "stylo"
 
 
@@ -90,6 +98,17 @@ def _stylo_parts(stem: str) -> tuple[str, str]:
     # Three underscores part author and title where names hold single ones.
     author, _, work = stem.partition("___" if "___" in stem else "_")
     return author, work
+
+
+def _sharing_a_first_name(stems: list[str]) -> list[str]:
+    """Authors who would be taken for one, if the files are named as Jane_Austen_Emma.txt is."""
+    matches = [_FULL_NAME.fullmatch(stem) for stem in stems]
+    works = Counter(match[1] for match in matches if match)
+    # Two words that most files share with another are more like a name than the start of a title.
+    if not all(matches) or 2 * sum(count for count in works.values() if count > 1) <= len(stems):
+        return []
+    first, _ = Counter(name.partition("_")[0] for name in works).most_common(1)[0]
+    return sorted(name for name in works if name.startswith(f"{first}_"))
 
 
 def _folders(place: PurePosixPath) -> tuple[list[str], list[str]]:

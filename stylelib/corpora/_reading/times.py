@@ -77,11 +77,12 @@ def epoch(number: float) -> int:
 
 
 def scale_of(values: Iterable[Any]) -> Scale:
-    """What the numbers in a column of times count: years, a spreadsheet's days, 20240131, or epoch time."""
+    """What a column's numbers count: years, a spreadsheet's days, 20240131, 202401 or epoch time."""
     numbers = [float(text) for value in values if _NUMBER.fullmatch(text := str(value).strip())]
     scales: tuple[tuple[float, float, Scale], ...] = (
         (1000, 2100, lambda year: microseconds(datetime(int(year), 1, 1))),
         (20_000, 80_000, lambda days: round((days - 25_569) * 86_400) * 1_000_000),
+        (190_001, 210_012, lambda digits: microseconds(datetime.strptime(f"{digits:.0f}", "%Y%m"))),
         (1e7, 2.1e7, lambda digits: microseconds(datetime.strptime(f"{digits:.0f}", "%Y%m%d"))),
         (1.9e13, 2.1e13, lambda digits: microseconds(datetime.strptime(f"{digits:.0f}", "%Y%m%d%H%M%S"))),
     )

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -81,9 +82,15 @@ def xlsx_records(file: File, reading: Reading) -> Iterator[tuple[int, Record]]:
                     for pair in zip(_rows(results[title]), _rows(typed[title]), strict=True)
                 )
                 names = header_names(next(islice(rows, start, None), []))
+                merged = _merged_down(results[title])
+                covered: dict[int, dict[str, Any]] = defaultdict(dict)
                 for number, cells in enumerate(rows, start + 2):
+                    record = dict.fromkeys(names) | dict(zip(names, cells, strict=False))
+                    for column, name in enumerate(names, 1):
+                        for below in merged.get((number, column), ()):
+                            covered[below][name] = record[name]
                     if any(cell is not None and str(cell).strip() for cell in cells):
-                        yield number, dict.fromkeys(names) | dict(zip(names, cells, strict=False))
+                        yield number, record | covered.pop(number, {})
         except (LookupError, ValueError, TypeError, SyntaxError) as error:
             raise _unreadable(file, "an Excel workbook", error) from None
 
@@ -100,6 +107,22 @@ def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
     # Some writers state too small a size, which would hide rows.
     sheet.reset_dimensions()
     return sheet.iter_rows(values_only=True)
+
+
+def _merged_down(sheet: Any) -> dict[tuple[int, int], range]:
+    """The further rows that each merged cell spans, by its row and column. Only the first holds its value."""
+    from openpyxl.utils import range_boundaries
+    from openpyxl.xml.functions import iterparse
+
+    spans = {}
+    # A sheet that is streamed does not list its merged cells.
+    with sheet._get_source() as source:
+        for _, element in iterparse(source):
+            if element.tag.endswith("}mergeCell"):
+                column, top, _, bottom = range_boundaries(element.attrib["ref"])
+                spans[top, column] = range(top + 1, bottom + 1)
+            element.clear()
+    return spans
 
 
 def _cell(value: Any) -> Any:
