@@ -199,7 +199,9 @@ def test_every_test_runs_or_gives_its_reason(card):
 @pytest.mark.slow
 def test_the_page_stands_alone_and_holds_no_text_names_or_paths(card, folder):
     report, page = card
-    assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
+    addresses = {tag.get("src", tag.get("href")) for tag in page.select("[src], [href]")}
+    anchors = {f"#{figure['id']}" for figure in page.select("figure")}
+    assert {address for address in addresses if not address.startswith("data:")} == anchors
     assert not page.select("script") and page.select_one("figure th:nth-child(3)").text == "clear winner"
     both = page.text + json.dumps(report)
     corpus = load_corpus("nps-chat")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import asdict
 
 import numpy as np
@@ -68,7 +69,10 @@ def test_a_card_has_the_asked_tests_and_saves_what_it_shows(posts, tmp_path, mon
     assert list(report["record"]["corpora"]) == ["a DataFrame"]
 
     page = BeautifulSoup((tmp_path / "report" / "report.html").read_text(), "html.parser")
-    assert BeautifulSoup(card._repr_html_(), "html.parser").text.strip() == page.main.text.strip()
+    # Only the saved page numbers its tables and figures.
+    unnumbered, count = re.subn(r"(Table|Figure) \d+\. ", "", page.main.text.strip())
+    assert BeautifulSoup(card._repr_html_(), "html.parser").text.strip() == unnumbered
+    assert count == len(page.select("figure"))
     assert page.h2.text == "Head to head" and "Without the wording" not in page.text
     assert "<b>bag</b>" in page.text and not page.select("b")
     assert "noise is no better than random at finding these authors." in page.text
@@ -164,7 +168,7 @@ def test_another_language_is_masked_by_the_tagger_given(german, tiny_backbone, t
         nlp.to_disk(tmp_path / language)
     options = {"tests": ["axes"], "chinese_backbone": tiny_backbone}
     card = stylelib.audit(words, german, tagger=str(tmp_path / "de"), **options)
-    assert value(card, "axes", "transform", "content") == 1
+    assert value(card, "axes", "transform", "content") == pytest.approx(1)
     assert value(card, "axes", "transform", "style", "MRR above chance") < 0.15
     assert "TertLE" not in card._repr_html_()
     with pytest.raises(StylelibError, match=r"looks like German, and .* tags French"):
