@@ -108,8 +108,15 @@ def scatter_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, r
         for name, points in _by(group, hue):
             # Tens of thousands of points would make one blot, so beyond 500 they shrink and fade.
             scale = min(1, (500 / len(points)) ** 0.4)
-            dots = {"s": 18 * scale, "alpha": 0.6 * scale, "linewidths": 0, "rasterized": scale < 0.5}
-            axis.scatter(points[x], points[y], **dots, **series[name])
+            axis.scatter(
+                points[x],
+                points[y],
+                s=18 * scale,
+                alpha=0.6 * scale,
+                linewidths=0,
+                rasterized=scale < 0.5,
+                **series[name],
+            )
         if ranks:
             _log_axis(axis, "x")
             _log_axis(axis, "y")
