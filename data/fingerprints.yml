@@ -64,6 +64,14 @@ gutenberg:
     without reprinted paragraphs: {authors: 604, rows: 505707}
     without repeated texts: {authors: 604, rows: 505705}
     by authors with 32 or more: {authors: 603, rows: 505691}
+fiction-and-novels:
+  fingerprint: 08c3f05d11042237
+  counts:
+    paragraphs of stories: {authors: 605, rows: 245403}
+    paragraphs of novels: {authors: 488, rows: 270181}
+    both, without novelists who share a story writer's surname: {authors: 969, rows: 447037}
+    without repeated texts: {authors: 969, rows: 446376}
+    by authors with 32 or more: {authors: 962, rows: 446200}
 blogs:
   fingerprint: 7b705eba9dc8e9bc
   counts:

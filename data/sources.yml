@@ -43,7 +43,8 @@ fiction:
   creators: Project Gutenberg, gathered by A. Francis
   terms: Public domain in the US.
   repositories:
-    - name: xenotaur/LCATS
+    - &stories
+      name: xenotaur/LCATS
       commit: 6d7535d6272623e2542437fc72affb97d3832cd4
       folder: corpora/mass_quantities
       patterns: ["*/story.json"]
@@ -76,13 +77,20 @@ gutenberg:
       files: 3035
       megabytes: 1176
       sha256: 9e76b79ac3879732ceb0378ff53d192904629bb5d094e28759920a9ab5d1a98b
-    - name: JalajVora/Text-Analytics-with-Multi-Class-and-Imbalanced-Learning
+    - &novels
+      name: JalajVora/Text-Analytics-with-Multi-Class-and-Imbalanced-Learning
       commit: 235bfe2dd0645dad7ba162f48edf137e8f772f01
       folder: dataset_Gutenberg_Corpus-subset_English_Fiction_1k
       patterns: ["master996.csv", "*/*-content.html"]
       files: 1080
       megabytes: 463
       sha256: 76dce86bf91cbe89b5e41b00d068b0c48d682f7e934ebb23d6b9952a9cb3414f
+
+fiction-and-novels:
+  title: fiction, and the novels of gutenberg's second set by other authors
+  creators: Project Gutenberg; the stories were gathered by A. Francis
+  terms: Public domain in the US.
+  repositories: [*stories, *novels]
 
 blogs:
   title: the adults of the Blog Authorship Corpus

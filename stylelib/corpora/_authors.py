@@ -24,6 +24,7 @@ class Authors:
         self._texts, self._works = self._table["text"].to_numpy(), self._table["work"].to_numpy(na_value=None)
         self._cut = check_hints(hints).cut is not False
         self.has_works = bool(self._table["work"].count())
+        self.has_topics = bool(self._table["topic"].notna().all())
         self.counts = {name: len(self._rows[name]) for name in shuffled(self._rows, random_state)}
 
     def documents(self, name: str) -> pd.DataFrame:
@@ -34,6 +35,9 @@ class Authors:
 
     def works(self, name: str) -> list[str | None]:
         return self._works[self._rows[name]].tolist()
+
+    def topics(self, name: str) -> list[str]:
+        return self._table["topic"].iloc[self._rows[name]].tolist()
 
     def shelf(self, name: str, rows: Any = slice(None)) -> list[Work]:
         """The author's works, or those of some `rows` of their documents."""

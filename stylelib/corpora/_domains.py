@@ -1,7 +1,7 @@
 """A corpus split for Wang's experiments: training authors, queries and targets."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +30,7 @@ from stylelib.corpora._table import shuffled
 
 Episodes = Sequence[list[str]]
 
-# Seeds draw their training authors from a pool this much larger than one sample.
+# Unless told otherwise, seeds draw their training authors from a pool this much larger than one sample.
 _POOL = 1.1
 _SAMPLED_TEXTS = 100_000
 _IN_HAN = ("Chinese", "Japanese")
@@ -41,12 +41,16 @@ class DomainSpec(TypedDict):
     """How a profile describes a domain. Without `train` and `test`, 30% of the authors are for testing.
 
     `split: files` keeps the split of a folder of LUAR's JSON Lines, and takes all of each part by default.
+    Each seed draws its `train` authors from a `pool`. `skip` moves so many authors from the front of the
+    queue for testing to its back, so that a second study can test those whom the first did not.
     """
 
     corpus: str
     train: NotRequired[NonNegativeInt]
     test: NotRequired[PositiveInt]
     validation: NotRequired[NonNegativeInt]
+    pool: NotRequired[PositiveInt]
+    skip: NotRequired[NonNegativeInt]
     split: NotRequired[Literal["author", "time", "files"]]
     hints: NotRequired[dict[str, Any]]
 
@@ -69,6 +73,8 @@ class Domain:
     targets: Episodes = field(repr=False)
     validation: tuple[Episodes, Episodes] | None = field(default=None, repr=False)  # Queries and targets.
     foreign: str = ""  # The name of its language, if that is plainly not English.
+    # The `topic` of each document of the queries and of the targets, if the corpus gives any.
+    topics: tuple[Episodes, Episodes] | None = field(default=None, repr=False)
 
     @cached_property
     def training_texts(self) -> Sequence[str]:
@@ -170,8 +176,8 @@ def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
 class _Author:
     name: str
     training: list[str]
-    query: list[str]
-    target: list[str]
+    query: list[int]  # Positions among the author's documents.
+    target: list[int]
     same_work: bool
 
 
@@ -183,8 +189,15 @@ def _author(name: str, texts: list[str], works: list[str | None], limit: int, by
     later = range(start + length, len(texts))
     elsewhere = [row for row in later if works[row] not in seen]
     same_work = len(elsewhere) < length
-    target = [texts[row] for row in (later if same_work else elsewhere)[-length:]]
-    return _Author(name, training, texts[start : start + length], target, same_work)
+    target = list((later if same_work else elsewhere)[-length:])
+    return _Author(name, training, list(range(start, start + length)), target, same_work)
+
+
+def _episodes(authors: list[_Author], column: Callable[[str], list[str]]) -> tuple[Episodes, Episodes]:
+    """The `column`, such as the text, of the documents in the authors' queries and targets."""
+    values = [(column(author.name), author) for author in authors]
+    queries = [[own[row] for row in author.query] for own, author in values]
+    return queries, [[own[row] for row in author.target] for own, author in values]
 
 
 def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
@@ -203,13 +216,18 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
     ]
     train, validation, test = _sizes(name, spec, len(authors), len(brief))
 
+    skip = spec.get("skip", 0)
+    authors = authors[skip:] + authors[:skip]
     # Authors with a second work are tested first, since one work holds one topic.
     authors.sort(key=lambda author: author.same_work)
     tested, held = authors[:test], authors[test : test + validation]
     rest = {author.name: author for author in (authors if by_time else authors[test + validation :])}
     pool = [rest[author] for author in shuffled(rest, random_state)]
-    pool = (pool + brief if train > len(pool) else pool)[: _pool_size(train)]
-    foreign = foreign_language(text for author in tested for text in author.query)
+    pool += brief if spec.get("pool", train) > len(pool) else []
+    pool = pool[: _pool_size(name, spec, train, len(pool))]
+    queries, targets = _episodes(tested, everyone.texts)
+    held_queries, held_targets = map(StoredAuthors.write, _episodes(held, everyone.texts))
+    foreign = foreign_language(text for query in queries for text in query)
     return Domain(
         name=name,
         corpus=spec["corpus"],
@@ -219,18 +237,16 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain
         same_work=sum(author.same_work for author in tested) / test if everyone.has_works else math.nan,
         training=StoredAuthors.write(author.training for author in pool),
         training_names=[author.name for author in pool],
-        queries=[author.query for author in tested],
-        targets=[author.target for author in tested],
-        validation=(
-            StoredAuthors.write(author.query for author in held),
-            StoredAuthors.write(author.target for author in held),
-        )
-        if held
-        else None,
+        queries=queries,
+        targets=targets,
+        validation=(held_queries, held_targets) if held else None,
+        topics=_episodes(tested, everyone.topics) if everyone.has_topics else None,
     )
 
 
 def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
+    if "skip" in spec:
+        raise StylelibError(f"The files of the domain {name!r} say who is tested: leave out its `skip`.")
     folder = LuarFolder(spec["corpus"], spec.get("hints", {}), random_state)
     queries, targets = folder.test(spec.get("test"))
     authors = names = StoredAuthors.write([])
@@ -244,8 +260,8 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> D
             f"The domain {name!r} has {len(authors)} authors in its training file: ask for at least 2 and no "
             "more than it has."
         )
-    if _pool_size(train) < len(authors):
-        pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[: _pool_size(train)])
+    if (size := _pool_size(name, spec, train, len(authors))) < len(authors):
+        pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[:size])
         authors, names = authors.take(pool), names.take(pool)
     provenance.corpora[spec["corpus"]] = folder.fingerprint()
     foreign = foreign_language(StoredTexts(queries[:1000]))
@@ -264,8 +280,13 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> D
     )
 
 
-def _pool_size(train: int) -> int:
-    return math.ceil(round(train * _POOL, 6))
+def _pool_size(name: str, spec: DomainSpec, train: int, available: int) -> int:
+    if not train <= spec.get("pool", train) <= available:
+        raise StylelibError(
+            f"The domain {name!r} has {available} authors left for training, and each seed draws {train}: "
+            "give a `pool` between the two."
+        )
+    return spec.get("pool", math.ceil(round(train * _POOL, 6)))
 
 
 def _sizes(name: str, spec: DomainSpec, available: int, brief: int) -> tuple[int, int, int]:
@@ -287,6 +308,11 @@ def _sizes(name: str, spec: DomainSpec, available: int, brief: int) -> tuple[int
             f"The domain {name!r} needs {needed} authors with at least {MIN_DOCUMENTS} distinct documents "
             f"each, and its corpus has {available}: add text, or describe it in `domains`, in place of "
             "`corpus`, with a smaller `train` and `test`."
+        )
+    if spec.get("skip", 0) > available - test:
+        raise StylelibError(
+            f"The domain {name!r} has {available} authors who can be tested, so it cannot skip "
+            f"{spec['skip']} and test {test} others: lower `skip` or `test`."
         )
     if test < 2 or train == 1:
         raise StylelibError(

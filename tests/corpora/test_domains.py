@@ -38,6 +38,36 @@ def test_queries_precede_targets_and_training_authors_are_others(tmp_path):
     assert days(domain.targets[0]) == list(range(24, 40))
 
 
+def test_a_second_study_tests_other_authors_and_its_seeds_draw_from_the_pool(tmp_path):
+    path = write(tmp_path, posts(topic=lambda author, day: f"a{author} {day}"))
+    first, second = load_domains(
+        {
+            "first": {"corpus": path, "train": 10, "validation": 4, "test": 10},
+            "second": {"corpus": path, "train": 6, "pool": 12, "validation": 2, "test": 10, "skip": 14},
+        }
+    )
+    assert set(who(second.queries)) == set(who(first.training))
+    assert set(who(second.training)) | set(who(second.validation[0])) == {
+        *who(first.queries),
+        *who(first.validation[0]),
+    }
+    assert len(second.training) == 12 and len(second.sample(0)) == 6 and second.sample(0) != second.sample(1)
+    assert second.topics == (second.queries, second.targets)
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ({"skip": 15}, "cannot skip 15"),
+        ({"pool": 15}, "has 14 authors left"),
+        ({"pool": 5}, "each seed draws 6"),
+    ],
+)
+def test_a_skip_or_pool_that_does_not_fit_is_refused(tmp_path, extra, message):
+    with pytest.raises(StylelibError, match=message):
+        load_domains({"posts": {"corpus": write(tmp_path, posts()), "train": 6, "test": 10} | extra})
+
+
 def test_the_split_ignores_the_order_of_rows(tmp_path):
     assert load_domains({}, corpus=write(tmp_path, posts())) == load_domains(
         {}, corpus=write(tmp_path, posts()[::-1])

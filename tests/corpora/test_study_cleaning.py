@@ -267,6 +267,24 @@ def test_gutenberg_merges_its_sets_and_skips_front_matter(build):
     assert [text for text in table["text"] if "cafe" in text] == long_paragraphs("cafe", 50)[5:48]
 
 
+def test_a_novelist_who_may_have_a_story_too_is_not_added_to_the_fiction(build):
+    body = "\n\n".join(long_paragraphs("story", 40))
+    catalogue = (
+        "Book_Name;book_id;Author_Name\nOne;pg1.epub;Wells| Herbert George\nTwo;pg2.epub;Eliot| George\n"
+    )
+    table, _ = build(
+        books.fiction_and_novels,
+        {
+            "a/story.json": json.dumps({"name": "A", "body": body, "metadata": {"author": ["Wells, H. G."]}}),
+            "master996.csv": catalogue,
+            "pages/pg1-content.html": "\n<p>".join(long_paragraphs("twice", 50)),
+            "pages/pg2-content.html": "\n<p>".join(long_paragraphs("novel", 50)),
+        },
+    )
+    assert sorted({text.split()[3] for text in table["text"]}) == ["novel", "story"]
+    assert table["author"].nunique() == 2
+
+
 def test_gutenberg_keeps_the_lines_of_verse_and_limits_each_author(build):
     stanza = "A line of verse,\n  And one more,\n'And a third."
     text = "\n\n".join([*long_paragraphs("{0}", 100), stanza + " {0}.", *long_paragraphs("more {0}", 300)])

@@ -1,4 +1,4 @@
-"""The two corpora from Project Gutenberg: short fiction, and books."""
+"""The corpora from Project Gutenberg: short fiction, books, and the stories together with the novels."""
 
 import json
 import re
@@ -44,6 +44,32 @@ class _Work(NamedTuple):
 
 def fiction(files: Files, counts: Counts) -> pd.DataFrame:
     """A row a paragraph of a story."""
+    return filters.finish("fiction", _stories(files, counts), counts)
+
+
+def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
+    """A row a paragraph, from early in each book."""
+    return filters.finish("gutenberg", _books(files, counts), counts)
+
+
+def fiction_and_novels(files: Files, counts: Counts) -> pd.DataFrame:
+    """A row a paragraph of a story, or of a novel by someone who has no story here."""
+    stories = _stories({name: path for name, path in files.items() if name.endswith(".json")}, {})
+    count(counts, "paragraphs of stories", stories)
+    novels = _books(files, {})
+    count(counts, "paragraphs of novels", novels)
+    # The two sets spell names differently, and one person must not be both trained on and tested.
+    surnames = {_surname(author.partition(",")[0]) for author in stories}
+    novels = {author: texts for author, texts in novels.items() if _surname(author) not in surnames}
+    count(counts, "both, without novelists who share a story writer's surname", stories | novels)
+    return filters.finish("fiction", stories | novels, counts)
+
+
+def _surname(name: str) -> str:
+    return re.split("[ _]", name)[-1].lower()
+
+
+def _stories(files: Files, counts: Counts) -> Authors:
     shelves: dict[str, list[_Work]] = defaultdict(list)
     for path in files.values():
         story = json.loads(path.read_bytes())
@@ -61,11 +87,10 @@ def fiction(files: Files, counts: Counts) -> pd.DataFrame:
             authors[author] += [Document(text, work=title) for text in texts]
     count(counts, "without second editions", editions)
     count(counts, "paragraphs, without blurbs and notes", authors)
-    return filters.finish("fiction", authors, counts)
+    return authors
 
 
-def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
-    """A row a paragraph, from early in each book."""
+def _books(files: Files, counts: Counts) -> Authors:
     shelves: dict[str, list[_Work]] = defaultdict(list)
     for author, work in _catalogue(files):
         shelves[_SAME_PERSON.get(author, author)].append(work)
@@ -90,7 +115,7 @@ def gutenberg(files: Files, counts: Counts) -> pd.DataFrame:
     # Collections reprint a poem or an essay, each with its own punctuation.
     authors = filters.without_repeats(authors, key=lambda text: _PUNCTUATION.sub("", text.lower()))
     count(counts, "without reprinted paragraphs", authors)
-    return filters.finish("gutenberg", authors, counts)
+    return authors
 
 
 def _catalogue(files: Files) -> Iterator[tuple[str, _Work]]:

@@ -41,6 +41,7 @@ _BUILDERS: dict[str, Callable[[Files, Counts], pd.DataFrame]] = {
     "reviews": reviews.build,
     "reviews-16": partial(reviews.build, minimum=EPISODE_LENGTH),
     "fiction": books.fiction,
+    "fiction-and-novels": books.fiction_and_novels,
     "weibo": weibo.build,
     "gutenberg": books.gutenberg,
     "blogs": blogs.build,
