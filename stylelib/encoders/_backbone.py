@@ -1,6 +1,7 @@
 """UAR up to its linear layer: documents to vectors, and an episode's vectors to one."""
 
 import math
+from array import array
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from itertools import chain
@@ -26,6 +27,7 @@ from stylelib.encoders._episodes import as_matrix
 
 _REMEMBERED = 16
 _EPISODES = 8192
+_TOKENISED = 400_000  # Documents, of about 400 bytes each.
 
 
 def pool(documents: torch.Tensor) -> torch.Tensor:
@@ -44,6 +46,12 @@ def pool_uneven(documents: torch.Tensor, lengths: list[int]) -> torch.Tensor:
     for batch in equal_length_batches(lengths):
         pooled[batch] = pool(torch.stack([episodes[row] for row in batch]))
     return pooled
+
+
+@lru_cache(maxsize=1)
+def _tokenised(checkpoint: Checkpoint, tokens: int) -> dict[str, Any]:
+    """Token ids by text. A grid's UARs all read the same text, and tokenising is a third of their work."""
+    return {}
 
 
 class Backbone:
@@ -71,7 +79,15 @@ class Backbone:
                 f"ask for no more than that, not {self.tokens}."
             )
         openings = [opening(text, self.tokens) for text in texts]
-        return self.tokenizer(openings, truncation=True, max_length=self.tokens)["input_ids"]
+        known = _tokenised(self.checkpoint, self.tokens)
+        found: dict[str, Any] = {text: known.get(text) for text in openings}
+        if new := [text for text, ids in found.items() if ids is None]:
+            rows = self.tokenizer(new, truncation=True, max_length=self.tokens)["input_ids"]
+            found |= {text: array("i", ids) for text, ids in zip(new, rows, strict=True)}
+            if len(known) > _TOKENISED:
+                known.clear()
+            known |= found
+        return [found[text].tolist() for text in openings]
 
     def _means(self, ids: list[list[int]]) -> torch.Tensor:
         with autocast(self.model):

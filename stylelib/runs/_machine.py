@@ -21,14 +21,19 @@ def libraries() -> dict[str, str]:
 
 
 def commit() -> str | None:
-    """The checkout's commit, marked if it has been edited. None outside a checkout."""
+    """The checkout's commit, marked if anything but its results has been edited. None outside a checkout."""
     if not (ROOT / ".git").exists():
         return None
-    command = ["git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=12"]
     try:
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+        name = _git("describe", "--always", "--abbrev=12")
     except FileNotFoundError:
         return None
+    edited = _git("status", "--porcelain", "--untracked-files=no", "--", ":!data/results")
+    return name + "-dirty" * bool(edited) if name else None
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(["git", "-C", str(ROOT), *arguments], capture_output=True, text=True).stdout.strip()
 
 
 def hardware() -> dict[str, Any]:
