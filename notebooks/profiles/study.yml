@@ -1,32 +1,35 @@
-# Real authors from public repositories, with a compact UAR of one layer. See book/manual/study.md.
+# Real authors from public repositories, with a compact UAR. See book/manual/study.md.
 profile: study
 profile_values:
+  # `skip` passes over the authors on whom an earlier study was tested or UAR's settings were chosen.
   domains:
-    Reddit: {corpus: reddit-16, train: 4600, validation: 200, test: 800}
-    reviews: {corpus: reviews-16, train: 3300, validation: 200, test: 600}
-    fiction: {corpus: fiction, train: 120, validation: 30, test: 100}
-    Weibo: {corpus: weibo, train: 300, test: 300, split: time}
-  depth: 1
-  sbert: sentence-transformers/all-MiniLM-L6-v2
+    Reddit: {corpus: reddit-16, train: 4000, pool: 5021, validation: 200, test: 826, skip: 1600}
+    reviews: {corpus: reviews-16, train: 2400, pool: 3046, validation: 200, test: 1215, skip: 800}
+    fiction: {corpus: fiction-and-novels, train: 470, pool: 592, validation: 50, test: 320}
+    Weibo: {corpus: weibo, split: time}
+  width: 256
+  sbert: sentence-transformers/paraphrase-distilroberta-base-v1
+  schemas: [pertle-xtra-lite, pertle-lite, pertle-grande, pertle-lite-pseudowords, pertle-grande-pseudowords]
   controls: true
 
   paraphraser: flan-t5-small-distilled-from-strap
   bertscore_model: FacebookAI/roberta-base
-  paraphrased_queries: 200
-  references: {mrpc: 1000, strap-pairs: 11000}
-  author_counts: [150, 800, 4600]
+  paraphrased_queries: 450
+  domain_queries: {Reddit: 750}
+  references: {mrpc: 1000, strap-pairs: 2000}
+  author_counts: [150, 800, 4000]
 
   style_corpus: cds
   topic_corpus: reuters
   documents_per_label: 1000
 
   corpora:
-    Gutenberg: {corpus: gutenberg, authors: 290, texts: 5}
+    Gutenberg: {corpus: gutenberg, authors: 290, texts: 10}
     blogs: {corpus: blogs, authors: 500, texts: 50}
     lyrics: {corpus: lyrics, authors: 45, texts: 1000}
 
   benchmark_corpus: reddit
   benchmark_paraphraser: google/flan-t5-base
 
-  uar_authors: 4600
+  uar_authors: 4000
   edited_queries: 100

@@ -29,6 +29,23 @@ def kept_in_paper(theirs: pd.DataFrame) -> pd.DataFrame:
     return within.div(within["unmasked"], axis=0).drop(columns="unmasked")
 
 
+def topic_findings(mrr: pd.DataFrame, shared: float, domain: str) -> Findings:
+    """What a topic gives away, from draws of the MRR by `encoder` and `rivals`.
+
+    `shared` is the share of queries whose main topic is also their target's.
+    """
+    lost = {
+        encoder: interval(1 - mrr[encoder, "same topic"] / mrr[encoder, "as many at random"])
+        for encoder in mrr.columns.unique("encoder").drop("topics alone")
+    }
+    return {
+        f"Topic, on {domain}.": f"The main topic of {shared:.0%} of the queries is also their target's. "
+        f"Knowing the topics alone gives an MRR of {interval(mrr['topics alone', 'all']):.3f}, where UAR has "
+        f"{interval(mrr['UAR', 'all']):.2f}. Having rivals of the same topic, and not as many at random, "
+        f"takes {listed(f'{share:.0%} of the MRR of {encoder}' for encoder, share in lost.items())}."
+    }
+
+
 def grid_findings(scores: pd.DataFrame, tables: Tables, theirs: pd.DataFrame) -> Findings:
     """What masking costs within and across domains, and how that sits with the paper's grid `theirs`."""
     chance = tables["domains"].set_index("domain")["targets"].map(chance_mrr)

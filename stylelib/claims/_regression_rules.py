@@ -1,14 +1,18 @@
 """The decision rules for Terreau et al.'s claims."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from stylelib.claims._claim import Claim, Parts, Tables
+from stylelib.claims._claim import ALIKE, Claim, Draws, Tables, least, mean_in_step
 from stylelib.claims._papers import reported
-from stylelib.measures import bootstrap_authors, interval
+from stylelib.measures import bootstrap_authors, bootstrap_mean
 
 AUTHOR_EMBEDDINGS = ["Content-Info", "Ngram Doc2Vec"]
+
+Comparison = Callable[[pd.DataFrame], pd.Series]  # From a column of errors for each embedding.
 
 
 def better_author_embedding(mse: pd.DataFrame) -> pd.Series:
@@ -27,9 +31,9 @@ def _accuracies(tables: Tables) -> dict[tuple[str, int], pd.Series]:
     }
 
 
-def _above_chance(tables: Tables) -> Parts:
+def _above_chance(tables: Tables) -> Draws:
     largest = {corpus: (size, draws) for (corpus, size), draws in _accuracies(tables).items()}
-    return {f"{corpus}, of {size}": interval(draws - 1 / size) for corpus, (size, draws) in largest.items()}
+    return {f"{corpus}, of {size}": draws - 1 / size for corpus, (size, draws) in largest.items()}
 
 
 def _their_above_chance() -> dict[str, float]:
@@ -37,10 +41,10 @@ def _their_above_chance() -> dict[str, float]:
     return {f"Gutenberg, of {size:.0f}": accuracy - 1 / size}
 
 
-def _as_reported(tables: Tables) -> Parts:
+def _as_reported(tables: Tables) -> Draws:
     theirs, first = reported("terreau-table-2").set_index("authors")["accuracy"], _first(tables)
     return {
-        f"{corpus}, of {size}": interval(draws / theirs[size])
+        f"{corpus}, of {size}": draws / theirs[size]
         for (corpus, size), draws in _accuracies(tables).items()
         if corpus == first and size in theirs
     }
@@ -51,28 +55,42 @@ def _first(tables: Tables) -> str:
     return tables["corpora"]["corpus"].iloc[0]
 
 
-def _beats(encoder: str, tables: Tables) -> Parts:
+def _lead(encoder: str, mse: pd.DataFrame) -> pd.Series:
+    return mse[encoder] - better_author_embedding(mse)
+
+
+def _trigrams_lead(mse: pd.DataFrame) -> pd.Series:
+    return mse["Ngram Doc2Vec"] - mse["Content-Info"]
+
+
+def _spread(mse: pd.DataFrame) -> pd.Series:
+    errors = mse[[*AUTHOR_EMBEDDINGS, "SBERT"]]
+    return errors.max(axis=1) / errors.min(axis=1)
+
+
+def _compared(compare: Comparison, families: list[str], encoder: str, tables: Tables) -> Draws:
+    """For each corpus that `encoder` ran on, a comparison of the errors over `families`, or over all."""
     if "author-errors" not in tables:
         return {}
-    parts = {}
-    for corpus, rows in tables["author-errors"].groupby("corpus", sort=False):
-        if encoder in (mse := bootstrap_authors(rows, "mse", "encoder")):
-            parts[str(corpus)] = interval(mse[encoder] - better_author_embedding(mse))
-    return parts
-
-
-def _their_beats(encoder: str) -> dict[str, float]:
-    mse = reported("terreau-tables-5-7").set_index(["corpus", "encoder"]).mean(axis=1).unstack()
-    return (mse[encoder] - better_author_embedding(mse)).to_dict()
-
-
-def _topic(tables: Tables) -> Parts:
-    rows = tables["topics"][tables["topics"]["corpus"] == _first(tables)]
-    accuracy = bootstrap_authors(rows.assign(hit=rows["rank"] == 1), "hit", "encoder")
+    errors = tables["author-errors"].dropna()
+    errors = errors[errors["family"].isin(families)] if families else errors
     return {
-        rival: interval(accuracy["Content-Info"] - accuracy[rival])
-        for rival in _their_topic()
-        if rival in accuracy
+        str(corpus): compare(bootstrap_authors(rows, "mse", "encoder"))
+        for corpus, rows in errors.groupby("corpus", sort=False)
+        if encoder in set(rows["encoder"])
+    }
+
+
+def _their_compared(compare: Comparison, families: list[str]) -> dict[str, float]:
+    mse = reported("terreau-tables-5-7").set_index(["corpus", "encoder"])
+    return compare(mse[families or mse.columns].mean(axis=1).unstack()).to_dict()
+
+
+def _topic(tables: Tables) -> Draws:
+    rows = tables["topics"][tables["topics"]["corpus"] == _first(tables)]
+    accuracy = bootstrap_mean(rows.assign(hit=rows["rank"] == 1), "hit", "encoder", over="author")
+    return {
+        rival: accuracy["Content-Info"] - accuracy[rival] for rival in _their_topic() if rival in accuracy
     }
 
 
@@ -81,25 +99,26 @@ def _their_topic() -> dict[str, float]:
     return (accuracy["Content-Info"] - accuracy.drop("Content-Info")).to_dict()
 
 
-def _encoder_claim(encoder: str, needs: str) -> Claim:
-    return Claim(
-        f"{encoder} holds the features better than both author embeddings",
-        "Terreau §4.3",
-        "Its mean squared error minus the better author embedding's",
-        ("regression",),
-        partial(_beats, encoder),
-        partial(_their_beats, encoder),
-        needs,
-        high=0,
-        spec="+.2f",
-    )
+def _probe_claim(
+    text: str, figure: str, compare: Comparison, families: list[str], encoder: str = "SBERT", **margin: Any
+) -> Claim:
+    ours, theirs = partial(_compared, compare, families, encoder), partial(_their_compared, compare, families)
+    needs = "each author's errors, which a new run of `regression` stores"
+    needs = "USE's weights, under the label USE in `encoders`" if encoder == "USE" else needs
+    return Claim(text, "Terreau §4.3", figure, ("regression",), ours, theirs, needs, **margin)
+
+
+def _lead_claim(encoder: str, what: str, families: list[str]) -> Claim:
+    text = f"{encoder} holds {what} better than both author embeddings"
+    figure = f"{encoder}'s mean squared error minus the better author embedding's"
+    return _probe_claim(text, figure, partial(_lead, encoder), families, encoder, high=0, spec="+.2f")
 
 
 CLAIMS = {
     "attribution": Claim(
         "The features alone attribute authors",
         "Terreau, Table 2",
-        "Accuracy minus chance, among the most authors tried,",
+        "Accuracy minus chance among the most authors tried",
         ("regression",),
         _above_chance,
         _their_above_chance,
@@ -108,26 +127,45 @@ CLAIMS = {
         spec="+.0%",
     ),
     "attribution-level": Claim(
-        "They do so about as well as reported",
+        "The features attribute about as well as reported",
         "Terreau, Table 2",
         "Accuracy as a share of the paper's on Gutenberg",
         ("regression",),
         _as_reported,
         "100%, by definition",
         "10, 50 or 100 among `attribution_authors`",
-        low=0.9,
+        low=1 - ALIKE,
+        pool=mean_in_step,
     ),
-    "sbert": _encoder_claim("SBERT", "each author's errors, which a new run of `regression` stores"),
-    "use": _encoder_claim("USE", "USE's weights, under the label USE in `encoders`"),
+    "sbert": _lead_claim("SBERT", "the features", []),
+    "use": _lead_claim("USE", "the features", []),
+    "sbert-tags": _lead_claim("SBERT", "tags and entities", ["tag", "ner"]),
+    "sbert-structure": _lead_claim("SBERT", "structure and readability", ["structural", "indexes"]),
+    "punctuation": _probe_claim(
+        "Ngram Doc2Vec holds punctuation better than Content-Info",
+        "The first's mean squared error minus the second's",
+        _trigrams_lead,
+        ["punctuation"],
+        high=0,
+        spec="+.2f",
+    ),
+    "function-words": _probe_claim(
+        "SBERT and both author embeddings hold function words equally well",
+        "The largest of their mean squared errors as a share of the smallest",
+        _spread,
+        ["function_words"],
+        high=1 + ALIKE,
+    ),
     "content-info": Claim(
         "Content-Info is best on topic",
         "Terreau, Table 4",
-        "Its accuracy on the run's first corpus minus each rival's",
+        "Its accuracy on the first corpus minus the best rival's",
         ("regression",),
         _topic,
         _their_topic,
         "",
         low=0,
         spec="+.2f",
+        pool=least,
     ),
 }

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stylelib._runtime.wording import listed
-from stylelib.claims._claim import Findings, Parts, Tables
+from stylelib.claims._claim import Draws, Findings, Tables
 from stylelib.claims._papers import reported
 from stylelib.claims._style_rules import absolute, error_gaps, growing_uars, growth, relative
 from stylelib.measures import interval
@@ -61,7 +61,8 @@ def growing_findings(tables: Tables) -> Findings:
     words, theirs = ("shrinks", "does not clearly change", "grows"), relative(reported("wang-table-2"))
     if not (drops := growth(absolute, tables)):
         return {}
-    [(span, drop)], [share] = drops.items(), growth(relative, tables).values()
+    [span] = drops
+    drop, share = interval(drops[span]), interval(growth(relative, tables)[span])
     return {
         "With more authors.": f"From {span} authors, Δ {drop.side(0, words)} ({drop:+.2f}) and the share "
         f"lost {share.side(0, words)} ({share:+.0%}). In the paper Δ grows while the share "
@@ -76,7 +77,7 @@ def task_findings(tables: Tables) -> Findings:
     winners = (f"{uars[-1]} is better", "the two cannot be told apart", "SBERT is better")
     for task, (expected, contrary) in {"style": winners[::2], "topic": winners[::-2]}.items():
         if gaps := error_gaps(task, "SBERT", tables):
-            sides = {gap.side(0, winners) for gap in gaps.values()}
+            sides = {interval(gap).side(0, winners) for gap in gaps.values()}
             verdict = "goes against" if contrary in sides else "neither fully confirms nor contradicts"
             verdict = "agrees with" if sides == {expected} else verdict
             findings[f"On {task}:"] = f"{_by_size(gaps, winners)}. This {verdict} the paper."
@@ -89,8 +90,8 @@ def task_findings(tables: Tables) -> Findings:
     return findings
 
 
-def _by_size(gaps: Parts, words: tuple[str, str, str]) -> str:
+def _by_size(gaps: Draws, words: tuple[str, str, str]) -> str:
     sizes: dict[str, list[str]] = {}
     for label, gap in gaps.items():
-        sizes.setdefault(gap.side(0, words), []).append(label.removeprefix("groups of "))
+        sizes.setdefault(interval(gap).side(0, words), []).append(label.removeprefix("groups of "))
     return "; ".join(f"{side} for groups of {listed(found)}" for side, found in sizes.items())

@@ -7,22 +7,31 @@ import pandas as pd
 from stylelib._runtime.wording import listed
 from stylelib.claims import _masking_rules, _regression_rules, _style_rules
 from stylelib.claims._claim import Findings, Tables
+from stylelib.measures import interval
 
 CLAIMS = _masking_rules.CLAIMS | _style_rules.CLAIMS | _regression_rules.CLAIMS
 
+_CONTRARY = {"holds": "does not hold", "does not hold": "holds", "inconclusive": "does not hold"}
+
 
 def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
-    """A row for each claim, by key: `claim`, `verdict`, `parts` (estimates by label), and what it `needs`.
+    """A row for each claim, by key. `results` holds the tables of each notebook that was run.
 
-    `results` holds the tables of each notebook that was run. Only an untested claim needs anything.
+    The columns are `claim`, `verdict`, `parts` (estimates by label), what an untested claim `needs`, the
+    `pooled` estimate that is judged, the `exceptions` (parts that clearly go the other way, or against an
+    inconclusive claim), and whether the claim is `counted` among the papers' own.
     """
     rows = {}
     for key, claim in CLAIMS.items():
         absent = [name for name in claim.notebooks if name not in results]
-        parts = {} if absent else claim.ours(*(results[name] for name in claim.notebooks))
-        needs = f"a run of {listed(absent)}" if absent else "" if parts else claim.needs
-        rows[key] = claim.text, claim.judge(parts.values()), parts, needs
-    return pd.DataFrame(rows.values(), list(rows), ["claim", "verdict", "parts", "needs"])
+        draws = {} if absent else claim.ours(*(results[name] for name in claim.notebooks))
+        needs = f"a run of {listed(absent)}" if absent else "" if draws else claim.needs
+        pooled = interval(claim.pool(pd.DataFrame(draws))) if draws else None
+        verdict, parts = claim.judge(pooled), {label: interval(part) for label, part in draws.items()}
+        exceptions = [label for label, part in parts.items() if claim.judge(part) == _CONTRARY[verdict]]
+        rows[key] = claim.text, verdict, parts, needs, pooled, exceptions, claim.counted
+    columns = ["claim", "verdict", "parts", "needs", "pooled", "exceptions", "counted"]
+    return pd.DataFrame(rows.values(), list(rows), columns)
 
 
 def _tally(judged: pd.DataFrame) -> str:
@@ -33,14 +42,23 @@ def _tally(judged: pd.DataFrame) -> str:
     return f"Of {len(judged)} claims in the published study, {listed(found)}."
 
 
+def _exceptions(key: str, found: pd.Series) -> str:
+    claim = CLAIMS[key]
+    parts = listed(f"{label} ({found['parts'][label]:{claim.spec}})" for label in found["exceptions"])
+    way = "holds" if found["verdict"] == "does not hold" else "fails"
+    return f"“{claim.text}” clearly {way} on {parts}."
+
+
 def verdict_findings(judged: pd.DataFrame) -> Findings:
-    """The tally of the published study's `verdicts`, and how another reading of one claim would fare."""
-    words, least = ("below", "not clearly above", "above"), CLAIMS["grande"].low
-    parts = judged.loc["grande-more", "parts"].items()
-    sides = listed(f"{kept.side(least, words)} {least:.0%} on {domain}" for domain, kept in parts)
-    return {
-        "In all.": _tally(judged),
-        "Another reading of “not dramatic”.": "The rule sets Grande against the unmasked model, whose drop "
-        "the paper calls “surprisingly small”. Its words “not dramatically” set Grande against Lite, which "
-        f"is the easier test. That share is {sides}.",
-    }
+    """The tally of the published study's `verdicts`, the claims that do not hold, and the exceptions."""
+    counted = judged[judged["counted"]]
+    findings = {"In all.": _tally(counted)}
+    for lead, verdict in [("What does not hold.", "does not hold"), ("What is still open.", "inconclusive")]:
+        rows = counted[counted["verdict"] == verdict]
+        findings[lead] = " ".join(
+            f"“{claim.text}.” {claim.figure} is {pooled:{claim.spec}}, and should be {claim.rule}."
+            for claim, pooled in zip(map(CLAIMS.__getitem__, rows.index), rows["pooled"], strict=True)
+        )
+    excepted = (_exceptions(str(key), found) for key, found in counted.iterrows() if found["exceptions"])
+    findings["Clear exceptions."] = " ".join(excepted)
+    return {lead: text for lead, text in findings.items() if text}

@@ -35,6 +35,7 @@ from ._verification import verification as verification
 # Private: for stylelib's other packages.
 from ._discrimination import delong as delong
 from ._discrimination import delong_error as delong_error
+from ._intervals import REPLICATES as REPLICATES
 from ._intervals import bootstrap_columns as bootstrap_columns
 from ._significance import Outcome as Outcome
 from ._significance import t_test as t_test

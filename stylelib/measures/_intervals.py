@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,18 +54,15 @@ def _weights(size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
 
 
 @lru_cache(maxsize=8)
-def _drawn(size: int) -> tuple[list[np.ndarray], np.random.Generator]:
-    rng = np.random.default_rng(0)
-    return list(_weights(size, rng)), rng
+def _drawn(size: int, seed: int) -> list[np.ndarray]:
+    return list(_weights(size, np.random.default_rng(seed)))
 
 
-def _first_weights(size: int) -> tuple[Iterable[np.ndarray], np.random.Generator]:
-    """The items' weights, and the generator to go on with. A chapter asks for the same ones many times."""
-    if size * REPLICATES > _WEIGHTS_AT_ONCE:
-        rng = np.random.default_rng(0)
-        return _weights(size, rng), rng
-    blocks, rng = _drawn(size)
-    return blocks, deepcopy(rng)
+def _item_weights(size: int) -> Iterable[np.ndarray]:
+    """A chapter asks for the same weights many times, so all but the largest are remembered."""
+    return (
+        _weights(size, np.random.default_rng(0)) if size * REPLICATES > _WEIGHTS_AT_ONCE else _drawn(size, 0)
+    )
 
 
 def bootstrap_mean(
@@ -96,15 +92,15 @@ def bootstrap_mean(
         group: rows.pivot(index=over, columns="seed", values=value).reindex(items)
         for group, rows in table.groupby(by, sort=False)
     }
-    item_weights, rng = _first_weights(len(items))
-    blocks = [[weights @ grid.to_numpy(float) for grid in grids.values()] for weights in item_weights]
-    # A group may lack some of the seeds: an untrained encoder has one, and the runs of a sweep can differ.
-    counts = sorted({len(grid.columns) for grid in grids.values()}, reverse=True)
-    seed_weights = {count: np.vstack(list(_weights(count, rng))) for count in counts}
+    blocks = [
+        [weights @ grid.to_numpy(float) for grid in grids.values()] for weights in _item_weights(len(items))
+    ]
     draws = {}
     for (group, grid), parts in zip(grids.items(), zip(*blocks, strict=True), strict=True):
+        # A group may lack some of the seeds: an untrained encoder has one, and a sweep's runs can differ.
         places = pd.Index(seeds).get_indexer(grid.columns).argsort().argsort()
-        draws[group] = (np.vstack(parts) * seed_weights[len(places)][:, places]).sum(1)
+        # The seeds' weights do not depend on the items, so a model is redrawn alike on every test set.
+        draws[group] = (np.vstack(parts) * np.vstack(_drawn(len(places), 1))[:, places]).sum(1)
     for group, rows in table.groupby(by, sort=False):
         if rows[over].nunique() < len(items):
             draws[group] = bootstrap_mean(rows, value, by, over=over).iloc[:, 0]
@@ -116,7 +112,7 @@ def bootstrap_mean(
 
 def bootstrap_columns(table: pd.DataFrame) -> pd.DataFrame:
     """`bootstrap_mean` for a row an item and a column a group, and far quicker for hundreds of groups."""
-    blocks = [weights @ table.to_numpy(float) for weights in _first_weights(len(table))[0]]
+    blocks = [weights @ table.to_numpy(float) for weights in _item_weights(len(table))]
     return pd.DataFrame(np.vstack(blocks), columns=table.columns)
 
 

@@ -11,6 +11,7 @@ from ._figures import scatter_plot as scatter_plot
 from ._forest import forest_plot as forest_plot
 from ._grid import in_words as in_words
 from ._grid import show_beside_paper as show_beside_paper
+from ._grid import show_pooled as show_pooled
 from ._grid import show_scores as show_scores
 from ._radar import radar_plot as radar_plot
 from ._tables import show_table as show_table

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from stylelib.claims import kept_in_paper
-from stylelib.measures import retrieval, score_format
+from stylelib.measures import interval, retrieval, score_format
 from stylelib.report._display import show_figure
 from stylelib.report._figures import dot_plot
 from stylelib.report._tables import show_table
@@ -62,3 +62,31 @@ def show_beside_paper(scores: pd.DataFrame, theirs: pd.DataFrame, source: str) -
         ".0%",
     )
     show_table(in_words(theirs), f"Wang et al.'s own MRRs (their {source}).", folded=True)
+
+
+def show_pooled(kept: pd.DataFrame, theirs: pd.DataFrame) -> None:
+    """The mean share kept within domains, across them and in all, beside that of the paper's grid `theirs`.
+
+    `kept` is draws of the share by `train`, `test` and `schema`.
+    """
+    grid = theirs.set_index(["train", "test"])
+    paper = grid.div(grid.pop("unmasked"), axis=0).dropna(axis=1).rename_axis(columns="schema").stack()
+    ours = _pooled(kept).apply(lambda draws: pd.Series({"this run": interval(draws)})).T
+    table = ours.join(_pooled(paper.to_frame().T).iloc[0].rename("Wang et al."))
+    show_table(
+        in_words(table.reset_index()),
+        "The mean share of the unmasked MRR that is kept, over the pairs of a training and a test domain.",
+        ".0%",
+    )
+
+
+def _pooled(kept: pd.DataFrame) -> pd.DataFrame:
+    train, test, schemas = map(kept.columns.get_level_values, ["train", "test", "schema"])
+    scopes = {"within a domain": train == test, "across domains": train != test, "all": train == train}
+    means = {
+        (schema, scope): kept.loc[:, chosen & (schemas == schema)].mean(axis=1, skipna=False)
+        for schema in schemas.unique()
+        for scope, chosen in scopes.items()
+        if chosen.any()
+    }
+    return pd.DataFrame(means).rename_axis(columns=["schema", "pairs"])

@@ -1,17 +1,18 @@
 """The table of verdicts."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from stylelib._runtime.wording import number
-from stylelib.claims import CLAIMS, Claim, Parts
+from stylelib.claims import CLAIMS, Claim
 from stylelib.report._tables import show_table
 
 _MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
 
 
-def _lines(figures: Parts | Mapping[str, float], spec: str) -> str:
+def _lines(figures: Mapping[str, Any], spec: str) -> str:
     return "\n".join(
         f"{label}: {number(value, spec) if isinstance(value, float) else format(value, spec)}"
         for label, value in figures.items()
@@ -19,13 +20,24 @@ def _lines(figures: Parts | Mapping[str, float], spec: str) -> str:
 
 
 def _row(claim: Claim, found: pd.Series) -> dict[str, str]:
-    marked = {f"{_MARKS[claim.judge([part])]} {label}": part for label, part in found["parts"].items()}
+    ours = {f"{_MARKS[claim.judge(part)]} {label}": part for label, part in _figures(found).items()}
+    theirs = claim.theirs
+    if not isinstance(theirs, str):
+        theirs = _lines(_with_pooled(theirs(), claim.their_pooled()), claim.spec)
     return {
         "claim": f"{claim.text}\n{claim.source}. {claim.figure} should be {claim.rule}.",
         "verdict": found["verdict"],
-        "measured": _lines(marked, claim.spec) or f"needs {found['needs']}".replace("`", ""),
-        "the paper's": claim.theirs if isinstance(claim.theirs, str) else _lines(claim.theirs(), claim.spec),
+        "measured": _lines(ours, claim.spec) or f"needs {found['needs']}".replace("`", ""),
+        "the paper's": theirs,
     }
+
+
+def _with_pooled(parts: Mapping[str, Any], pooled: Any) -> Mapping[str, Any]:
+    return {"pooled": pooled, **parts} if len(parts) > 1 else parts
+
+
+def _figures(found: pd.Series) -> Mapping[str, Any]:
+    return _with_pooled(found["parts"], found["pooled"])
 
 
 def show_verdicts(
@@ -36,12 +48,12 @@ def show_verdicts(
     if beside is not None:
         table = table.rename(columns={"verdict": "published", "measured": "published figures"})
         table.insert(1, "your run", beside["verdict"][judged.index].to_numpy())
-    marks = "A part is marked ✓ if it holds, ✗ if it does not, and ? if it is unclear, before any rounding."
+    marks = "A figure is marked ✓ if it holds, ✗ if it does not, and ? if it is unclear, before any rounding."
     show_table(table, f"{caption} {marks}", folded=folded)
     figures = [
-        {"claim": found["claim"], "part": label, "figure": part, "verdict": CLAIMS[key].judge([part])}
+        {"claim": found["claim"], "part": label, "figure": part, "verdict": CLAIMS[key].judge(part)}
         for key, found in judged.iterrows()
-        for label, part in found["parts"].items()
+        for label, part in _figures(found).items()
     ]
     if figures:
-        show_table(pd.DataFrame(figures), "Each part on its own, to three decimals.", folded=True)
+        show_table(pd.DataFrame(figures), "Each figure on its own, to three decimals.", folded=True)

@@ -2,7 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import chain
 from numbers import Real
+
+import regex
 
 from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.corpora import foreign_language
@@ -15,6 +18,7 @@ from stylelib.text._words import word_spans
 
 # The paper does not list its own. These look like their class and are short, so as to cost few tokens.
 _PSEUDOWORDS = {"NOUN": "blick", "PROPN": "Zorb", "VERB": "glorps", "ADJ": "wuggy", "ADV": "daxly"}
+_MARK = regex.compile(r"(?!\s)(\X)\1*")
 
 
 def mask(
@@ -55,12 +59,21 @@ def masked_share(
     window: Window | None = None,
     share: float | None = None,
     training: Iterable[str] | None = None,
+    marks: bool = False,
 ) -> float:
-    """The share of words that `mask` changes. Words are counted alike under every schema."""
+    """The share of words that `mask` changes. Words are counted alike under every schema.
+
+    With `marks` it is a share of tokens, as in the paper's Table 4: each mark, or run of one, counts too.
+    """
     changed = total = 0
     for text, spans in zip(*choose(as_texts(texts), schema, tagger, window, share, training), strict=True):
         ends = [end for _, end, _ in spans]
-        for start, end in word_spans(text):
+        words = word_spans(text)
+        if marks:
+            edges = [0, *chain(*words), len(text)]
+            between = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+            total += len(_MARK.findall(between))
+        for start, end in words:
             following = bisect_right(ends, start)
             changed += following < len(spans) and spans[following][0] < end
             total += 1

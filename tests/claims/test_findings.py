@@ -249,14 +249,28 @@ def test_training_the_backbone_is_set_against_freezing_it():
     }
 
 
-def test_the_tally_and_the_other_reading_of_grande():
-    parts = {"posts": near(0.8), "books": near(0.7), "mail": near(0.6)}
+def test_the_tally_counts_only_the_papers_claims_and_names_failures_and_exceptions():
     judged = pd.DataFrame(
-        {"verdict": ["holds", "holds", "untested"], "parts": [{}, parts, {}]}, ["lite", "grande-more", "use"]
+        [
+            ("holds", {"posts": near(0.8), "books": near(1.2)}, near(1), ["posts"], True),
+            ("does not hold", {"posts": near(0.6)}, near(0.6), [], True),
+            ("untested", {}, None, [], True),
+            ("does not hold", {"posts": near(0.5)}, near(0.5), [], False),
+        ],
+        ["lite", "grande", "use", "mrpc-form"],
+        ["verdict", "parts", "pooled", "exceptions", "counted"],
     )
-    tally, reading = claims.verdict_findings(judged).values()
-    assert tally == "Of 3 claims in the published study, 2 hold and 1 is untested."
-    assert reading.endswith("is above 70% on posts, not clearly above 70% on books and below 70% on mail.")
+    tally, failures, exceptions = claims.verdict_findings(judged).values()
+    assert tally == "Of 3 claims in the published study, 1 holds, 1 does not hold and 1 is untested."
+    assert failures.startswith("“Grande is not dramatically") and failures.endswith("should be above 70%.")
+    assert exceptions == f"“Masking nouns (Lite) costs little” clearly fails on posts ({near(0.8):.0%})."
+
+
+def test_the_topics_part_is_the_loss_against_as_many_random_rivals():
+    scores = {("UAR", "all"): 0.4, ("UAR", "same topic"): 0.45, ("UAR", "as many at random"): 0.6}
+    mrr = draws(scores | {("topics alone", "all"): 0.025}, "encoder", "rivals")
+    [text] = claims.topic_findings(mrr, 0.9, "posts").values()
+    assert "of 90% of the queries" in text and "an MRR of 0.025" in text and "takes 25% " in text
 
 
 def test_controls_without_intervals_conclude_nothing():

@@ -30,25 +30,54 @@ def found(judged, key):
 
 
 @pytest.mark.parametrize(
-    ("key", "intervals", "verdict"),
+    ("key", "low", "high", "verdict"),
     [
-        ("lite", [(0.86, 0.9), (0.95, 1.4)], "holds"),
-        ("lite", [(0.86, 0.9), (0.84, 0.99)], "inconclusive"),
-        ("lite", [(0.84, 0.99), (0.7, 0.84)], "does not hold"),
-        ("grande", [(0.71, 0.8)], "holds"),
-        ("grande", [(0.6, 0.69)], "does not hold"),
-        ("pseudowords", [(0.91, 1.09)], "holds"),
-        ("pseudowords", [(0.8, 1.2)], "inconclusive"),  # No significant difference is not enough.
-        ("tertle", [(1.11, 1.2)], "does not hold"),
-        ("overlap", [(-0.09, -0.01)], "holds"),  # Significant, yet inside the margin.
-        ("overlap", [(-0.11, 0.05)], "inconclusive"),
-        ("overlap", [(nan, nan)], "inconclusive"),
-        ("topic", [(0, 0)], "inconclusive"),
-        ("style", [], "untested"),
+        ("lite", 0.86, 1.4, "holds"),
+        ("lite", 0.84, 0.99, "inconclusive"),
+        ("lite", 0.7, 0.84, "does not hold"),
+        ("grande", 0.71, 0.8, "holds"),
+        ("grande", 0.6, 0.69, "does not hold"),
+        ("pseudowords", 0.91, 1.09, "holds"),
+        ("pseudowords", 0.8, 1.2, "inconclusive"),  # No significant difference is not enough.
+        ("pseudowords-lite", 1.11, 1.2, "does not hold"),
+        ("overlap", -0.09, -0.01, "holds"),  # Significant, yet inside the margin.
+        ("overlap", -0.11, 0.05, "inconclusive"),
+        ("overlap", nan, nan, "inconclusive"),
+        ("topic", 0, 0, "inconclusive"),
     ],
 )
-def test_a_claim_holds_only_if_every_interval_is_inside_its_margin(key, intervals, verdict):
-    assert CLAIMS[key].judge(Estimate((low + high) / 2, low, high) for low, high in intervals) == verdict
+def test_a_claim_holds_only_if_its_interval_is_inside_its_margin(key, low, high, verdict):
+    assert CLAIMS[key].judge(Estimate((low + high) / 2, low, high)) == verdict
+
+
+@pytest.mark.parametrize("key", [key for key, claim in CLAIMS.items() if not isinstance(claim.theirs, str)])
+def test_every_rule_passes_on_the_papers_own_numbers(key):
+    figure = CLAIMS[key].their_pooled()
+    assert CLAIMS[key].judge(Estimate(figure, figure, figure)) == "holds"
+
+
+def test_independent_parts_narrow_the_pooled_interval_and_parts_that_share_text_do_not():
+    rng = np.random.default_rng(0)
+    eer = pd.concat(
+        pd.DataFrame({"task": task, "encoder": name, "size": size, "replicate": range(2001), "eer": rates})
+        for task in ("style", "topic")
+        for size in (1, 2, 4, 8)
+        for name, rates in {"SBERT": 0.3, "UAR 9": rng.normal(0.29, 0.01, 2001)}.items()
+    )
+    ranks = pd.concat(
+        pd.DataFrame(
+            {"train": size, "test": size, "schema": schema, "seed": 0, "query": range(size), "rank": rank}
+        )
+        for size in (400, 401, 402, 403)
+        for schema, rank in {"unmasked": 1, "pertle-lite": rng.integers(1, 3, size)}.items()
+    )
+    ranks[["train", "test"]] = ranks[["train", "test"]].astype(str)
+    judged = verdicts({"generalisation": {"eer": eer}, "masking": {"ranks": ranks}})
+    widths = {
+        key: judged.loc[key, "pooled"].high - judged.loc[key, "pooled"].low for key in ("style", "lite")
+    }
+    assert widths["style"] == pytest.approx(2 * 1.96 * 0.01, rel=0.1)
+    assert widths["lite"] == pytest.approx(2 * 1.96 * 0.25 / 1606**0.5, rel=0.15)
 
 
 def test_the_masking_claims():
@@ -61,19 +90,25 @@ def test_the_masking_claims():
     )
     tertle = pd.concat(
         [
-            grid("posts", unmasked=4, tertle_lite=4.2),
-            grid("fiction", unmasked=1, tertle_lite=50),  # Another unmasked UAR, so other text.
+            grid("posts", unmasked=4, tertle_lite=3.2, tertle_grande=5),
+            grid("fiction", unmasked=4, tertle_lite=5),
             grid("Weibo", unmasked=3, tertle_lite=4, tertle_grande=4),
         ]
     )
     domains = pd.DataFrame({"domain": ["posts", "fiction", "Weibo"], "language": ["en", "en", "zh"]})
     judged = verdicts({"masking": {"ranks": masking}, "tertle": {"ranks": tertle, "domains": domains}})
-    assert found(judged, "lite") == ("holds", {"posts": 1, "fiction": 1})
+    assert found(judged, "lite") == ("does not hold", {"posts": 1, "fiction": 1, "fiction → posts": 0.1})
+    assert judged.loc["lite", "pooled"].value == pytest.approx(0.7)
+    assert judged.loc["lite", "exceptions"] == ["posts", "fiction"]
     assert found(judged, "grande-more") == ("holds", {"posts": 0.5, "fiction": 0.8})
     assert found(judged, "grande") == ("does not hold", {"posts": 0.5, "fiction": 0.8})
-    assert found(judged, "xtra-lite") == ("holds", {"fiction": 2, "posts": 1.25})
-    assert found(judged, "pseudowords") == ("does not hold", {"posts, Grande": 1.6})
-    assert found(judged, "tertle") == ("holds", {"posts, Lite": 0.952})
+    assert found(judged, "xtra-lite") == ("holds", {"fiction": 2, "fiction → posts": 1.25})
+    assert found(judged, "pseudowords") == ("does not hold", {"posts": 1.6})
+    assert found(judged, "pseudowords-lite") == ("untested", {})
+    assert found(judged, "tertle") == ("holds", {"posts": 1.25, "fiction": 0.8})
+    assert judged.loc["tertle", "exceptions"] == ["fiction"]
+    assert found(judged, "tertle-grande-more") == ("holds", {"posts": 0.64})
+    assert found(judged, "tertle-grande") == ("holds", {"posts": 0.8})
     assert found(judged, "chinese-lite") == ("does not hold", {"Weibo": 0.75})
     assert found(judged, "chinese-grande") == ("holds", {"Weibo": 0.75})
     assert tuple(judged.loc["style", ["verdict", "needs"]]) == ("untested", "a run of generalisation")
@@ -83,15 +118,15 @@ def test_the_paraphrase_claims_tell_a_drop_from_a_share():
     def searches(column, ranks):
         return pd.concat(
             ranked(rank, domain="posts", version=version, **{column: name})
-            for name, pair in ranks.items()
-            for version, rank in zip(["Orig", "Para"], pair, strict=True)
+            for name, (before, after) in ranks.items()
+            for version, rank in {"whole episodes": before, "Orig": before, "Para": after}.items()
         )
 
     quality = pd.DataFrame({"domain": "posts", "query": range(QUERIES), "kept": True, "edit distance": 0.2})
     quality["BERTScore"] = np.linspace(0.61, 0.59, QUERIES)
     tables = {
         "ranks": searches("encoder", {"UAR": (1, np.linspace(1.99, 2.01, QUERIES)), "SBERT": (5, 20)}),
-        "growing": searches("authors", {10: (4, 40), 100: (1, 5)}),
+        "growing": searches("authors", {10: (4, 40), 100: (1, 4)}),
         "quality": pd.concat([quality, quality.assign(kept=False, BERTScore=0.0)]),
         "references": pd.DataFrame(
             {"source": ["MRPC+", "MRPC-"] * 20, "BERTScore": [0.5, 0.1] * 20, "edit distance": 0.4}
@@ -100,8 +135,18 @@ def test_the_paraphrase_claims_tell_a_drop_from_a_share():
     judged = verdicts({"paraphrase": tables})
     assert found(judged, "paraphrase") == ("holds", {"posts": 0.35})
     assert found(judged, "paraphrase-share") == ("does not hold", {"posts": -0.25})
-    assert found(judged, "growing") == ("holds", {"10 to 100": 0.575})
-    assert found(judged, "growing-share") == ("does not hold", {"10 to 100": -0.1})
+    assert found(judged, "paraphrase-hurts") == ("holds", {"posts": 0.5})
+    assert found(judged, "growing-mrr") == ("holds", {"10 to 100": 0.75})
+    assert found(judged, "growing-hurts") == ("holds", {"10 authors": 0.225, "100 authors": 0.75})
+    assert judged.loc["growing-hurts", "pooled"].value == pytest.approx(0.225)
+    assert found(judged, "growing") == ("holds", {"10 to 100": 0.525})
+    assert found(judged, "growing-share") == ("does not hold", {"10 to 100": -0.15})
+    assert list(judged.index[~judged["counted"]]) == [
+        "paraphrase-share",
+        "growing-share",
+        "mrpc-meaning",
+        "mrpc-form",
+    ]
     assert found(judged, "mrpc-meaning") == ("holds", {"posts": 1.2})
     assert found(judged, "mrpc-form") == ("does not hold", {"posts": 0.5})
     assert found(judged, "overlap") == ("does not hold", {"posts": -1})
@@ -127,25 +172,45 @@ def test_terreaus_claims():
             for name, value in values.items()
         )
 
+    errors = {
+        "tag": (0.9, 0.6, 0.5),
+        "indexes": (0.9, 0.6, 0.9),
+        "punctuation": (0.9, 0.4, 0.65),
+        "function_words": (0.8, 0.8, 0.75),
+    }
     tables = {
         "corpora": pd.DataFrame({"corpus": ["books"]}),
         "attribution": pd.DataFrame(
             {"corpus": "books", "authors": 10, "author": np.repeat(range(10), 2), "rank": [1, 3] * 10}
         ),
-        "author-errors": authors("mse", {"Content-Info": 0.9, "Ngram Doc2Vec": 0.6, "SBERT": 0.7}),
+        "author-errors": pd.concat(
+            authors("mse", dict(zip(["Content-Info", "Ngram Doc2Vec", "SBERT"], row, strict=True))).assign(
+                family=name
+            )
+            for name, row in errors.items()
+        ),
         "topics": authors("rank", {"Content-Info": 1, "Ngram Doc2Vec": 2, "SBERT": 1}),
     }
     judged = verdicts({"regression": tables})
     assert found(judged, "attribution") == ("holds", {"books, of 10": 0.4})
     assert found(judged, "attribution-level") == ("does not hold", {"books, of 10": round(0.5 / 0.96, 3)})
     assert found(judged, "sbert") == ("does not hold", {"books": 0.1})
+    assert found(judged, "sbert-tags") == ("holds", {"books": -0.1})
+    assert found(judged, "sbert-structure") == ("does not hold", {"books": 0.3})
+    assert found(judged, "punctuation") == ("holds", {"books": -0.5})
+    assert found(judged, "function-words") == ("holds", {"books": round(0.8 / 0.75, 3)})
     assert found(judged, "use") == ("untested", {})
     assert found(judged, "content-info") == ("inconclusive", {"SBERT": 0, "Ngram Doc2Vec": 1})
 
 
 def test_the_papers_figures_are_worked_out_from_their_tables():
     assert CLAIMS["lite"].theirs()["Reddit"] == pytest.approx(0.329 / 0.360)
-    assert CLAIMS["tertle"].theirs()["fanfic, Grande"] == pytest.approx(0.306 / 0.383)
+    assert len(CLAIMS["lite"].theirs()) == len(CLAIMS["tertle"].theirs()) == 9
+    assert CLAIMS["grande"].theirs()["fanfic → Reddit"] == pytest.approx(0.057 / 0.076)
+    assert CLAIMS["xtra-lite"].their_pooled() == pytest.approx(
+        (0.086 / 0.069 + 0.303 / 0.205 + 0.459 / 0.434) / 3
+    )
+    assert CLAIMS["content-info"].their_pooled() == pytest.approx(0.81 - 0.76)
     assert CLAIMS["paraphrase"].theirs()["Amazon"] == pytest.approx(0.241 - 0.096)
     assert CLAIMS["growing-share"].theirs() == {"100K to 5M": pytest.approx(0.019 / 0.188 - 0.032 / 0.293)}
     assert CLAIMS["content-info"].theirs()["USE"] == pytest.approx(0.07)

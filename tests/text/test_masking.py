@@ -40,6 +40,8 @@ def test_shares_by_hand():
     shares = token_shares([SENTENCE])
     assert (shares["pertle-grande"], shares["pertle-lite"], shares["proper nouns"]) == (7 / 18, 2 / 18, 1 / 2)
     assert masked_share([SENTENCE], "pertle-grande") == 7 / 14
+    assert masked_share([SENTENCE], "pertle-grande", marks=True) == 7 / 16
+    assert masked_share(["我们喜欢北京……👍🏽👍🏽！"], "tertle-lite", share=1, marks=True) == 3 / 6
 
 
 def test_the_controls_mask_other_words_in_the_same_number():
