@@ -14,6 +14,8 @@ parts:
       - file: notebooks/paraphrase
       - file: notebooks/generalisation
       - file: notebooks/regression
+        sections:
+          - file: notebooks/epochs
   - caption: Beyond the papers
     chapters:
       - file: notebooks/rewriting

@@ -27,6 +27,9 @@ profile_values:
   topics: 3
   content_info_epochs: 2
   doc2vec_epochs: 1
+  validation_authors: {Brown: 12}
+  candidate_epochs: [1, 2]
+  candidate_network_steps: [2, 4]
 
   shortcut_steps: [2]
   shortcut_authors: 4

@@ -27,6 +27,9 @@ profile_values:
     Gutenberg: {corpus: gutenberg, authors: 290, texts: 10}
     blogs: {corpus: blogs, authors: 500, texts: 50}
     lyrics: {corpus: lyrics, authors: 45, texts: 1000}
+  validation_authors: {Gutenberg: 120, blogs: 60}
+  regression_sbert: sentence-transformers/all-MiniLM-L6-v2
+  topic_seeds: 5
 
   benchmark_corpus: reddit
   benchmark_paraphraser: google/flan-t5-base

@@ -6,6 +6,7 @@ from ._masking_findings import control_findings as control_findings
 from ._masking_findings import grid_findings as grid_findings
 from ._masking_findings import schema_findings as schema_findings
 from ._masking_findings import topic_findings as topic_findings
+from ._method_findings import epochs_findings as epochs_findings
 from ._method_findings import settings_findings as settings_findings
 from ._method_findings import shortcut_findings as shortcut_findings
 from ._method_findings import training_findings as training_findings

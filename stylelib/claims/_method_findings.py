@@ -28,6 +28,22 @@ def settings_findings(mrr: pd.DataFrame, baselines: Iterable[Any]) -> Findings:
     }
 
 
+def epochs_findings(mse: pd.DataFrame, tolerance: float) -> Findings:
+    """Where each error levels off, from draws of the MSE by `setting` and its rising `value`."""
+    findings = {}
+    for setting in mse.columns.unique("setting"):
+        errors = mse[setting].iloc[0]
+        enough = errors.index[errors <= errors.min() + tolerance][0]
+        findings[f"{setting}."] = (
+            f"The error is still falling at {enough:,}, the most that was tried."
+            if enough == errors.index[-1]
+            else f"The fewest within {tolerance} of the lowest error is {enough:,}. Going on to "
+            f"{errors.index[-1]:,} changes the error by "
+            f"{interval(mse[setting, errors.index[-1]] - mse[setting, enough]):+.3f}."
+        )
+    return findings
+
+
 def shortcut_findings(mrr: pd.DataFrame, judged: pd.DataFrame) -> Findings:
     """What training the backbone changes, from draws by backbone and schema, and each one's verdicts."""
     gains = change_from(mrr, backbone="frozen")

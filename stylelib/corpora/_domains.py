@@ -1,7 +1,7 @@
 """A corpus split for Wang's experiments: training authors, queries and targets."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -83,6 +83,10 @@ class Domain:
             self.training if isinstance(self.training, StoredAuthors) else StoredAuthors.write(self.training)
         )
         return StoredTexts(pool).sample(_SAMPLED_TEXTS, seed=0)
+
+    def trained_on(self, corpora: Collection[str]) -> list[str]:
+        """The pool's authors who may be in `corpora` too. A mere number names an author only in its own."""
+        return [name for name in self.training_names if self.corpus in corpora or not name.isdigit()]
 
     def sample(self, seed: int, authors: int | None = None) -> list[int]:
         """Positions in `training` of one seed's authors. Its smaller samples lie inside its larger ones."""

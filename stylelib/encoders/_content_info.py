@@ -1,5 +1,6 @@
 """The Content-Info half of Author2Vec (Ganguly et al., 2016)."""
 
+import math
 import sys
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -18,7 +19,12 @@ _RATE = 3e-3
 
 
 def content_info(
-    documents: Iterable[Iterable[str]], *, dimensions: int = 512, epochs: int = 15, seed: int = 0
+    documents: Iterable[Iterable[str]],
+    *,
+    dimensions: int = 512,
+    epochs: int = 15,
+    seed: int = 0,
+    steps: int = 0,
 ) -> np.ndarray:
     """A vector for each author, trained with a network that tells whether an author wrote a document.
 
@@ -27,8 +33,11 @@ def content_info(
         dimensions: The length of a vector.
         epochs: Passes over the texts, first by Doc2Vec and then by the network.
         seed: Fixes the starting weights, the order of the texts and the sampling.
+        steps: The fewest steps that the network takes, each on 256 texts. Few texts make few steps a pass.
     """
     authors = checked_documents(documents, dimensions, epochs, seed)
+    counts = np.array([len(texts) for texts in authors])
+    passes = max(epochs, math.ceil(steps / math.ceil(counts.sum() / _BATCH)))
 
     def train() -> dict[str, np.ndarray]:
         split = (list(map(sys.intern, words(text))) for texts in authors for text in texts)
@@ -36,9 +45,10 @@ def content_info(
         vectors = doc2vec(
             enumerate(split), dimensions=dimensions, epochs=epochs, rate=0.1, sample=1e-4, seed=seed
         )
-        return train_authors(vectors, np.array([len(texts) for texts in authors]), epochs, seed)
+        return train_authors(vectors, counts, passes, seed)
 
-    key = [authors, dimensions, epochs, seed, Path(__file__), WORD_RULES, doc2vec_version(), version("torch")]
+    code = [Path(__file__), WORD_RULES, doc2vec_version(), version("torch")]
+    key = [authors, dimensions, epochs, passes, seed, code]
     return cache.arrays("content_info", key, train)["authors"]
 
 

@@ -20,6 +20,7 @@ def attribute(features: Any, authors: Any, works: Any = None, *, seed: int = 0) 
     """The rank that a cross-validated logistic regression gives to the true author of each text.
 
     An author with several works is tested on works left out of training; any other, on texts left out.
+    Every author weighs the same in training, however many texts they have.
 
     Args:
         features: A row per text.
@@ -49,7 +50,7 @@ def attribute(features: Any, authors: Any, works: Any = None, *, seed: int = 0) 
     ranks = np.zeros(len(values), dtype=int)
     for fold in progress(np.unique(folds), "attribution", unit=" folds"):
         test = folds == fold
-        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1_000))
+        model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1_000))
         model.fit(values[~test], labels[~test])
         ranks[test] = label_ranks(model, values[test], labels[test], len(distinct))
     return pd.DataFrame({"author": names, "rank": ranks, "held_out": np.where(by_work, "work", "text")})

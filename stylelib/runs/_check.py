@@ -36,6 +36,7 @@ _FIRST_DOMAIN_ONLY = (
     "attribution",
     "rewriting",
     "shortcut",
+    "epochs",
     "distilling",
     "training",
 )
@@ -93,7 +94,7 @@ def _needs(chapter: str, parameters: Mapping[str, Any]) -> Iterator[Need]:
     if parameters.get("scheduler"):
         yield Need("extra", "cluster", _extra)
 
-    models = ["backbone", "bertscore_model"]
+    models = ["backbone", "shortcut_backbone", "bertscore_model"]
     # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
     if {spec["corpus"] for _, spec in corpora} - (set(corpus_names()) - {"weibo"}):
         models.append("chinese_backbone")
@@ -127,7 +128,8 @@ def _encoders(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The label and name of each encoder that is a model's files."""
     baselines = labelled_baselines(parameters.get("baselines") or ["SBERT"])
     named = [*baselines.items(), *(parameters.get("encoders") or {}).items()]
-    named = [(label, parameters.get("sbert") if name == "SBERT" else name) for label, name in named]
+    sbert = parameters.get("regression_sbert") or parameters.get("sbert")
+    named = [(label, sbert if name == "SBERT" else name) for label, name in named]
     named = [(label, split_name(name)[0]) for label, name in named if name and name != "character 4-grams"]
     return [(label, name) for label, name in named if not is_function(name)]
 

@@ -21,7 +21,7 @@ def test_agrees_with_scikit_learn(count):
     result = attribute(features, [f"author {author}" for author in authors])
 
     folds = PredefinedSplit(assign_folds(authors, np.full(len(authors), -1), 0)[0])
-    model = make_pipeline(StandardScaler(), LogisticRegression())
+    model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
     scores = cross_val_predict(model, features, authors, cv=folds, method="predict_proba")
     assert result["rank"].mean() == pytest.approx(coverage_error(np.eye(count)[authors], scores))
     assert (result["rank"] == 1).tolist() == (scores.argmax(axis=1) == authors).tolist()
@@ -39,6 +39,14 @@ def test_features_that_only_mark_the_work_do_not_find_its_author():
         by_text = attribute(features, authors, unusable)
         assert (by_text["held_out"] == "text").all()
         assert (by_text["rank"] == 1).mean() > 0.9
+
+
+def test_an_author_with_few_texts_is_not_swamped():
+    authors = np.repeat([0, 1], [200, 20])
+    features = np.random.default_rng(0).normal(size=(220, 1)) + authors[:, None]
+    hits = attribute(features, authors).eval("rank == 1").groupby(authors).mean()
+    # Two normals one deviation apart are told apart 69% of the time.
+    assert hits.between(0.5, 0.85).all()
 
 
 def test_ties_take_the_worst_rank():
