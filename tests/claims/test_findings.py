@@ -273,6 +273,19 @@ def test_the_topics_part_is_the_loss_against_as_many_random_rivals():
     assert "of 90% of the queries" in text and "an MRR of 0.025" in text and "takes 25% " in text
 
 
+def test_a_training_is_long_enough_only_if_a_longer_one_was_tried():
+    errors = {
+        ("level", 5): 0.9,
+        ("level", 10): 0.805,
+        ("level", 20): 0.8,
+        ("falling", 5): 0.9,
+        ("falling", 10): 0.8,
+    }
+    level, falling = claims.epochs_findings(draws(errors, "setting", "value"), 0.01).values()
+    assert "lowest error is 10. Going on to 20 changes the error by −0.005" in level
+    assert falling == "The error is still falling at 10, the most that was tried."
+
+
 def test_controls_without_intervals_conclude_nothing():
     mrr = pd.DataFrame({("pertle-lite", "unmasked"): [0.4, float("nan")]})
     assert list(claims.control_findings(mrr, "posts").values()) == [

@@ -76,6 +76,20 @@ def test_the_network_learns_who_wrote_what_and_leaves_torchs_seed_alone():
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_the_network_takes_at_least_the_steps_asked_for(monkeypatch):
+    passes = []
+
+    def train(vectors, counts, epochs, seed):
+        passes.append(epochs)
+        return {"authors": vectors[:2]}
+
+    monkeypatch.setattr("stylelib.encoders._content_info.train_authors", train)
+    # 300 texts make two steps a pass.
+    for steps in (5, 21):
+        content_info([["one two one"] * 150] * 2, dimensions=4, epochs=3, steps=steps)
+    assert passes == [3, 11]
+
+
 def test_typed_trigrams():
     assert typed_trigrams(" The\n  horse, “cat” ") == [
         *["word:The", "he ", "e h", " ho", "prefix:hor", "ors", "suffix:rse", "se,"],

@@ -193,9 +193,21 @@ def test_settings_are_compared_on_validation_authors(site, home):
     assert list(load_measurements(folder).tables["ranks"].groupby("encoder").size()) == [11] * 4
 
 
+def test_epochs_are_chosen_on_authors_whom_the_regression_does_not_test(site, home):
+    # With only so many samples left, any overlap would leave enough of them.
+    left = load_corpus("brown")["author"].nunique() - 16
+    given = ["run", "epochs", "--profile", "smoke", "-p", "validation_authors"]
+    assert main([*given, f"{{Brown: {left + 1}}}"]) == 2
+    assert main([*given, "{Brown: 11}"]) == 0
+    for copy in (home / "_build" / "notebooks" / "smoke").glob("epochs.*"):
+        copy.unlink()
+    [folder] = (home / "data" / "results").glob("smoke-*/epochs")
+    assert list(load_measurements(folder).tables["errors"].groupby(["setting", "value"]).size()) == [11] * 6
+
+
 @pytest.mark.parametrize(
     "name",
-    ["attribution", "audit", "benchmarks", "distilling", "rewriting", "settings", "shortcut", "training"],
+    "attribution audit benchmarks distilling epochs rewriting settings shortcut training".split(),
 )
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
@@ -233,6 +245,7 @@ def test_tertle_runs_on_chinese(home, tmp_path):
         *EXPERIMENTS,
         "shortcut",
         "settings",
+        "epochs",
         "distilling",
         "training",
         "audit",
