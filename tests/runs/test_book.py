@@ -207,7 +207,17 @@ def test_epochs_are_chosen_on_authors_whom_the_regression_does_not_test(site, ho
 
 @pytest.mark.parametrize(
     "name",
-    "attribution audit benchmarks distilling epochs rewriting settings shortcut training".split(),
+    [
+        "attribution",
+        "audit",
+        "benchmarks",
+        "distilling",
+        "epochs",
+        "rewriting",
+        "settings",
+        "shortcut",
+        "training",
+    ],
 )
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
