@@ -30,6 +30,8 @@ profile_values:
   validation_authors: {Gutenberg: 120, blogs: 60}
   regression_sbert: sentence-transformers/all-MiniLM-L6-v2
   topic_seeds: 5
+  content_info_epochs: 5  # `epochs` chooses these two.
+  doc2vec_epochs: 2
 
   benchmark_corpus: reddit
   benchmark_paraphraser: google/flan-t5-base
