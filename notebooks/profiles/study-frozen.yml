@@ -1,4 +1,4 @@
-# What the five published experiments and `shortcut` were run with: one frozen layer as UAR, and flan-t5-base.
+# A smaller study on real authors: one frozen layer as UAR, and flan-t5-base as the paraphraser.
 profile: study-frozen
 profile_values:
   domains:

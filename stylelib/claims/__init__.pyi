@@ -1,5 +1,6 @@
 from ._answer import answer_findings as answer_findings
 from ._answer import kept_above_chance as kept_above_chance
+from ._answer import kept_by_uar as kept_by_uar
 from ._benchmark_findings import benchmark_findings as benchmark_findings
 from ._benchmark_findings import race_findings as race_findings
 from ._masking_findings import control_findings as control_findings

@@ -6,7 +6,7 @@ import pandas as pd
 
 from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Findings, Tables
-from stylelib.measures import bootstrap_mrr, chance_mrr, interval
+from stylelib.measures import bootstrap_mrr, chance_mrr, interval, share_of
 
 _HIDDEN, _ALONE, _FLAT = "content words hidden", "only content words left", "query's typography flattened"
 # For each of the report card's tables, its conditions in words.
@@ -15,6 +15,10 @@ _CHANGES = {
     "ladder": {"all typography": _FLAT},
     "paraphrased": {"paraphrased": "query paraphrased"},
 }
+_GRANDE, _PARAPHRASED = "trained without content words", "query paraphrased"
+# The experiments' schemas and versions of the query, in words.
+_SCHEMAS = {"pertle-lite": "trained without nouns", "pertle-grande": _GRANDE}
+_VERSIONS = {"Para": _PARAPHRASED, "all typography": _FLAT}
 _LEANS = ("leans to content", "leans clearly neither way", "leans to style")
 _HOLDS = {
     (True, True): "both style and content",
@@ -37,26 +41,36 @@ def kept_above_chance(audit: Tables) -> pd.DataFrame:
     return pd.concat(kept, axis=1, names=["change", "encoder"])
 
 
+def kept_by_uar(study: Mapping[str, Tables]) -> pd.DataFrame:
+    """From the tables of `masking` and `paraphrase`, draws of the share of its MRR that UAR keeps.
+
+    There is a column for each `change` to the text and each `domain`, on which UAR is trained and tested.
+    """
+    grid = study["masking"]["ranks"].query("train == test")
+    grid = grid[grid["schema"].isin(["unmasked", *_SCHEMAS])]
+    masked = share_of(bootstrap_mrr(grid, "schema", within="test"), schema="unmasked")
+    edited = _kept_of_query(study["paraphrase"], "UAR")
+    kept = {words: masked.xs(schema, axis=1, level="schema") for schema, words in _SCHEMAS.items()}
+    kept |= {words: edited.xs(version, axis=1, level="version") for version, words in _VERSIONS.items()}
+    return pd.concat(kept, axis=1, names=["change", "domain"])
+
+
+def _kept_of_query(paraphrase: Tables, encoder: str) -> pd.DataFrame:
+    searches = pd.concat([paraphrase["ranks"], paraphrase["ladder"]])
+    searches = searches[(searches["encoder"] == encoder) & searches["version"].isin(["Orig", *_VERSIONS])]
+    return share_of(bootstrap_mrr(searches, "version", within="domain"), version="Orig")
+
+
 def answer_findings(study: Mapping[str, Tables]) -> Findings:
-    """Style or content, and how surely, from the tables of `audit`, `paraphrase` and `rewriting`."""
-    uar = kept_above_chance(study["audit"]).xs("UAR", axis=1, level="encoder")
-    style, content, flat = interval(uar[_HIDDEN]), interval(uar[_ALONE]), interval(1 - uar[_FLAT])
-    lead = interval(100 * (uar[_HIDDEN] - uar[_ALONE]))
+    """Style or content, and how surely, from the tables of `masking`, `paraphrase`, `audit` and `rewriting`.
+
+    Without those of `masking`, the answer is the report card's alone.
+    """
     bibles = study["rewriting"]["cosines"].query("encoder == 'UAR' and text == 'as written'")
     stel = study["audit"]["stel"].query("encoder == 'UAR' and condition == 'STEL-or-Content'")
-    part = flat.side(0.5, ("only partly", "in good part", "heavily"))
-    return {
-        "Our answer.": f"Our small UAR captures {_HOLDS[style.low > 0, content.low > 0]}, and on Reddit "
-        f"comments it {lead.side(0, _LEANS)}: of its score above chance, it keeps {style.value:.0%} when the "
-        f"content words are hidden, and {content.value:.0%} when only they are left. It relies {part} on "
-        f"typography: flattening the capitals, punctuation, contractions and spacing of the text to be "
-        f"attributed takes {flat.value:.0%} of that score.",
-        "How sure that is.": f"The gap between the first two shares is {lead.value:.0f} points, with a 95% "
-        f"interval from {lead.low:.0f} to {lead.high:.0f}, for one trained model and "
-        f"{study['audit']['corpus']['authors'].item()} writers on one site. The gap may be all typography, "
-        "since leaving only the content words also drops capitals and punctuation. Typography's part depends "
-        "on the kind of text: in the paraphrasing experiment, which has a simpler UAR, flattening lowers the "
-        f"score by {_flattening(study['paraphrase'])}.",
+    card = _card(study["audit"])
+    findings = _experiments(study) | {"A second test.": card} if "masking" in study else {"Our answer.": card}
+    return findings | {
         "Where content and style compete.": "Two tests offer UAR a text with the same content and one with "
         f"the same style. It takes the style in {stel['value'].mean():.0%} of the sentences of the benchmark "
         f"STEL-or-Content, and in {bibles.eval('style > content').mean():.0%} of the passages from "
@@ -64,9 +78,37 @@ def answer_findings(study: Mapping[str, Tables]) -> Findings:
     }
 
 
-def _flattening(paraphrase: Tables) -> str:
-    searches = pd.concat([paraphrase["ranks"], paraphrase["ladder"]])
-    searches = searches.query("encoder == 'UAR' and version in ['Orig', 'all typography']")
-    mrr = bootstrap_mrr(searches, "version", within="domain")
-    lost = {name: interval(1 - mrr[name, "all typography"] / mrr[name, "Orig"]) for name, _ in mrr}
-    return listed(f"{share.value:.0%} on {domain}" for domain, share in lost.items())
+def _experiments(study: Mapping[str, Tables]) -> Findings:
+    kept = kept_by_uar(study)
+    masked, paraphrased, flat = (kept[change].mean(axis=1) for change in (_GRANDE, _PARAPHRASED, _FLAT))
+    grande, reworded, lost = interval(masked), interval(paraphrased), interval(1 - flat)
+    by_sbert = _kept_of_query(study["paraphrase"], "SBERT").xs("Para", axis=1, level="version").mean(axis=1)
+    flattened = listed(
+        f"{interval(1 - draws).value:.0%} on {domain}" for domain, draws in kept[_FLAT].items()
+    )
+    writers = study["masking"]["domains"]["test authors"].sum()
+    return {
+        "Our answer.": f"Our small UAR captures {_HOLDS[reworded.high < 1, grande.high < 1]}, and it "
+        f"{interval(masked - paraphrased).side(0, _LEANS)}: it keeps {grande.value:.0%} of its score when "
+        f"it is trained with all content words hidden, and {reworded.value:.0%} when the text to be "
+        f"attributed is paraphrased. It relies {lost.side(0.5, ('only partly', 'in good part', 'heavily'))} "
+        "on typography: flattening that text's capitals, punctuation, contractions and spacing takes "
+        f"{lost.value:.0%} of the score.",
+        "How sure that is.": f"The first two shares have 95% intervals of {grande.low:.0%} to "
+        f"{grande.high:.0%} and {reworded.low:.0%} to {reworded.high:.0%}. They are means over "
+        f"{len(kept[_FLAT].columns)} kinds of text, with {writers:,} test authors in all. Paraphrasing "
+        f"changes more than style, and SBERT, a model of meaning, keeps {interval(by_sbert).value:.0%} "
+        f"under it. Typography's part depends on the kind of text: it is {flattened}.",
+    }
+
+
+def _card(audit: Tables) -> str:
+    uar = kept_above_chance(audit).xs("UAR", axis=1, level="encoder")
+    lead = interval(100 * (uar[_HIDDEN] - uar[_ALONE]))
+    return (
+        f"On the report card of one UAR, tested on {audit['corpus']['authors'].item()} Reddit writers, it "
+        f"{lead.side(0, _LEANS)}: of its score above chance, it keeps {interval(uar[_HIDDEN]).value:.0%} "
+        f"when the content words are hidden, and {interval(uar[_ALONE]).value:.0%} when only they are left. "
+        f"The gap has a 95% interval of {lead.low:.0f} to {lead.high:.0f} points. It may be all typography, "
+        "since leaving only the content words also drops capitals and punctuation."
+    )

@@ -1,5 +1,6 @@
 """Authorship attribution from stylistic features alone (Terreau et al., Table 2)."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,10 @@ def attribute(features: Any, authors: Any, works: Any = None, *, seed: int = 0) 
     for fold in progress(np.unique(folds), "attribution", unit=" folds"):
         test = folds == fold
         model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1_000))
-        model.fit(values[~test], labels[~test])
+        with warnings.catch_warnings():
+            # With one text an author, scikit-learn suspects that the labels are really a quantity.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            model.fit(values[~test], labels[~test])
         ranks[test] = label_ranks(model, values[test], labels[test], len(distinct))
     return pd.DataFrame({"author": names, "rank": ranks, "held_out": np.where(by_work, "work", "text")})
 

@@ -16,6 +16,7 @@ def searches(label, ranks, **constants):
 
 
 def study(style, content, flat):
+    """The rank of every target with content hidden, with the wording changed, and with no typography."""
     audit = {
         "corpus": pd.DataFrame({"authors": [20]}),
         "axes": searches("condition", {"plain": 1, "style": style, "content": content}),
@@ -24,11 +25,26 @@ def study(style, content, flat):
         "paraphrased": searches("condition", {"plain": 2, "paraphrased": 4}),
     }
     paraphrase = {
-        "ranks": searches("version", {"Orig": 1}, domain="letters"),
-        "ladder": searches("version", {"all typography": 4}, domain="letters"),
+        "ranks": pd.concat(
+            [
+                searches("version", {"Orig": 1, "Para": content}, domain="letters"),
+                searches("version", {"Orig": 4, "Para": 5}, domain="letters").assign(encoder="SBERT"),
+            ]
+        ),
+        "ladder": searches("version", {"all typography": flat}, domain="letters"),
+    }
+    schemas = {"unmasked": 1, "pertle-lite": 1, "pertle-grande": style}
+    masking = {
+        "ranks": pd.concat(
+            [
+                searches("schema", schemas, train="letters", test="letters"),
+                searches("schema", dict.fromkeys(schemas, 20), train="letters", test="mail"),
+            ]
+        ),
+        "domains": pd.DataFrame({"test authors": [20]}),
     }
     cosines = pd.DataFrame({"encoder": "UAR", "text": "as written", "style": 0.5, "content": [0, 1, 1, 1]})
-    return {"audit": audit, "paraphrase": paraphrase, "rewriting": {"cosines": cosines}}
+    return {"masking": masking, "audit": audit, "paraphrase": paraphrase, "rewriting": {"cosines": cosines}}
 
 
 def test_a_share_is_of_its_own_plain_score_above_chance():
@@ -42,21 +58,34 @@ def test_a_share_is_of_its_own_plain_score_above_chance():
     [
         (
             (1, 2, 4),
-            ["both style and content", "leans to style", "keeps 100% when", "and 39% when", "heavily"],
+            [
+                "style, but not clearly content",
+                "it leans to style",
+                "keeps 100% of",
+                "and 50% when",
+                "heavily",
+            ],
         ),
         ((10, 1, 1), ["content, but not clearly style", "leans to content", "only partly", "takes 0%"]),
         (
-            (2, 2, 1),
+            (2, 2, 4),
             [
+                "both style and content",
                 "leans clearly neither way",
-                "is 0 points",
-                "by 75% on letters",
-                "25% of the passages",
-                "50% of the sent",
+                "is 75% on letters",
+                "keeps 80% under it",
             ],
         ),
+        ((1, 2, 1), ["keeps 100% when", "and 39% when", "25% of the passages", "50% of the sent"]),
     ],
 )
 def test_the_answer_follows_the_ranks(ranks, phrases):
     answer = " ".join(answer_findings(study(*ranks)).values())
     assert [phrase for phrase in phrases if phrase not in answer] == []
+
+
+def test_without_the_masking_experiment_the_report_card_answers():
+    tables = study(1, 2, 4)
+    whole = answer_findings(tables)
+    del tables["masking"]
+    assert answer_findings(tables)["Our answer."] == whole["A second test."]

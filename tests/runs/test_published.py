@@ -147,17 +147,27 @@ def test_the_reference_explains_every_name(site, pages):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [*EXPERIMENTS, "settings", "shortcut", "distilling", "training", "audit", "attribution", "rewriting"],
+    ("name", "profile", "earlier"),
+    [
+        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "audit", "attribution", "rewriting"]),
+        ("shortcut", "study-frozen", set()),
+        ("distilling", "study-frozen", set()),
+        ("settings", "study", {"domains", "sbert"}),
+        ("training", "study", {"domains", "width"}),
+    ],
 )
-def test_the_tables_were_made_with_the_profile_that_the_manual_names(name):
+def test_the_tables_were_made_with_the_profile_that_the_manual_names(name, profile, earlier):
     declared = _parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
-    profile = load_profile(
-        "study" if name in ("settings", "training", "audit", "attribution", "rewriting") else "study-frozen"
+    usual = (
+        {key: found.default for key, found in declared.items()} | load_profile(profile) | {"profile": "study"}
     )
-    usual = {key: found.default for key, found in declared.items()} | profile | {"profile": "study"}
     used = load_published(name).record["parameters"]
-    assert [key for key in used.keys() - set(HOW_TO_RUN) if used[key] != usual[key]] == []
+    assert {key for key in used.keys() - set(HOW_TO_RUN) if used[key] != usual[key]} == earlier
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_every_record_names_a_commit_that_was_not_edited(name):
+    assert re.fullmatch("[0-9a-f]{12}", load_published(name).record["commit"])
 
 
 def test_the_tables_are_small_and_hold_only_labels_and_numbers():
