@@ -5,7 +5,7 @@ import pandas as pd
 from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Draws, Findings, Tables
 from stylelib.claims._papers import reported
-from stylelib.claims._style_rules import absolute, error_gaps, growing_uars, growth, relative
+from stylelib.claims._style_rules import CLAIMS, absolute, error_gaps, growing_uars, growth, relative
 from stylelib.measures import interval
 
 _LARGER_SHARE = (
@@ -13,6 +13,11 @@ _LARGER_SHARE = (
     "these queries cannot show which loses the larger share",
     "UAR loses the larger share, as in the paper",
 )
+_AGREEMENT = {
+    "holds": "agrees with",
+    "does not hold": "goes against",
+    "inconclusive": "neither confirms nor contradicts",
+}
 _LINK = (
     "Worse paraphrases fall further, so lost meaning explains part of the drop",
     "No link between BERTScore and the fall is detected",
@@ -75,12 +80,14 @@ def task_findings(tables: Tables) -> Findings:
     """The largest UAR against SBERT on each task, and against the smallest UAR on style."""
     uars, findings = growing_uars(tables["eer"]), {}
     winners = (f"{uars[-1]} is better", "the two cannot be told apart", "SBERT is better")
-    for task, (expected, contrary) in {"style": winners[::2], "topic": winners[::-2]}.items():
+    for task in ("style", "topic"):
         if gaps := error_gaps(task, "SBERT", tables):
-            sides = {interval(gap).side(0, winners) for gap in gaps.values()}
-            verdict = "goes against" if contrary in sides else "neither fully confirms nor contradicts"
-            verdict = "agrees with" if sides == {expected} else verdict
-            findings[f"On {task}:"] = f"{_by_size(gaps, winners)}. This {verdict} the paper."
+            pooled = interval(CLAIMS[task].pool(pd.DataFrame(gaps)))
+            verdict = _AGREEMENT[CLAIMS[task].judge(pooled)]
+            findings[f"On {task}:"] = (
+                f"{_by_size(gaps, winners)}. Over all sizes, UAR's error less SBERT's is {pooled:+.3f}. This "
+                f"{verdict} the paper."
+            )
     if trend := error_gaps("style", "smallest", tables):
         findings["With more authors."] = (
             "The paper finds that training on more authors makes UAR worse at broad styles, as it learns "

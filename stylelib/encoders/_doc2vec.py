@@ -1,10 +1,11 @@
 """What the two author embeddings share: their input, their cache key, and a repeatable Doc2Vec."""
 
-import contextlib
 import io
 import random
 import sys
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from numbers import Integral
 from pathlib import Path
@@ -16,6 +17,8 @@ from stylelib._runtime.errors import StylelibError, as_items, as_texts
 from stylelib._runtime.progress import progress
 
 _LONGEST = 10_000  # gensim ignores a document's tokens beyond this
+_TURN, _SAID = threading.Lock(), io.StringIO()
+_STREAMS: list[Any] = []  # The real stderr, once for each training that is under way.
 
 
 def checked_documents(
@@ -82,8 +85,30 @@ def doc2vec(
 
     order = random.Random(int(seed))
     passes = [piece for _ in range(epochs) for piece in order.sample(pieces, len(pieces))]
-    with progress(passes, "Doc2Vec", unit=" texts") as bar, contextlib.redirect_stderr(io.StringIO()) as said:
+    with progress(passes, "Doc2Vec", unit=" texts") as bar, _without_false_alarms():
         model.train(bar, total_words=epochs * model.corpus_total_words, epochs=1)
-    # gensim 4.4 mistakes a dot product of exactly -1 for an error, and prints that. Training is unharmed.
-    sys.stderr.writelines(line for line in said.getvalue().splitlines(True) if "our_dot_" not in line)
     return model.dv.vectors
+
+
+@contextmanager
+def _without_false_alarms() -> Iterator[None]:
+    """gensim 4.4 mistakes a dot product of exactly -1 for an error, and prints that. Training is unharmed.
+
+    Two threads may train at once and end in either order, so only the last gives stderr back.
+    """
+    with _TURN:
+        _STREAMS.append(_STREAMS[0] if _STREAMS else sys.stderr)
+        if len(_STREAMS) == 1:
+            sys.stderr = _SAID
+    try:
+        yield
+    finally:
+        with _TURN:
+            stream = _STREAMS.pop()
+            if not _STREAMS:
+                sys.stderr = stream
+                stream.writelines(
+                    line for line in _SAID.getvalue().splitlines(True) if "our_dot_" not in line
+                )
+                _SAID.seek(0)
+                _SAID.truncate()

@@ -198,8 +198,9 @@ def task_findings(rates):
     [
         ((0.2, 0.2), "UAR 100 is better for groups of 1 and 4", "agrees", "goes against", "better"),
         ((0.4, 0.4), "SBERT is better for groups of 1 and 4", "goes against", "agrees", "worse"),
-        ((0.3, 0.2), "the two cannot be told apart for groups of 1; UAR", "neither", "goes against", "not"),
-        ((0.4, 0.2), "SBERT is better for groups of 1; UAR 100", "goes against", "goes against", "worse"),
+        ((0.3, 0.2), "the two cannot be told apart for groups of 1; UAR", "agrees", "goes against", "not"),
+        ((0.3, 0.3), "the two cannot be told apart for groups of 1 and 4", "neither", "neither", "not"),
+        ((0.5, 0.2), "SBERT is better for groups of 1; UAR 100", "goes against", "agrees", "worse"),
     ],
 )
 def test_the_paper_expects_uar_to_win_on_style_and_lose_on_topic(rates, winner, style, topic, trend):

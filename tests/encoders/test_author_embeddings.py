@@ -11,7 +11,7 @@ import pytest
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.encoders._content_info import content_info, train_authors
-from stylelib.encoders._doc2vec import doc2vec
+from stylelib.encoders._doc2vec import _without_false_alarms, doc2vec
 from stylelib.encoders._ngram_doc2vec import ngram_doc2vec, typed_trigrams
 
 both = pytest.mark.parametrize("embed", [content_info, ngram_doc2vec])
@@ -88,6 +88,16 @@ def test_the_network_takes_at_least_the_steps_asked_for(monkeypatch):
     for steps in (5, 21):
         content_info([["one two one"] * 150] * 2, dimensions=4, epochs=3, steps=steps)
     assert passes == [3, 11]
+
+
+def test_trainings_that_overlap_give_stderr_back_without_gensims_false_alarm(capsys):
+    first, second, before = _without_false_alarms(), _without_false_alarms(), sys.stderr
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    print("Exception ignored in: our_dot_float\nA real warning", file=sys.stderr)
+    second.__exit__(None, None, None)
+    assert sys.stderr is before and capsys.readouterr().err == "A real warning\n"
 
 
 def test_typed_trigrams():
