@@ -4,7 +4,11 @@ BROWN = "The Brown corpus"
 CAUTIONS = {
     "masking": [BROWN],
     "tertle": [BROWN, "has no Chinese authors"],
-    "paraphrase": [BROWN, "has no MRPC or STRAP pairs", "paraphraser is “google/flan-t5-base”, unlike"],
+    "paraphrase": [
+        BROWN,
+        "has no MRPC or STRAP pairs",
+        "paraphraser is “flan-t5-small-distilled-from-strap”, unlike",
+    ],
     "generalisation": [BROWN],
     "regression": [BROWN],
 }

@@ -30,6 +30,12 @@ def _fiction(grid: pd.DataFrame, _: list[str]) -> pd.DataFrame:
     return grid[grid["train"].isin([name for name in grid["train"].unique() if _FICTION.search(name)][:1])]
 
 
+_NEEDS: dict[Scope, list[str]] = {
+    _chinese: ["Chinese authors"],
+    _fiction: ["a training domain with “fiction” in its label"],
+}
+
+
 def _pair(train: object, test: object) -> str:
     return str(train) if train == test else f"{train} → {test}"
 
@@ -65,9 +71,7 @@ def _claim(
     notebook, figure = ("tertle", "wang-figure-9") if "tertle" in schema else ("masking", "wang-figure-2")
     against = "the unmasked MRR" if base == "unmasked" else f"that of {schema_name(base)}"
     needs = [name for name in (schema, base) if name != "unmasked"]
-    needs += {_chinese: ["Chinese authors"], _fiction: ["a training domain with “fiction” in its label"]}.get(
-        scope, []
-    )
+    needs += _NEEDS.get(scope, [])
     return Claim(
         text,
         f"Wang §{section}",

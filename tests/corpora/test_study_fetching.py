@@ -298,6 +298,7 @@ def test_every_corpus_has_a_source_a_builder_and_a_record():
         "reviews": 2000,
         "reviews-16": 4100,
         "fiction": 250,
+        "fiction-and-novels": 962,
         "weibo": 300,
         "gutenberg": 290,
         "blogs": 500,

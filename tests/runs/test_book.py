@@ -138,10 +138,11 @@ def test_plain_papermill_elsewhere_gives_the_same_tables_from_an_empty_cache(
 
 
 def test_a_runs_verdicts_stand_beside_the_published_ones(site, home):
-    table = page(site / "notebooks" / "verdicts.html").select_one(".table-figure table")
-    column = [cell.text for cell in table.select("th")].index("your run")
-    shown = [row.select("td")[column].text for row in table.select("tbody tr")]
-    assert shown == list(verdicts({name: measured(home, name).tables for name in EXPERIMENTS})["verdict"])
+    tables = page(site / "notebooks" / "verdicts.html").select(".table-figure table")
+    beside = [table for table in tables if table.select("th")[1].text == "your run"]
+    shown = [row.select("td")[1].text for table in beside for row in table.select("tbody tr")]
+    judged = verdicts({name: measured(home, name).tables for name in EXPERIMENTS})
+    assert shown == list(judged.sort_values("counted", ascending=False, kind="stable")["verdict"])
 
 
 def test_recomputing_finds_a_changed_table_and_leaves_it_alone(site, home, tmp_path, monkeypatch, capsys):

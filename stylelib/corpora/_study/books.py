@@ -61,8 +61,9 @@ def fiction_and_novels(files: Files, counts: Counts) -> pd.DataFrame:
     # The two sets spell names differently, and one person must not be both trained on and tested.
     surnames = {_surname(author.partition(",")[0]) for author in stories}
     novels = {author: texts for author, texts in novels.items() if _surname(author) not in surnames}
-    count(counts, "both, without novelists who share a story writer's surname", stories | novels)
-    return filters.finish("fiction", stories | novels, counts)
+    both = {**stories, **novels}
+    count(counts, "both, without novelists who share a story writer's surname", both)
+    return filters.finish("fiction", both, counts)
 
 
 def _surname(name: str) -> str:
