@@ -168,8 +168,9 @@ def test_weibo_has_its_own_backbone_and_the_mean_share(paper):
     record, tables = paper["tertle"]
     weibo = tables["ranks"].query("train == 'Weibo' or test == 'Weibo'")
     assert (set(weibo["train"]), set(weibo["test"]), weibo["query"].nunique()) == ({"Weibo"}, {"Weibo"}, 20)
-    aims = tables["shares"].pivot(index="schema", columns="domain", values="aim")
-    assert list(aims.pop("Weibo")) == pytest.approx(list(aims.mean(axis=1)))
+    # Matched in tokens, as far as rounding to whole words in so few documents allows.
+    shares = tables["shares"].pivot(index="schema", columns="domain", values="tokens")
+    assert list(shares.pop("Weibo")) == pytest.approx(list(shares.mean(axis=1)), abs=0.01)
     assert "models/chinese" in record["models"]
 
 
