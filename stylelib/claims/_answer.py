@@ -87,6 +87,7 @@ def _experiments(study: Mapping[str, Tables]) -> Findings:
         f"{interval(1 - draws).value:.0%} on {domain}" for domain, draws in kept[_FLAT].items()
     )
     writers = study["masking"]["domains"]["test authors"].sum()
+    queries = study["paraphrase"]["ranks"].groupby("domain")["query"].nunique().sum()
     return {
         "Our answer.": f"Our small UAR captures {_HOLDS[reworded.high < 1, grande.high < 1]}, and it "
         f"{interval(masked - paraphrased).side(0, _LEANS)}: it keeps {grande.value:.0%} of its score when "
@@ -96,9 +97,10 @@ def _experiments(study: Mapping[str, Tables]) -> Findings:
         f"{lost.value:.0%} of the score.",
         "How sure that is.": f"The first two shares have 95% intervals of {grande.low:.0%} to "
         f"{grande.high:.0%} and {reworded.low:.0%} to {reworded.high:.0%}. They are means over "
-        f"{len(kept[_FLAT].columns)} kinds of text, with {writers:,} test authors in all. Paraphrasing "
-        f"changes more than style, and SBERT, a model of meaning, keeps {interval(by_sbert).value:.0%} "
-        f"under it. Typography's part depends on the kind of text: it is {flattened}.",
+        f"{len(kept[_FLAT].columns)} kinds of text, with {writers:,} test authors for the first and "
+        f"{queries:,} for the second. Paraphrasing changes more than style, and SBERT, a model of meaning, "
+        f"keeps {interval(by_sbert).value:.0%} under it. Typography's part depends on the kind of text: it "
+        f"is {flattened}.",
     }
 
 
