@@ -28,6 +28,5 @@ from ._verdicts import verdicts as verdicts
 # Private: for stylelib's other packages.
 from ._claim import Claim as Claim
 from ._claim import Findings as Findings
-from ._claim import Parts as Parts
 from ._masking_findings import kept_in_paper as kept_in_paper
 from ._verdicts import CLAIMS as CLAIMS

@@ -9,13 +9,13 @@ from stylelib.claims._claim import Findings, Tables
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, share_of
 
 _HIDDEN, _ALONE, _FLAT = "content words hidden", "only content words left", "query's typography flattened"
+_GRANDE, _PARAPHRASED = "trained without content words", "query paraphrased"
 # For each of the report card's tables, its conditions in words.
 _CHANGES = {
     "axes": {"style": _HIDDEN, "content": _ALONE},
     "ladder": {"all typography": _FLAT},
-    "paraphrased": {"paraphrased": "query paraphrased"},
+    "paraphrased": {"paraphrased": _PARAPHRASED},
 }
-_GRANDE, _PARAPHRASED = "trained without content words", "query paraphrased"
 # The experiments' schemas and versions of the query, in words.
 _SCHEMAS = {"pertle-lite": "trained without nouns", "pertle-grande": _GRANDE}
 _VERSIONS = {"Para": _PARAPHRASED, "all typography": _FLAT}

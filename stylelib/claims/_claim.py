@@ -11,7 +11,6 @@ from stylelib.measures import Estimate
 
 Tables = Mapping[str, pd.DataFrame]
 Draws = dict[str, pd.Series]  # For each part of a claim, its observed figure and then its replicates.
-Parts = dict[str, Estimate]
 Findings = dict[str, str]  # Paragraphs by their lead, as `say` takes them.
 
 ALIKE = 0.1  # Two figures are much the same if they are within a tenth.
