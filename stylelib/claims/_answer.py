@@ -68,8 +68,9 @@ def answer_findings(study: Mapping[str, Tables]) -> Findings:
     """
     bibles = study["rewriting"]["cosines"].query("encoder == 'UAR' and text == 'as written'")
     stel = study["audit"]["stel"].query("encoder == 'UAR' and condition == 'STEL-or-Content'")
-    card = _card(study["audit"])
-    findings = _experiments(study) | {"A second test.": card} if "masking" in study else {"Our answer.": card}
+    findings = _card(study["audit"])
+    if "masking" in study:
+        findings = _experiments(study) | {"A second test.": " ".join(findings.values())}
     return findings | {
         "Where content and style compete.": "Two tests offer UAR a text with the same content and one with "
         f"the same style. It takes the style in {stel['value'].mean():.0%} of the sentences of the benchmark "
@@ -104,13 +105,14 @@ def _experiments(study: Mapping[str, Tables]) -> Findings:
     }
 
 
-def _card(audit: Tables) -> str:
+def _card(audit: Tables) -> Findings:
     uar = kept_above_chance(audit).xs("UAR", axis=1, level="encoder")
     lead = interval(100 * (uar[_HIDDEN] - uar[_ALONE]))
-    return (
-        f"On the report card of one UAR, tested on {audit['corpus']['authors'].item()} Reddit writers, it "
-        f"{lead.side(0, _LEANS)}: of its score above chance, it keeps {interval(uar[_HIDDEN]).value:.0%} "
-        f"when the content words are hidden, and {interval(uar[_ALONE]).value:.0%} when only they are left. "
-        f"The gap has a 95% interval of {lead.low:.0f} to {lead.high:.0f} points. It may be all typography, "
-        "since leaving only the content words also drops capitals and punctuation."
-    )
+    return {
+        "Our answer.": f"On the report card of one UAR, tested on {audit['corpus']['authors'].item()} "
+        f"Reddit writers, it {lead.side(0, _LEANS)}: of its score above chance, it keeps "
+        f"{interval(uar[_HIDDEN]).value:.0%} when the content words are hidden, and "
+        f"{interval(uar[_ALONE]).value:.0%} when only they are left.",
+        "How sure that is.": f"The gap has a 95% interval of {lead.low:.0f} to {lead.high:.0f} points. It "
+        "may be all typography, since leaving only the content words also drops capitals and punctuation.",
+    }

@@ -88,4 +88,5 @@ def test_without_the_masking_experiment_the_report_card_answers():
     tables = study(1, 2, 4)
     whole = answer_findings(tables)
     del tables["masking"]
-    assert answer_findings(tables)["Our answer."] == whole["A second test."]
+    card = answer_findings(tables)
+    assert f"{card['Our answer.']} {card['How sure that is.']}" == whole["A second test."]
