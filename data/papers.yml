@@ -15,6 +15,11 @@ wang-figure-2:  # MRR, mean of three trainings
     - [fanfic, Amazon, 0.205, 0.271, 0.308, 0.303]
     - [fanfic, fanfic, 0.434, 0.383, 0.446, 0.459]
 
+wang-model:  # UAR's weights above its token vectors, counted from the architecture that they describe
+  columns: [layers, weights]
+  rows:
+    - [6, 43318016]
+
 wang-anova:  # Whether the schema matters at p < 0.01, from their §5.1
   columns: [train, test, significant]
   rows:

@@ -44,17 +44,18 @@ def epochs_findings(mse: pd.DataFrame, tolerance: float) -> Findings:
     return findings
 
 
-def shortcut_findings(mrr: pd.DataFrame, judged: pd.DataFrame) -> Findings:
-    """What training the backbone changes, from draws by backbone and schema, and each one's verdicts."""
-    gains = change_from(mrr, backbone="frozen")
-    shifts = change_from(share_of(mrr, schema="unmasked"), backbone="frozen")
+def shortcut_findings(mrr: pd.DataFrame, judged: pd.DataFrame, against: str = "frozen") -> Findings:
+    """How each model differs from one, from draws by backbone and schema, and each one's verdicts."""
+    gains = change_from(mrr, backbone=against)
+    shifts = change_from(share_of(mrr, schema="unmasked"), backbone=against)
+    other = "the frozen backbone" if against == "frozen" else f"“{against}”"
     findings = {}
-    for way in judged.columns.drop("frozen"):
-        changed = [f"“{claim}”" for claim in judged.index[judged[way] != judged["frozen"]]]
+    for way in judged.columns.drop(against):
+        changed = [f"“{claim}”" for claim in judged.index[judged[way] != judged[against]]]
         outcome = f"The verdict changes on {listed(changed)}." if changed else "No verdict changes."
         kept = (f"{interval(draws):+.0%} under {schema_name(name)}" for name, draws in shifts[way].items())
-        findings[f"{way.capitalize()}."] = (
-            f"{outcome} Against the frozen backbone, the unmasked MRR moves by "
+        findings[f"{way[:1].upper()}{way[1:]}."] = (
+            f"{outcome} Against {other}, the unmasked MRR moves by "
             f"{interval(gains[way, 'unmasked']):+.2f}, and the share kept by {listed(kept)}."
         )
     return findings

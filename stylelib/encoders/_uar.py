@@ -47,6 +47,12 @@ class UAR(Encoder):
             torch.nn.functional.linear(self._backbone.episodes(checked), self._weight, self._bias).numpy()
         )
 
+    def size(self) -> int:
+        """How many weights it has above its token vectors, which are only looked up."""
+        model = self._backbone.model
+        weights = [*model.parameters(), self._weight, self._bias]
+        return sum(weight.numel() for weight in weights) - model.get_input_embeddings().weight.numel()
+
     def _reading(self) -> tuple[Any, int]:
         return self._backbone.tokenizer, self._backbone.tokens
 

@@ -11,6 +11,7 @@ from ._types import Baselines as Baselines
 from ._types import Corpora as Corpora
 from ._types import Count as Count
 from ._types import Domains as Domains
+from ._types import Models as Models
 from ._types import MoreDomains as MoreDomains
 from ._types import Natural as Natural
 from ._types import PertLE as PertLE

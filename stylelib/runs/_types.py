@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, with_config
+from typing_extensions import TypedDict
 
 from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import AuthorsSpec, DomainSpec
@@ -37,6 +38,23 @@ TertLE = Literal[*TERTLE]  # type: ignore[valid-type]
 """The name of a schema that masks by TF-IDF."""
 
 
+@with_config({"extra": "forbid", "strict": True})
+class _Changes(TypedDict, total=False):
+    recipe: Recipe
+    width: Count
+    depth: Natural
+    backbone_layers: Count
+    trained_layers: Natural | None
+    training_steps: Natural
+    batch_authors: Plural
+    chunk_documents: Natural
+
+
+def _models(models: dict[str, _Changes]) -> None:
+    if taken := [label for label in models if label == "frozen" or label.startswith("trained, ")]:
+        raise ValueError(f"give {taken[0]!r} another label, as the chapter has models of that name")
+
+
 def _schemas(schemas: list[Any]) -> None:
     if taken := labelled_schemas(schemas).keys() & {"unmasked", *TERTLE}:
         raise StylelibError(
@@ -56,6 +74,8 @@ def _baselines(entries: list[Any]) -> None:
         _encoder(encoder)
 
 
+Models = Annotated[dict[str, _Changes], AfterValidator(_models)]
+"""For each UAR's label, the settings in which it differs."""
 Schemas = Annotated[Several[Any], AfterValidator(_schemas)]
 """A list of PertLE's names, sets of parts of speech or `Schema` objects."""
 AnyEncoder = Annotated[Any, AfterValidator(_encoder)]

@@ -248,6 +248,9 @@ def test_training_the_backbone_is_set_against_freezing_it():
         "Long.": "The verdict changes on “B”. Against the frozen backbone, the unmasked MRR moves by +0.30 "
         "[+0.30, +0.30], and the share kept by −30% [−30%, −30%] under PertLE Lite.",
     }
+    others = claims.shortcut_findings(draws(mrr, "backbone", "schema"), judged, against="long")
+    assert list(others) == ["Short.", "Frozen."]
+    assert "Against “long”, the unmasked MRR moves by −0.40" in others["Short."]
 
 
 def test_the_tally_counts_only_the_papers_claims_and_names_failures_and_exceptions():

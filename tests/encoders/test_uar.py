@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 from scipy.special import softmax
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, RobertaConfig, RobertaModel
 
 from stylelib import StylelibError, load_encoder
+from stylelib.claims import reported
 from stylelib.encoders import train_uar
 
 DOCUMENTS = [
@@ -43,6 +44,21 @@ def test_the_forward_pass_is_luars(uar, tiny_backbone, tmp_path, float32):
         + weights["linear.bias"]
     )
     np.testing.assert_allclose(uar.encode([DOCUMENTS])[0], vector / np.linalg.norm(vector), atol=1e-4)
+
+
+def test_the_size_leaves_out_only_the_token_vectors(uar, tiny_backbone):
+    model = AutoModel.from_pretrained(tiny_backbone, add_pooling_layer=False)
+    above = sum(weight.numel() for name, weight in model.named_parameters() if "word_embeddings" not in name)
+    assert uar.size() == above + 32 * 512 + 512
+
+
+def test_the_papers_size_is_that_of_its_architecture():
+    # DistilRoBERTa's shape, under a linear layer of 512 dimensions.
+    shape = RobertaConfig(num_hidden_layers=6, max_position_embeddings=514, type_vocab_size=1)
+    with torch.device("meta"):
+        model = RobertaModel(shape, add_pooling_layer=False)
+    above = model.num_parameters() - model.get_input_embeddings().weight.numel()
+    assert reported("wang-model")["weights"].item() == above + 768 * 512 + 512
 
 
 episodes = st.lists(st.sampled_from(DOCUMENTS), min_size=1, max_size=16)
