@@ -33,6 +33,7 @@ profile_values:
 
   shortcut_steps: [2]
   shortcut_authors: 4
+  shortcut_models: {token vectors alone: {recipe: compact}}
   candidate_steps: [1, 5]
   candidate_batches: [4]
 

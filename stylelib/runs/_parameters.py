@@ -104,7 +104,8 @@ def check_parameter(name: str, value: Any, annotation: Any) -> None:
         error = min(failure.errors(), key=lambda found: found["type"] != "extra_forbidden")
         place = name + "".join(f"[{part!r}]" for part in error["loc"] if part != "[key]")
         if error["type"] == "extra_forbidden":
-            spec = _types.AuthorsSpec if annotation == _types.Corpora else _types.DomainSpec
+            specs = {_types.Corpora: _types.AuthorsSpec, _types.Models: _types.ModelSpec}
+            spec = specs.get(annotation, _types.DomainSpec)
             raise unknown(f"key in the parameter {name}", error["loc"][-1], spec.__annotations__) from None
         if error["type"] == "literal_error":
             choices = re.findall("'([^']*)'", error["ctx"]["expected"])

@@ -39,7 +39,7 @@ TertLE = Literal[*TERTLE]  # type: ignore[valid-type]
 
 
 @with_config({"extra": "forbid", "strict": True})
-class _Changes(TypedDict, total=False):
+class ModelSpec(TypedDict, total=False):
     recipe: Recipe
     width: Count
     depth: Natural
@@ -50,7 +50,7 @@ class _Changes(TypedDict, total=False):
     chunk_documents: Natural
 
 
-def _models(models: dict[str, _Changes]) -> None:
+def _models(models: dict[str, ModelSpec]) -> None:
     if taken := [label for label in models if label == "frozen" or label.startswith("trained, ")]:
         raise ValueError(f"give {taken[0]!r} another label, as the chapter has models of that name")
 
@@ -74,7 +74,7 @@ def _baselines(entries: list[Any]) -> None:
         _encoder(encoder)
 
 
-Models = Annotated[dict[str, _Changes], AfterValidator(_models)]
+Models = Annotated[dict[str, ModelSpec], AfterValidator(_models)]
 """For each UAR's label, the settings in which it differs."""
 Schemas = Annotated[Several[Any], AfterValidator(_schemas)]
 """A list of PertLE's names, sets of parts of speech or `Schema` objects."""

@@ -164,7 +164,8 @@ def test_the_shortcut_repeats_the_frozen_uars_and_trains_others(site, home):
     (home / "_build" / "notebooks" / "smoke" / "shortcut.ipynb").unlink()
     [folder] = (home / "data" / "results").glob("smoke-*/shortcut")
     ranks = load_measurements(folder).tables["ranks"]
-    assert ranks.groupby("backbone").size().to_dict() == {"frozen": 3 * 8, "trained, 2 steps": 3 * 8}
+    models = ["frozen", "token vectors alone", "trained, 2 steps"]
+    assert ranks.groupby("backbone").size().to_dict() == dict.fromkeys(models, 3 * 8)
     assert len(ranks.query("backbone == 'frozen'").merge(measured(home, "masking").tables["ranks"])) == 3 * 8
 
 

@@ -33,6 +33,8 @@ from stylelib.runs._parameters import EXPERIMENTS
         (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "did you mean 'authors'"),
         (["-p", "profile", "../up"], "cannot name a folder"),
         (["-p", "topic_corpus", "absent.csv"], "no corpus at 'absent.csv'"),
+        (["shortcut", "-p", "shortcut_models", "{frozen: {depth: 1}}"], "another label"),
+        (["shortcut", "-p", "shortcut_models", "{deep: {dpeth: 1}}"], "did you mean 'depth'"),
         (["--jobs", "0"], "give --jobs 1 or more"),
         (["maskng"], "did you mean 'masking'"),
         (["--profile", "smok"], "did you mean 'smoke'"),
