@@ -14,11 +14,6 @@ profile_values:
 
   shortcut_backbone: sentence-transformers/paraphrase-distilroberta-base-v1
   shortcut_authors: 128
-  shortcut_models:  # The last two need a GPU.
-    token vectors alone: {recipe: compact}
-    1 narrow layer: {recipe: compact, depth: 1}
-    6 layers, trained: {backbone_layers: 6, trained_layers: null}
-    6 layers, the paper's recipe: {backbone_layers: 6, trained_layers: null, recipe: paper}
 
   paraphraser: flan-t5-small-distilled-from-strap
   bertscore_model: FacebookAI/roberta-base
