@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
+from stylelib._runtime.wording import listed, number
 from stylelib.claims._claim import Findings, Tables
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, share_of
 
@@ -111,8 +111,9 @@ def _card(audit: Tables) -> Findings:
     return {
         "Our answer.": f"On the report card of one UAR, tested on {audit['corpus']['authors'].item()} "
         f"Reddit writers, it {lead.side(0, _LEANS)}: of its score above chance, it keeps "
-        f"{interval(uar[_HIDDEN]).value:.0%} when the content words are hidden, and "
+        f"{interval(uar[_HIDDEN]).value:.0%} when content words are hidden from the search, and "
         f"{interval(uar[_ALONE]).value:.0%} when only they are left.",
-        "How sure that is.": f"The gap has a 95% interval of {lead.low:.0f} to {lead.high:.0f} points. It "
-        "may be all typography, since leaving only the content words also drops capitals and punctuation.",
+        "How sure that is.": f"The gap has a 95% interval of {number(lead.low, '.0f')} to "
+        f"{number(lead.high, '.0f')} points. Any lead for style may be all typography, since leaving only "
+        "the content words also drops capitals and punctuation.",
     }

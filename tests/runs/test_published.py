@@ -149,12 +149,9 @@ def test_the_reference_explains_every_name(site, pages):
 @pytest.mark.parametrize(
     ("name", "profile", "earlier"),
     [
-        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs"]),
+        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting", "audit", "attribution"]),
         ("shortcut", "study-frozen", set()),
         ("distilling", "study-frozen", set()),
-        ("audit", "study", {"domains", "width", "depth", "uar_authors"}),
-        ("attribution", "study", {"domains", "width", "depth", "sbert"}),
-        ("rewriting", "study", {"domains", "width", "depth", "sbert"}),
         ("settings", "study", {"domains", "sbert"}),
         ("training", "study", {"domains", "width"}),
     ],
