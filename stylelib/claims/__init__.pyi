@@ -19,6 +19,7 @@ from ._rewriting_findings import disguise_findings as disguise_findings
 from ._rewriting_findings import translation_findings as translation_findings
 from ._style_findings import growing_findings as growing_findings
 from ._style_findings import ladder_findings as ladder_findings
+from ._style_findings import mrpc_findings as mrpc_findings
 from ._style_findings import paraphrase_findings as paraphrase_findings
 from ._style_findings import task_findings as task_findings
 from ._verdicts import verdict_findings as verdict_findings

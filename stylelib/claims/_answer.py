@@ -19,7 +19,7 @@ _CHANGES = {
 # The experiments' schemas and versions of the query, in words.
 _SCHEMAS = {"pertle-lite": "trained without nouns", "pertle-grande": _GRANDE}
 _VERSIONS = {"Para": _PARAPHRASED, "all typography": _FLAT}
-_LEANS = ("leans to content", "leans clearly neither way", "leans to style")
+_LEANS = ("leans to content", "has no clear leaning", "leans to style")
 _HOLDS = {
     (True, True): "both style and content",
     (True, False): "style, but not clearly content",
@@ -82,26 +82,25 @@ def answer_findings(study: Mapping[str, Tables]) -> Findings:
 def _experiments(study: Mapping[str, Tables]) -> Findings:
     kept = kept_by_uar(study)
     masked, paraphrased, flat = (kept[change].mean(axis=1) for change in (_GRANDE, _PARAPHRASED, _FLAT))
-    grande, reworded, lost = interval(masked), interval(paraphrased), interval(1 - flat)
+    grande, reworded, left = interval(masked), interval(paraphrased), interval(flat)
     by_sbert = _kept_of_query(study["paraphrase"], "SBERT").xs("Para", axis=1, level="version").mean(axis=1)
-    flattened = listed(
-        f"{interval(1 - draws).value:.0%} on {domain}" for domain, draws in kept[_FLAT].items()
-    )
+    flattened = listed(f"{interval(draws).value:.0%} on {domain}" for domain, draws in kept[_FLAT].items())
     writers = study["masking"]["domains"]["test authors"].sum()
     queries = study["paraphrase"]["ranks"].groupby("domain")["query"].nunique().sum()
     return {
-        "Our answer.": f"Our small UAR captures {_HOLDS[reworded.high < 1, grande.high < 1]}, and it "
-        f"{interval(masked - paraphrased).side(0, _LEANS)}: it keeps {grande.value:.0%} of its score when "
-        f"it is trained with all content words hidden, and {reworded.value:.0%} when the text to be "
-        f"attributed is paraphrased. It relies {lost.side(0.5, ('only partly', 'in good part', 'heavily'))} "
-        "on typography: flattening that text's capitals, punctuation, contractions and spacing takes "
-        f"{lost.value:.0%} of the score.",
+        "Our answer.": f"Our small UAR captures {_HOLDS[reworded.high < 1, grande.high < 1]}, and by Wang "
+        f"et al.'s two tests it {interval(masked - paraphrased).side(0, _LEANS)}: it keeps "
+        f"{grande.value:.0%} of its score when it is trained with all content words hidden, and "
+        f"{reworded.value:.0%} when the text to be attributed is paraphrased. It relies "
+        f"{left.side(0.5, ('heavily', 'in good part', 'only partly'))} on typography: with that text's "
+        f"capitals, punctuation, contractions and spacing flattened, it keeps {left.value:.0%}.",
         "How sure that is.": f"The first two shares have 95% intervals of {grande.low:.0%} to "
         f"{grande.high:.0%} and {reworded.low:.0%} to {reworded.high:.0%}. They are means over "
         f"{len(kept[_FLAT].columns)} kinds of text, with {writers:,} test authors for the first and "
-        f"{queries:,} for the second. Paraphrasing changes more than style, and SBERT, a model of meaning, "
-        f"keeps {interval(by_sbert).value:.0%} under it. Typography's part depends on the kind of text: it "
-        f"is {flattened}.",
+        f"{queries:,} for the second. One test changes the training and the other the search, so the gap "
+        "between them is only a rough measure. Paraphrasing also changes more than style: SBERT, a model of "
+        f"meaning, keeps {interval(by_sbert).value:.0%} under it. What UAR keeps without typography depends "
+        f"on the kind of text, and is {flattened}.",
     }
 
 

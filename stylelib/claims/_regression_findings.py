@@ -53,7 +53,8 @@ def _order(mse: pd.DataFrame) -> str:
     order = listed(f"{encoder} {value:.2f}" for encoder, value in ranked.items())
     first, second = ranked.index[:2]
     lead = interval(mse[second] - mse[first])
-    return f"Averaged over the families, the MSEs are {order}. The first leads the second by {lead:.3f}."
+    gap = f"leads {second} by" if lead.low > 0 else f"cannot be told apart from {second}, as its lead is"
+    return f"Averaged over the families, the MSEs are {order}. {first} {gap} {lead:.3f}."
 
 
 def _wins(families: pd.DataFrame) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stylelib._runtime.wording import listed
-from stylelib.claims._claim import Draws, Findings, Tables
+from stylelib.claims._claim import Draws, Findings, Tables, mean
 from stylelib.claims._papers import reported
 from stylelib.claims._style_rules import CLAIMS, absolute, error_gaps, growing_uars, growth, relative
 from stylelib.measures import interval
@@ -19,10 +19,25 @@ _AGREEMENT = {
     "inconclusive": "neither confirms nor contradicts",
 }
 _LINK = (
-    "Worse paraphrases fall further, so lost meaning explains part of the drop",
+    "Worse paraphrases fall further, so lost meaning may explain part of the drop",
     "No link between BERTScore and the fall is detected",
     "Better paraphrases fall further",
 )
+
+
+def mrpc_findings(quality: pd.DataFrame, references: pd.DataFrame) -> Findings:
+    """How the kept paraphrases compare with MRPC+, if that is among the `references`."""
+    tables = {"quality": quality, "references": references}
+    rules = [CLAIMS["mrpc-meaning"], CLAIMS["mrpc-form"]]
+    if not all(parts := [rule.ours(tables) for rule in rules]):
+        return {}
+    meaning, form = (interval(mean(pd.DataFrame(part))) for part in parts)
+    much = meaning.side(rules[0].low, ("clearly less", "perhaps less", "about as much"))
+    return {
+        "Against people's paraphrases.": f"Those chosen keep {much} of the meaning. As a share of that of "
+        f"MRPC+, their BERTScore is {meaning:.0%} and their edit distance is {form:.0%}, where we ask for "
+        f"at least {rules[0].low:.0%}."
+    }
 
 
 def paraphrase_findings(mrr: pd.DataFrame, taus: pd.DataFrame) -> Findings:

@@ -1,13 +1,14 @@
 """The papers' claims, judged on a run's measurements."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
+from stylelib._runtime.wording import listed, number
 from stylelib.claims import _masking_rules, _regression_rules, _style_rules
-from stylelib.claims._claim import Findings, Tables
-from stylelib.measures import interval
+from stylelib.claims._claim import Claim, Findings, Tables
+from stylelib.measures import Estimate, interval
 
 CLAIMS = _masking_rules.CLAIMS | _style_rules.CLAIMS | _regression_rules.CLAIMS
 
@@ -39,7 +40,18 @@ def _tally(judged: pd.DataFrame) -> str:
     words = {"holds": ("holds", "hold"), "does not hold": ("does not hold", "do not hold")}
     words |= {verdict: (f"is {verdict}", f"are {verdict}") for verdict in ("inconclusive", "untested")}
     found = (f"{counts[key]} {said[int(counts[key] > 1)]}" for key, said in words.items() if key in counts)
-    return f"Of {len(judged)} claims in the published study, {listed(found)}."
+    papers = [re.split("[ ,]", CLAIMS[key].source)[0] for key in judged.index]
+    held = (judged["verdict"] == "holds").groupby(papers, sort=False)
+    each = listed(f"{own.sum()} of {paper} et al.'s {len(own)}" for paper, own in held)
+    return f"Of {len(judged)} claims in the published study, {listed(found)}. Those that hold are {each}."
+
+
+def _against_rule(claim: Claim, pooled: Estimate) -> str:
+    spec = claim.spec
+    if {number(end, spec) for end in pooled} & {number(end, spec) for end in (claim.low, claim.high)}:
+        # Rounded onto the margin, it would seem to contradict its verdict.
+        spec = re.sub(r"\d", lambda digits: str(int(digits[0]) + 1), spec)
+    return f"“{claim.text}.” {claim.figure} is {pooled:{spec}}, and should be {claim.rule}."
 
 
 def _exceptions(key: str, found: pd.Series) -> str:
@@ -55,10 +67,7 @@ def verdict_findings(judged: pd.DataFrame) -> Findings:
     findings = {"In all.": _tally(counted)}
     for lead, verdict in [("What does not hold.", "does not hold"), ("What is still open.", "inconclusive")]:
         rows = counted[counted["verdict"] == verdict]
-        findings[lead] = " ".join(
-            f"“{claim.text}.” {claim.figure} is {pooled:{claim.spec}}, and should be {claim.rule}."
-            for claim, pooled in zip(map(CLAIMS.__getitem__, rows.index), rows["pooled"], strict=True)
-        )
+        findings[lead] = " ".join(map(_against_rule, [CLAIMS[key] for key in rows.index], rows["pooled"]))
     excepted = (_exceptions(str(key), found) for key, found in counted.iterrows() if found["exceptions"])
     findings["Clear exceptions."] = " ".join(excepted)
     return {lead: text for lead, text in findings.items() if text}

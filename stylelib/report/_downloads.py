@@ -37,6 +37,7 @@ _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     **{letter: f"$\\{unicodedata.name(letter).split()[-1].lower()}$" for letter in "αβδητχ"},
     "Δ": r"$\Delta$",
 }
+_WITHIN_INTERVAL = re.compile(r"(\[[−+\d.%]+,) (?=[−+\d.%]+\])")
 _PAGE_OF_LINES = 25  # With room for each to wrap.
 
 
@@ -100,12 +101,14 @@ def _columns(rows: Sequence[Sequence[str]], kinds: Sequence[str], room: int) -> 
 
 def as_latex(rows: Sequence[Sequence[str]], kinds: Sequence[str], caption: str) -> str:
     """The page's heading and cells as a booktabs table, which fits the line and may run over pages."""
+    long = sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows) > _PAGE_OF_LINES
+    if not long:  # Such a table shrinks to the line, so it has room to keep each interval in one piece.
+        rows = [[_WITHIN_INTERVAL.sub("\\1\u00a0", cell) for cell in row] for row in rows]
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
     # Many tables' captions start alike.
     label = f"tab:{slug(caption)}-{zlib.crc32(repr(rows).encode()) % 10**4}"
     title = rf"\caption{{{_latex(' '.join(caption.split()))}}}\label{{{label}}}"
     top, narrow = [r"\toprule", head, r"\midrule"], r"\setlength{\tabcolsep}{3pt}"
-    long = sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows) > _PAGE_OF_LINES
     if "p{" in (columns := _columns(rows, kinds, 86 if long else 78)):  # Space tells wrapped rows apart.
         body = ["\n\\addlinespace\n".join(body)]
     if long:

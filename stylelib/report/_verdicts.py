@@ -7,6 +7,7 @@ import pandas as pd
 
 from stylelib._runtime.wording import number
 from stylelib.claims import CLAIMS, Claim
+from stylelib.claims._claim import least
 from stylelib.report._tables import show_table
 
 _MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
@@ -20,10 +21,10 @@ def _lines(figures: Mapping[str, Any], spec: str) -> str:
 
 
 def _row(claim: Claim, found: pd.Series) -> dict[str, str]:
-    ours = {f"{_MARKS[claim.judge(part)]} {label}": part for label, part in _figures(found).items()}
+    ours = {f"{_MARKS[claim.judge(part)]} {label}": part for label, part in _figures(claim, found).items()}
     theirs = claim.theirs
     if not isinstance(theirs, str):
-        theirs = _lines(_with_pooled(theirs(), claim.their_pooled()), claim.spec)
+        theirs = _lines(_with_pooled(claim, theirs(), claim.their_pooled()), claim.spec)
     return {
         "claim": f"{claim.text}\n{claim.source}. {claim.figure} should be {claim.rule}.",
         "verdict": found["verdict"],
@@ -32,12 +33,12 @@ def _row(claim: Claim, found: pd.Series) -> dict[str, str]:
     }
 
 
-def _with_pooled(parts: Mapping[str, Any], pooled: Any) -> Mapping[str, Any]:
-    return {"pooled": pooled, **parts} if len(parts) > 1 else parts
+def _with_pooled(claim: Claim, parts: Mapping[str, Any], pooled: Any) -> Mapping[str, Any]:
+    return {"weakest" if claim.pool is least else "pooled": pooled, **parts} if len(parts) > 1 else parts
 
 
-def _figures(found: pd.Series) -> Mapping[str, Any]:
-    return _with_pooled(found["parts"], found["pooled"])
+def _figures(claim: Claim, found: pd.Series) -> Mapping[str, Any]:
+    return _with_pooled(claim, found["parts"], found["pooled"])
 
 
 def show_verdicts(
@@ -53,7 +54,7 @@ def show_verdicts(
     figures = [
         {"claim": found["claim"], "part": label, "figure": part, "verdict": CLAIMS[key].judge(part)}
         for key, found in judged.iterrows()
-        for label, part in _figures(found).items()
+        for label, part in _figures(CLAIMS[key], found).items()
     ]
     if figures:
         show_table(pd.DataFrame(figures), "Each figure on its own, to three decimals.", folded=True)

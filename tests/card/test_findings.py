@@ -21,7 +21,7 @@ def test_an_encoder_leans_only_where_its_interval_says_so():
     above = draws({(axis, name): own[axes.index(axis)] for name, own in scores.items() for axis in axes})
     shares = (above / 0.5).drop(columns="deaf", level="encoder")
     found = axes_findings(above, shares, pd.Series(dict.fromkeys(scores, "encoder") | {"v.csv": "file"}))
-    assert list(found) == ["even leans clearly neither way.", "deaf.", "wordy leans to content.", ""]
+    assert list(found) == ["even has no clear leaning.", "deaf.", "wordy leans to content.", ""]
     assert "not clearly above chance" in found["deaf."]
     assert "masked it keeps 0.10, or 20%" in found["wordy leans to content."]
     assert "lacks v.csv" in found[""]

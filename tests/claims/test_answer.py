@@ -66,13 +66,16 @@ def test_a_share_is_of_its_own_plain_score_above_chance():
                 "heavily",
             ],
         ),
-        ((10, 1, 1), ["content, but not clearly style", "leans to content", "only partly", "takes 0%"]),
+        (
+            (10, 1, 1),
+            ["content, but not clearly style", "leans to content", "only partly", "flattened, it keeps 100%"],
+        ),
         (
             (2, 2, 4),
             [
                 "both style and content",
-                "leans clearly neither way",
-                "is 75% on letters",
+                "has no clear leaning",
+                "is 25% on letters",
                 "keeps 80% under it",
             ],
         ),

@@ -265,9 +265,28 @@ def test_the_tally_counts_only_the_papers_claims_and_names_failures_and_exceptio
         ["verdict", "parts", "pooled", "exceptions", "counted"],
     )
     tally, failures, exceptions = claims.verdict_findings(judged).values()
-    assert tally == "Of 3 claims in the published study, 1 holds, 1 does not hold and 1 is untested."
+    assert tally == (
+        "Of 3 claims in the published study, 1 holds, 1 does not hold and 1 is untested. Those that hold are "
+        "1 of Wang et al.'s 2 and 0 of Terreau et al.'s 1."
+    )
     assert failures.startswith("“Grande is not dramatically") and failures.endswith("should be above 70%.")
     assert exceptions == f"“Masking nouns (Lite) costs little” clearly fails on posts ({near(0.8):.0%})."
+
+
+def test_a_figure_that_rounds_onto_its_margin_gets_another_digit():
+    row = {"verdict": "does not hold", "exceptions": [], "counted": True}
+    judged = pd.DataFrame([row | {"pooled": Estimate(0.65, 0.6, 0.697)}], ["grande"])
+    assert "65.0% [60.0%, 69.7%], and should" in claims.verdict_findings(judged)["What does not hold."]
+
+
+def test_the_paraphrases_are_set_against_mrpcs():
+    quality = pd.DataFrame({"domain": "posts", "query": range(20), "kept": True})
+    references = pd.DataFrame({"source": ["MRPC+"] * 20, "BERTScore": 0.8, "edit distance": 0.4})
+    quality = quality.assign(**{"BERTScore": 0.4, "edit distance": 0.6})
+    [text] = claims.mrpc_findings(quality, references).values()
+    assert "keep clearly less of the meaning" in text and "BERTScore is 50% [50%, 50%]" in text
+    assert "edit distance is 150% [150%, 150%]" in text
+    assert claims.mrpc_findings(quality, references.assign(source="STRAP")) == {}
 
 
 def test_the_topics_part_is_the_loss_against_as_many_random_rivals():

@@ -63,11 +63,18 @@ def test_a_corpus_without_attribution_keeps_its_other_findings():
     assert list(findings()) == ["In the paper.", "Books: style.", "Books: topic."]
 
 
+def test_a_lead_within_the_noise_is_called_a_tie():
+    assert (
+        "UAR cannot be told apart from SBERT"
+        in findings(mse=MSE | {"UAR": (0.55, 0.5, 0.65)})["Books: style."]
+    )
+
+
 def test_a_win_beats_both_author_embeddings_and_knowing_nothing():
     # On `ner` SBERT beats both rivals and random vectors, but not a plain guess.
     assert findings(mse=MSE | {"UAR": (0.45, 0.4, 0.55)})["Books: style."] == (
         "Averaged over the families, the MSEs are UAR 0.45, SBERT 0.60, Ngram Doc2Vec 0.70, Content-Info "
-        "0.90 and Random 1.10. The first leads the second by 0.150 [0.050, 0.200]. Of the 3 families, the "
+        "0.90 and Random 1.10. UAR leads SBERT by 0.150 [0.050, 0.200]. Of the 3 families, the "
         "pretrained encoders beat both author embeddings, random vectors and a plain guess as follows: SBERT "
         "on 1 and UAR on 3. The best-held family is function words."
     )

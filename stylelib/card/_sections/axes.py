@@ -13,7 +13,7 @@ from stylelib.text import each_document
 
 TABLES = ("axes",)
 _SCORE, _SHARE = "MRR above chance", "share of plain"
-_LEANINGS = ("leans to content", "leans clearly neither way", "leans to style")
+_LEANINGS = ("leans to content", "has no clear leaning", "leans to style")
 
 
 def measure_axes(trial: Trial) -> Tables:

@@ -105,8 +105,8 @@ def show(measured: Measured, card: Card) -> None:
     dots = by_edit.query("encoder != 'Random'").assign(series="MRR")
     show_figure(
         dot_plot(dots, x="MRR", y="condition", hue="series", panel="encoder"),
-        f"Retrieval after each edit of {measured.size['edited queries']:,} queries, whose length is cut to "
-        f"{measured.size['edited documents']}. Each panel has its own scale.",
+        f"Retrieval after each edit of {measured.size['edited queries']:,} queries, each cut to "
+        f"{measured.size['edited documents']} of its documents. Each panel has its own scale.",
         alt="A panel for each encoder, with a dot and an interval for each edit.",
     )
     above = bootstrap_mrr(_ranks(measured), ["condition", "encoder"]) - measured.chance
