@@ -59,6 +59,10 @@ class Claim:
             return f"above {low}"
         return f"below {high}" if self.low == -inf else f"between {low} and {high}"
 
+    @property
+    def judged_on(self) -> str:
+        return "weakest" if self.pool is least else "pooled"
+
     def their_pooled(self) -> float | None:
         """The paper's own figures, pooled as ours are."""
         return None if isinstance(self.theirs, str) else self.pool(pd.DataFrame([self.theirs()])).item()

@@ -7,7 +7,6 @@ import pandas as pd
 
 from stylelib._runtime.wording import number
 from stylelib.claims import CLAIMS, Claim
-from stylelib.claims._claim import least
 from stylelib.report._tables import show_table
 
 _MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
@@ -34,7 +33,7 @@ def _row(claim: Claim, found: pd.Series) -> dict[str, str]:
 
 
 def _with_pooled(claim: Claim, parts: Mapping[str, Any], pooled: Any) -> Mapping[str, Any]:
-    return {"weakest" if claim.pool is least else "pooled": pooled, **parts} if len(parts) > 1 else parts
+    return {claim.judged_on: pooled, **parts} if len(parts) > 1 else parts
 
 
 def _figures(claim: Claim, found: pd.Series) -> Mapping[str, Any]:
