@@ -70,7 +70,8 @@ def answer_findings(study: Mapping[str, Tables]) -> Findings:
     stel = study["audit"]["stel"].query("encoder == 'UAR' and condition == 'STEL-or-Content'")
     findings = _card(study["audit"])
     if "masking" in study:
-        findings = _experiments(study) | {"A second test.": " ".join(findings.values())}
+        second = {"A second test.": " ".join(findings.values())}
+        findings = _experiments(study) | second | _disguised(study["rewriting"]["ranks"])
     return findings | {
         "Where content and style compete.": "Two tests offer UAR a text with the same content and one with "
         f"the same style. It takes the style in {stel['value'].mean():.0%} of the sentences of the benchmark "
@@ -83,7 +84,7 @@ def _experiments(study: Mapping[str, Tables]) -> Findings:
     kept = kept_by_uar(study)
     masked, paraphrased, flat = (kept[change].mean(axis=1) for change in (_GRANDE, _PARAPHRASED, _FLAT))
     grande, reworded, left = interval(masked), interval(paraphrased), interval(flat)
-    by_sbert = _kept_of_query(study["paraphrase"], "SBERT").xs("Para", axis=1, level="version").mean(axis=1)
+    by_sbert = _kept_of_query(study["paraphrase"], "SBERT").iloc[0].groupby("version").mean()
     flattened = listed(f"{interval(draws).value:.0%} on {domain}" for domain, draws in kept[_FLAT].items())
     writers = study["masking"]["domains"]["test authors"].sum()
     queries = study["paraphrase"]["ranks"].groupby("domain")["query"].nunique().sum()
@@ -99,8 +100,19 @@ def _experiments(study: Mapping[str, Tables]) -> Findings:
         f"{len(kept[_FLAT].columns)} kinds of text, with {writers:,} test authors for the first and "
         f"{queries:,} for the second. One test changes the training and the other the search, so the gap "
         "between them is only a rough measure. Paraphrasing also changes more than style: SBERT, a model of "
-        f"meaning, keeps {interval(by_sbert).value:.0%} under it. What UAR keeps without typography depends "
-        f"on the kind of text, and is {flattened}.",
+        f"meaning, keeps {by_sbert['Para']:.0%} under it. Flattening leaves the author's other texts as "
+        "they were, so part of its cost is that mismatch. Under it SBERT keeps "
+        f"{by_sbert['all typography']:.0%}, and UAR {flattened}.",
+    }
+
+
+def _disguised(ranks: pd.DataFrame) -> Findings:
+    writers = ranks["query"].nunique()
+    above = bootstrap_mrr(ranks.query("encoder == 'UAR'"), "essay") - chance_mrr(writers)
+    kept = interval(above.drop(columns="ordinary").mean(axis=1) / above["ordinary"])
+    return {
+        "In disguise.": f"When {writers} writers hide their style on purpose, UAR keeps {kept:.0%} of its "
+        "score above chance. Their topic changes too, so this does not tell style from content."
     }
 
 

@@ -53,7 +53,8 @@ def shortcut_findings(mrr: pd.DataFrame, judged: pd.DataFrame, against: str = "f
     for way in judged.columns.drop(against):
         changed = [f"“{claim}”" for claim in judged.index[judged[way] != judged[against]]]
         outcome = f"The verdict changes on {listed(changed)}." if changed else "No verdict changes."
-        kept = (f"{interval(draws):+.0%} under {schema_name(name)}" for name, draws in shifts[way].items())
+        points = (100 * shifts[way]).items()
+        kept = (f"{interval(draws):+.0f} points under {schema_name(name)}" for name, draws in points)
         findings[f"{way[:1].upper()}{way[1:]}."] = (
             f"{outcome} Against {other}, the unmasked MRR moves by "
             f"{interval(gains[way, 'unmasked']):+.2f}, and the share kept by {listed(kept)}."

@@ -54,7 +54,9 @@ def _order(mse: pd.DataFrame) -> str:
     first, second = ranked.index[:2]
     lead = interval(mse[second] - mse[first])
     gap = f"leads {second} by" if lead.low > 0 else f"cannot be told apart from {second}, as its lead is"
-    return f"Averaged over the families, the MSEs are {order}. {first} {gap} {lead:.3f}."
+    failed = [name for name, gain in change_from(mse, encoder="Random").items() if interval(gain).high >= 0]
+    caveat = f" Random vectors are not clearly worse than {listed(failed)}." if failed else ""
+    return f"Averaged over the families, the MSEs are {order}. {first} {gap} {lead:.3f}.{caveat}"
 
 
 def _wins(families: pd.DataFrame) -> str:

@@ -53,6 +53,14 @@ class ModelSpec(TypedDict, total=False):
 def _models(models: dict[str, ModelSpec]) -> None:
     if taken := [label for label in models if label == "frozen" or label.startswith("trained, ")]:
         raise ValueError(f"give {taken[0]!r} another label, as the chapter has models of that name")
+    for label, own in models.items():
+        compact = own.get("recipe") == "compact"
+        if not compact and own.keys() & {"width", "depth"}:
+            raise ValueError(f"give {label!r} `recipe: compact`, as no other has a `width` or `depth`")
+        if compact and own.keys() & {"backbone_layers", "trained_layers"}:
+            raise ValueError(f"give {label!r} a `depth`, as the compact recipe keeps no pretrained layer")
+        if (own.get("trained_layers") or 0) > own.get("backbone_layers", 1):
+            raise ValueError(f"give {label!r} at least as many `backbone_layers` as `trained_layers`")
 
 
 def _schemas(schemas: list[Any]) -> None:

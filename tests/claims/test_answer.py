@@ -31,7 +31,12 @@ def study(style, content, flat):
                 searches("version", {"Orig": 4, "Para": 5}, domain="letters").assign(encoder="SBERT"),
             ]
         ),
-        "ladder": searches("version", {"all typography": flat}, domain="letters"),
+        "ladder": pd.concat(
+            [
+                searches("version", {"all typography": flat}, domain="letters"),
+                searches("version", {"all typography": 8}, domain="letters").assign(encoder="SBERT"),
+            ]
+        ),
     }
     schemas = {"unmasked": 1, "pertle-lite": 1, "pertle-grande": style}
     masking = {
@@ -44,7 +49,11 @@ def study(style, content, flat):
         "domains": pd.DataFrame({"test authors": [20]}),
     }
     cosines = pd.DataFrame({"encoder": "UAR", "text": "as written", "style": 0.5, "content": [0, 1, 1, 1]})
-    return {"masking": masking, "audit": audit, "paraphrase": paraphrase, "rewriting": {"cosines": cosines}}
+    rewriting = {
+        "cosines": cosines,
+        "ranks": searches("essay", {"ordinary": 1, "imitation": 2, "obfuscation": 2}),
+    }
+    return {"masking": masking, "audit": audit, "paraphrase": paraphrase, "rewriting": rewriting}
 
 
 def test_a_share_is_of_its_own_plain_score_above_chance():
@@ -75,8 +84,10 @@ def test_a_share_is_of_its_own_plain_score_above_chance():
             [
                 "both style and content",
                 "has no clear leaning",
-                "is 25% on letters",
+                "UAR 25% on letters",
                 "keeps 80% under it",
+                "SBERT keeps 50%, and",
+                "on purpose, UAR keeps 39%",
             ],
         ),
         ((1, 2, 1), ["keeps 100% when", "and 39% when", "25% of the passages", "50% of the sent"]),

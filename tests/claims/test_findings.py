@@ -244,9 +244,9 @@ def test_training_the_backbone_is_set_against_freezing_it():
     )
     assert claims.shortcut_findings(draws(mrr, "backbone", "schema"), judged) == {
         "Short.": "No verdict changes. Against the frozen backbone, the unmasked MRR moves by −0.10 [−0.10, "
-        "−0.10], and the share kept by +10% [+10%, +10%] under PertLE Lite.",
+        "−0.10], and the share kept by +10 [+10, +10] points under PertLE Lite.",
         "Long.": "The verdict changes on “B”. Against the frozen backbone, the unmasked MRR moves by +0.30 "
-        "[+0.30, +0.30], and the share kept by −30% [−30%, −30%] under PertLE Lite.",
+        "[+0.30, +0.30], and the share kept by −30 [−30, −30] points under PertLE Lite.",
     }
     others = claims.shortcut_findings(draws(mrr, "backbone", "schema"), judged, against="long")
     assert list(others) == ["Short.", "Frozen."]

@@ -70,6 +70,11 @@ def test_a_lead_within_the_noise_is_called_a_tie():
     )
 
 
+def test_an_embedding_that_learns_nothing_is_named():
+    found = findings(mse=MSE | {"Content-Info": (1.05, 1, 1.2)})["Books: style."]
+    assert "Random vectors are not clearly worse than Content-Info." in found
+
+
 def test_a_win_beats_both_author_embeddings_and_knowing_nothing():
     # On `ner` SBERT beats both rivals and random vectors, but not a plain guess.
     assert findings(mse=MSE | {"UAR": (0.45, 0.4, 0.55)})["Books: style."] == (
