@@ -150,7 +150,7 @@ def test_the_reference_explains_every_name(site, pages):
     ("name", "profile", "earlier"),
     [
         *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting", "audit", "attribution"]),
-        ("shortcut", "study-frozen", set()),
+        ("shortcut", "study", {"seeds"}),
         ("distilling", "study-frozen", set()),
         ("settings", "study", {"domains", "sbert"}),
         ("training", "study", {"domains", "width"}),
