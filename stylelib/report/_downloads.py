@@ -101,8 +101,9 @@ def _columns(rows: Sequence[Sequence[str]], kinds: Sequence[str], room: int) -> 
 
 def as_latex(rows: Sequence[Sequence[str]], kinds: Sequence[str], caption: str) -> str:
     """The page's heading and cells as a booktabs table, which fits the line and may run over pages."""
-    long = sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows) > _PAGE_OF_LINES
-    if not long:  # Such a table shrinks to the line, so it has room to keep each interval in one piece.
+    height = sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows)
+    long = height > _PAGE_OF_LINES
+    if height <= _PAGE_OF_LINES // 2:  # Whole intervals narrow the labels, which then need room to wrap.
         rows = [[_WITHIN_INTERVAL.sub("\\1\u00a0", cell) for cell in row] for row in rows]
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
     # Many tables' captions start alike.
