@@ -27,6 +27,7 @@ from ._verdicts import verdicts as verdicts
 
 # isort: split
 # Private: for stylelib's other packages.
+from ._answer import LEANINGS as LEANINGS
 from ._claim import Claim as Claim
 from ._claim import Findings as Findings
 from ._masking_findings import kept_in_paper as kept_in_paper

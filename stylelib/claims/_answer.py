@@ -19,7 +19,7 @@ _CHANGES = {
 # The experiments' schemas and versions of the query, in words.
 _SCHEMAS = {"pertle-lite": "trained without nouns", "pertle-grande": _GRANDE}
 _VERSIONS = {"Para": _PARAPHRASED, "all typography": _FLAT}
-_LEANS = ("leans to content", "has no clear leaning", "leans to style")
+LEANINGS = ("leans to content", "has no clear leaning", "leans to style")
 _HOLDS = {
     (True, True): "both style and content",
     (True, False): "style, but not clearly content",
@@ -90,7 +90,7 @@ def _experiments(study: Mapping[str, Tables]) -> Findings:
     queries = study["paraphrase"]["ranks"].groupby("domain")["query"].nunique().sum()
     return {
         "Our answer.": f"Our small UAR captures {_HOLDS[reworded.high < 1, grande.high < 1]}, and by Wang "
-        f"et al.'s two tests it {interval(masked - paraphrased).side(0, _LEANS)}: it keeps "
+        f"et al.'s two tests it {interval(masked - paraphrased).side(0, LEANINGS)}: it keeps "
         f"{grande.value:.0%} of its score when it is trained with all content words hidden, and "
         f"{reworded.value:.0%} when the text to be attributed is paraphrased. It relies "
         f"{left.side(0.5, ('heavily', 'in good part', 'only partly'))} on typography: with that text's "
@@ -121,7 +121,7 @@ def _card(audit: Tables) -> Findings:
     lead = interval(100 * (uar[_HIDDEN] - uar[_ALONE]))
     return {
         "Our answer.": f"On the report card of one UAR, tested on {audit['corpus']['authors'].item()} "
-        f"Reddit writers, it {lead.side(0, _LEANS)}: of its score above chance, it keeps "
+        f"Reddit writers, it {lead.side(0, LEANINGS)}: of its score above chance, it keeps "
         f"{interval(uar[_HIDDEN]).value:.0%} when content words are hidden from the search, and "
         f"{interval(uar[_ALONE]).value:.0%} when only they are left.",
         "How sure that is.": f"The gap has a 95% interval of {number(lead.low, '.0f')} to "

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stylelib._runtime.wording import listed
-from stylelib.claims._claim import Draws, Findings, Tables, mean
+from stylelib.claims._claim import Draws, Findings, Tables
 from stylelib.claims._papers import reported
 from stylelib.claims._style_rules import CLAIMS, absolute, error_gaps, growing_uars, growth, relative
 from stylelib.measures import interval
@@ -31,7 +31,7 @@ def mrpc_findings(quality: pd.DataFrame, references: pd.DataFrame) -> Findings:
     rules = [CLAIMS["mrpc-meaning"], CLAIMS["mrpc-form"]]
     if not all(parts := [rule.ours(tables) for rule in rules]):
         return {}
-    meaning, form = (interval(mean(pd.DataFrame(part))) for part in parts)
+    meaning, form = (interval(rule.pool(pd.DataFrame(own))) for rule, own in zip(rules, parts, strict=True))
     much = meaning.side(rules[0].low, ("clearly less", "perhaps less", "about as much"))
     return {
         "Against people's paraphrases.": f"Those chosen keep {much} of the meaning. As a share of that of "

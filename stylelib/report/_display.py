@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from IPython.display import display
 
 from stylelib._runtime.wording import listed as listed
-from stylelib.report._downloads import data_address, links
+from stylelib.report._downloads import data_address, links, whole_intervals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,7 @@ def escape(text: object) -> str:
 
 def unbroken(text: str) -> str:
     """An interval stays on one line with its value."""
-    return re.sub(r" \[[−+\d.%]+, [−+\d.%]+\]", lambda found: found[0].replace(" ", "\u00a0"), text)
+    return whole_intervals(text, before=" ")
 
 
 def show_html(markup: str, plain: str) -> None:

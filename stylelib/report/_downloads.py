@@ -37,7 +37,6 @@ _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     **{letter: f"$\\{unicodedata.name(letter).split()[-1].lower()}$" for letter in "αβδητχ"},
     "Δ": r"$\Delta$",
 }
-_WITHIN_INTERVAL = re.compile(r"(\[[−+\d.%]+,) (?=[−+\d.%]+\])")
 _PAGE_OF_LINES = 25  # With room for each to wrap.
 
 
@@ -45,6 +44,11 @@ def slug(caption: str) -> str:
     """The first telling words of a caption, as part of a name."""
     words = [word for word in re.findall("[a-z0-9]+", caption.lower()) if word not in _SMALL_WORDS]
     return "-".join(words[:4]) or "untitled"
+
+
+def whole_intervals(text: str, before: str = "") -> str:
+    """With no line break inside an interval, nor in what comes `before` it."""
+    return re.sub(before + r"\[[−+\d.%]+, [−+\d.%]+\]", lambda found: found[0].replace(" ", "\u00a0"), text)
 
 
 def data_address(content: bytes, kind: str) -> str:
@@ -104,7 +108,7 @@ def as_latex(rows: Sequence[Sequence[str]], kinds: Sequence[str], caption: str) 
     height = sum(max((cell.count("\n") for cell in row), default=0) + 1 for row in rows)
     long = height > _PAGE_OF_LINES
     if height <= _PAGE_OF_LINES // 2:  # Whole intervals narrow the labels, which then need room to wrap.
-        rows = [[_WITHIN_INTERVAL.sub("\\1\u00a0", cell) for cell in row] for row in rows]
+        rows = [[whole_intervals(cell) for cell in row] for row in rows]
     head, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
     # Many tables' captions start alike.
     label = f"tab:{slug(caption)}-{zlib.crc32(repr(rows).encode()) % 10**4}"

@@ -5,7 +5,7 @@ import pandas as pd
 from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured, enter_mrr, wide
 from stylelib.card._trial import Tables, Trial, left_out
-from stylelib.claims import Findings
+from stylelib.claims import LEANINGS, Findings
 from stylelib.corpora import LEAST_ITEMS
 from stylelib.measures import bootstrap_mrr, interval
 from stylelib.report import cross_plot, listed, say, show_figure, show_table
@@ -13,7 +13,6 @@ from stylelib.text import each_document
 
 TABLES = ("axes",)
 _SCORE, _SHARE = "MRR above chance", "share of plain"
-_LEANINGS = ("leans to content", "has no clear leaning", "leans to style")
 
 
 def measure_axes(trial: Trial) -> Tables:
@@ -51,7 +50,7 @@ def axes_findings(above: pd.DataFrame, shares: pd.DataFrame, kinds: pd.Series) -
             findings[f"{name}."] = "It is not clearly above chance on plain text, so its place says little."
             continue
         plain, style, content = (interval(above[axis, name]).value for axis in ("plain", "style", "content"))
-        side = interval(above["style", name] - above["content", name]).side(0, _LEANINGS)
+        side = interval(above["style", name] - above["content", name]).side(0, LEANINGS)
         findings[f"{name} {side}."] = (
             f"On plain text it scores {plain:.2f} above chance. With content words masked it keeps "
             f"{style:.2f}, or {interval(shares['style', name]):.0%}. With content words alone it keeps "
