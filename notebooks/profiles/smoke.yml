@@ -1,5 +1,4 @@
-# A sliver of the real corpora and models, for tests: its numbers mean nothing. As it sets `training_steps`,
-# its UAR is the frozen one, unless `recipe` is given too.
+# A sliver of the real corpora and models, for tests: its numbers mean nothing.
 profile: smoke
 profile_values:
   domains:
@@ -9,6 +8,7 @@ profile_values:
   seeds: 2
   controls: true
   schemas: [pertle-lite, pertle-grande]
+  recipe: compact
   training_steps: 5
   training_documents: 20
   sbert: sentence-transformers/all-MiniLM-L6-v2
@@ -34,6 +34,7 @@ profile_values:
   shortcut_steps: [2]
   shortcut_authors: 4
   shortcut_models: {token vectors alone: {recipe: compact}}
+  candidate_shapes: [[0, 16, 2], [1, 16, 5]]
   candidate_steps: [1, 5]
   candidate_batches: [4]
 
