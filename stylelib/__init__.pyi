@@ -1,9 +1,9 @@
-from ._runtime.errors import StylelibError as StylelibError
 from .card import attribute_texts as attribute_texts
 from .card import audit as audit
 from .card import explain as explain
 from .corpora import read_corpus as read_corpus
 from .encoders import load_encoder as load_encoder
+from .errors import StylelibError as StylelibError
 from .measures import bertscore as bertscore
 from .measures import probe as probe
 from .measures import ranks as ranks

@@ -7,12 +7,11 @@ resumes and several runs can share the folder. A damaged file is made again. No 
 import errno
 import hashlib
 import json
-import os
-import shutil
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,29 +20,44 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
-from platformdirs import user_cache_path
+from tqdm import tqdm
 
-from stylelib._runtime.errors import RunFailed, StylelibError
-from stylelib._runtime.paths import INSTALLED, ROOT
-from stylelib._runtime.progress import progress
+from stylelib.errors import StylelibError
+from stylelib.files import atomic, cache_place, writing
 
-__all__ = ["folder"]
+# The hub's client would rather draw widgets in a notebook. Text bars also reach papermill's terminal.
+warnings.filterwarnings("ignore", "IProgress not found")
+
+
+class _Logged(tqdm):
+    """A file cannot be redrawn, so it gets the label once."""
+
+    _told = False
+
+    def display(self, *_: Any, **__: Any) -> bool:
+        if not self._told:
+            self._told = True
+            print(self.desc, file=self.fp, flush=True)
+        return False
+
+
+def progress(items: Iterable[Any] | None, label: str, **options: Any) -> tqdm:
+    """A bar on stderr that appears only if the work takes a noticeable time."""
+    redraws = sys.stderr.isatty() or "ipykernel" in type(sys.stderr).__module__
+    kind = tqdm if redraws else _Logged
+    return kind(items, desc=label, delay=1.5, mininterval=1, leave=False, **options)
+
 
 T = TypeVar("T")
 
-_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
 _PATIENCE = 1.0  # Seconds of waiting for a lock before saying so.
+
 _PLAIN = {"compression": "none", "use_dictionary": False, "write_statistics": False}
-
-
-def _place() -> Path:
-    usual = user_cache_path("stylelib") if INSTALLED else ROOT / ".cache"
-    return Path(os.environ.get("STYLELIB_CACHE") or usual).expanduser().resolve()
 
 
 def folder() -> Path:
     """The cache folder, made if need be."""
-    path = _place()
+    path = cache_place()
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -76,27 +90,6 @@ def _file_hash(path: Path, *_version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_disk(failure: object, place: Path) -> None:
-    """Stop with one sentence if `failure` tells of a full or read-only disk at the folder `place`."""
-    # By the system's words, since safetensors, tokenizers and subprocesses pass on no error number.
-    if causes := [cause for cause in map(os.strerror, _CANNOT_WRITE) if cause in str(failure)]:
-        other = ", or set STYLELIB_CACHE to another folder" if place.is_relative_to(_place()) else ""
-        raise StylelibError(
-            f"Cannot write to {place} ({causes[0]}): check that it has room and may be written{other}."
-        ) from None
-
-
-@contextmanager
-def writing(place: Path) -> Iterator[None]:
-    """A block that writes in the folder `place`."""
-    try:
-        yield
-    except Exception as error:
-        if not isinstance(error, StylelibError | RunFailed):
-            check_disk(error, place)
-        raise
-
-
 @contextmanager
 def lock(key: Any, work: str) -> Iterator[None]:
     """A block that writes in the cache, and that one process at a time enters for each `key`."""
@@ -110,48 +103,6 @@ def lock(key: Any, work: str) -> Iterator[None]:
             held = file.acquire()
         with held:
             yield
-
-
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write a file or folder to. It replaces `path` only if the block succeeds."""
-    with writing(path.parent), _swapped(path) as scratch:
-        yield scratch
-
-
-@contextmanager
-def _swapped(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
-    previous = scratch.with_suffix(".previous")
-    try:
-        yield scratch
-        # A folder cannot replace a full one, and another writer may put one back once this is moved aside.
-        while not _replaced(path, scratch):
-            shutil.rmtree(previous, ignore_errors=True)
-            with suppress(FileNotFoundError):
-                path.rename(previous)
-    except BaseException:
-        # The old folder goes back, unless another writer's has taken its place.
-        if previous.exists():
-            _replaced(path, previous)
-        raise
-    finally:
-        for leftover in (scratch, previous):
-            if leftover.is_dir():
-                shutil.rmtree(leftover)
-            else:
-                leftover.unlink(missing_ok=True)
-
-
-def _replaced(path: Path, scratch: Path) -> bool:
-    try:
-        scratch.replace(path)
-    except OSError as error:
-        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
-            raise
-        return False
-    return True
 
 
 def intact(path: Path, read: Callable[[Path], T]) -> T | None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stylelib._runtime.errors import RunFailed, StylelibError
+from stylelib.errors import RunFailed, StylelibError
 
 __all__ = ["main"]
 

@@ -43,7 +43,7 @@ def tiny_backbone(tmp_path_factory):
     import torch
     from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 
-    from stylelib._runtime.model_files import locate
+    from stylelib.models import locate
 
     folder = tmp_path_factory.mktemp("tiny-roberta")
     AutoTokenizer.from_pretrained(locate("FacebookAI/roberta-base").folder).save_pretrained(folder)

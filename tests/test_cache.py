@@ -11,6 +11,7 @@ from damage import DAMAGE, no_room, spoil
 from safetensors.numpy import save_file
 
 from stylelib import StylelibError, cache
+from stylelib.files import atomic
 
 
 def test_each_new_text_is_computed_once_and_order_is_kept():
@@ -54,11 +55,11 @@ def test_a_key_follows_the_content_of_files_and_arrays(tmp_path):
 def test_a_failed_write_leaves_the_old_folder_and_no_litter(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "old").touch()
-    with pytest.raises(RuntimeError), cache.atomic(tmp_path / "out") as scratch:
+    with pytest.raises(RuntimeError), atomic(tmp_path / "out") as scratch:
         scratch.mkdir()
         raise RuntimeError
     assert [path.name for path in tmp_path.rglob("*")] == ["out", "old"]
-    with cache.atomic(tmp_path / "out") as scratch:
+    with atomic(tmp_path / "out") as scratch:
         scratch.mkdir()
         (scratch / "new").touch()
     assert [path.name for path in tmp_path.rglob("*")] == ["out", "new"]
@@ -115,7 +116,7 @@ def test_a_file_that_cannot_be_opened_just_now_is_not_taken_for_damaged(empty):
 
 
 def _weights():
-    with cache.atomic(cache.folder() / "weights" / "file") as scratch:
+    with atomic(cache.folder() / "weights" / "file") as scratch:
         save_file(counting(), scratch)
 
 
@@ -184,7 +185,7 @@ for turn in range(40):
     upper = cache.per_text("upper", 0, texts, lambda new: [text.upper() for text in new], chunk=2)
     assert upper == [text.upper() for text in texts]
 for turn in range(300):
-    with cache.atomic(root / "shared" / "folder") as scratch:
+    with atomic(root / "shared" / "folder") as scratch:
         scratch.mkdir()
         for name in "ab":
             (scratch / name).write_text(me)

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 from packaging.specifiers import SpecifierSet
 
-from stylelib._runtime.paths import ROOT
+from stylelib.files import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 MINORS = [minor for minor in range(8, 20) if f"3.{minor}.2" in SpecifierSet(PROJECT["requires-python"])]

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from stylelib._runtime.model_files import locate
+from stylelib.models import locate
 
 _SIZES = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
 _ROBERTA = {"vocab_size": 50265, "max_position_embeddings": 514, "type_vocab_size": 1, "layer_norm_eps": 1e-5}

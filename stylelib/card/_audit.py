@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError, as_items, unknown
+from stylelib import provenance
 from stylelib.card._options import Options
 from stylelib.card._report_card import ReportCard
 from stylelib.card._sections import amount, axes, content, features, general, method, wording
 from stylelib.card._trial import Tables, Trial
 from stylelib.corpora import Corpus
-from stylelib.runs import circumstances, recorded
+from stylelib.errors import StylelibError, as_items, unknown
+from stylelib.provenance import circumstances, recorded
 
 _TESTS: dict[str, Callable[[Trial], Tables]] = {
     "retrieval": amount.measure_retrieval,

@@ -11,8 +11,8 @@ from typing import Any
 import nbformat
 from markdown_it import MarkdownIt
 
-from stylelib._runtime.errors import RunFailed, StylelibError
 from stylelib.card._files import report_files, require_room, write_files
+from stylelib.errors import RunFailed, StylelibError
 from stylelib.runs import execute, load_measurements, prepare
 
 _FAILED = "audit.failed.ipynb"

@@ -13,8 +13,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import cosine_distances
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.transformers import opening, quiet
+from stylelib.devices import opening, quiet
 from stylelib.encoders import (
     BurrowsDelta,
     CharacterNgrams,
@@ -28,6 +27,7 @@ from stylelib.encoders import (
     read_vectors,
     split_name,
 )
+from stylelib.errors import StylelibError
 
 Episodes = Sequence[Sequence[str]]
 

@@ -10,11 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.paths import shortened
+from stylelib.errors import StylelibError
+from stylelib.files import atomic, require_ours, shortened
 from stylelib.report import STYLE_SHEET, Numbering
-from stylelib.runs import require_ours
 
 FORMAT_VERSION = 1
 # Words that our files have had since the first release, by their ending.
@@ -82,7 +80,7 @@ def write_files(folder: Path, files: Mapping[str, str]) -> Path:
     require_room(folder, files)
     with ExitStack() as together:
         for name, text in files.items():
-            together.enter_context(cache.atomic(folder / name)).write_bytes(text.encode())
+            together.enter_context(atomic(folder / name)).write_bytes(text.encode())
     return folder / next(iter(files))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from stylelib._runtime.errors import unknown
+from stylelib.errors import unknown
 from stylelib.runs import Count, Natural, Plural, Recipe, check_parameter
 
 

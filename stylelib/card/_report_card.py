@@ -10,13 +10,12 @@ from typing import Any
 import pandas as pd
 from markdown_it import MarkdownIt
 
-from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.card._files import report_files, write_files
 from stylelib.card._results import Card
 from stylelib.card._sections import amount, axes, content, features, general, method, summary, wording
 from stylelib.card._sections.measured import Measured
-from stylelib.report import collected, say, show_html, show_table
-from stylelib.runs import describe
+from stylelib.errors import StylelibError, unknown
+from stylelib.report import collected, say, show_html, show_record, show_table
 
 # Each has `show`, and those of tests have `TABLES` and `score` too. Their prose is in page.md.
 _TESTS = {"axes": axes, "amount": amount, "content": content, "wording": wording, "general": general}
@@ -99,7 +98,7 @@ class ReportCard:
                     self.show("quotes")
             if self._record:
                 parts.append("<h2>What made this page</h2>")
-                describe(self._record, None)
+                show_record(self._record, None)
         return parts
 
     def _repr_html_(self) -> str:

@@ -10,8 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.wording import listed
 from stylelib.corpora import (
     EPISODE_LENGTH,
     LEAST_ITEMS,
@@ -28,6 +26,7 @@ from stylelib.corpora import (
     spread,
     tell_language,
 )
+from stylelib.errors import StylelibError, listed
 
 Episodes = list[list[str]]
 Sides = tuple[list[Work], list[Work]]  # The works of a query, and those of its target, latest first.

@@ -1,5 +1,5 @@
 """From a run's numbers to verdicts and computed conclusions."""
 
-from stylelib._runtime.exports import attach
+import lazy_loader
 
-__getattr__, __dir__, __all__ = attach(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed, number
 from stylelib.claims._claim import Findings, Tables
+from stylelib.errors import listed, number
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, share_of
 
 _HIDDEN, _ALONE, _FLAT = "content words hidden", "only content words left", "query's typography flattened"

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Findings
+from stylelib.errors import listed
 
 
 def race_findings(races: pd.DataFrame, unit: str, gap: str) -> Findings:

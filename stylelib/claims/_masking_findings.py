@@ -5,8 +5,8 @@
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Findings, Tables
+from stylelib.errors import listed
 from stylelib.measures import chance_mrr, interval, retrieval, score_format
 from stylelib.text import schema_name
 

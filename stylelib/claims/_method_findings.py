@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Findings
 from stylelib.encoders import labelled_baselines
+from stylelib.errors import listed
 from stylelib.measures import change_from, interval, share_of
 from stylelib.text import schema_name
 

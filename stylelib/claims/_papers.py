@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from stylelib._runtime.errors import unknown
-from stylelib._runtime.paths import DATA
+from stylelib.errors import unknown
+from stylelib.files import DATA
 
 
 @cache

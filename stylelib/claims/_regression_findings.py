@@ -5,10 +5,10 @@ Draws are those of `bootstrap_authors`, with a column for each `corpus` and `enc
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Findings
 from stylelib.claims._papers import reported
 from stylelib.claims._regression_rules import AUTHOR_EMBEDDINGS, better_author_embedding
+from stylelib.errors import listed
 from stylelib.measures import change_from, interval
 
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Findings
+from stylelib.errors import listed
 from stylelib.measures import interval
 
 _FOLLOWS = ("mostly follows the content", "follows neither clearly more", "mostly follows the style")

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed
 from stylelib.claims._claim import Draws, Findings, Tables
 from stylelib.claims._papers import reported
 from stylelib.claims._style_rules import CLAIMS, absolute, error_gaps, growing_uars, growth, relative
+from stylelib.errors import listed
 from stylelib.measures import interval
 
 _LARGER_SHARE = (

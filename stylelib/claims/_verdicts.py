@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from stylelib._runtime.wording import listed, number
 from stylelib.claims import _masking_rules, _regression_rules, _style_rules
 from stylelib.claims._claim import Claim, Findings, Tables
+from stylelib.errors import listed, number
 from stylelib.measures import Estimate, interval
 
 CLAIMS = _masking_rules.CLAIMS | _style_rules.CLAIMS | _regression_rules.CLAIMS

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib import provenance
 from stylelib.corpora import _starter, _study
 from stylelib.corpora._reading.corpus import Corpus, read_corpus
 from stylelib.corpora._table import COLUMNS, fingerprint
+from stylelib.errors import StylelibError, unknown
 
 
 def load_corpus(corpus: Corpus, **hints: Any) -> pd.DataFrame:

@@ -12,8 +12,7 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, with_config
 from typing_extensions import TypedDict
 
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
+from stylelib import provenance
 from stylelib.corpora._authors import Authors
 from stylelib.corpora._language import foreign_language
 from stylelib.corpora._luar_splits import LuarFolder
@@ -27,6 +26,7 @@ from stylelib.corpora._sizes import (
 )
 from stylelib.corpora._stored import StoredAuthors, StoredTexts
 from stylelib.corpora._table import shuffled
+from stylelib.errors import StylelibError
 
 Episodes = Sequence[list[str]]
 

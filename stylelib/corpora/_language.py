@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from stylelib._runtime.errors import as_items
+from stylelib.errors import as_items
 
 HAN = re.compile(r"[\u3400-\u9fff]")
 # Common in any English, and rare in its neighbours: no "a", "in", "is", "me", "no", "so" or "was".

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.corpora._reading import luar
 from stylelib.corpora._reading.corpus import warnings_of
 from stylelib.corpora._reading.files import loose_file
@@ -18,6 +17,8 @@ from stylelib.corpora._reading.reading import Reading, printable, shown
 from stylelib.corpora._reading.times import Calendar
 from stylelib.corpora._sizes import EPISODE_LENGTH, both_ends
 from stylelib.corpora._stored import StoredAuthors, StoredTexts
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
 
 # File names without `.jsonl`. The first entry that the folder has is taken.
 _TRAINING = [("data",), ("train",), ("train_raw",)]
@@ -146,7 +147,7 @@ class LuarFolder:
         lines = (cache.intact(receipt, Path.read_text) or "").splitlines()
         if len(lines) < 2 or not all(StoredAuthors.named(name).exists() for name in lines[:2]):
             lines = self._store(path, keep)
-            with cache.atomic(receipt) as scratch:
+            with atomic(receipt) as scratch:
                 scratch.write_text("\n".join(lines))
         authors, names, *warnings = lines
         for warning in warnings:

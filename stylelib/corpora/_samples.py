@@ -8,8 +8,7 @@ import pandas as pd
 from pydantic import PositiveInt, with_config
 from typing_extensions import TypedDict
 
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib import provenance
 from stylelib.corpora import _study
 from stylelib.corpora._catalogue import load_corpus
 from stylelib.corpora._domains import chosen
@@ -17,6 +16,7 @@ from stylelib.corpora._language import tell_language
 from stylelib.corpora._sentences import split_sentences
 from stylelib.corpora._sizes import MIN_AUTHORS
 from stylelib.corpora._table import distinct_documents, fingerprint, shuffled
+from stylelib.errors import StylelibError, unknown
 
 # Terreau et al. keep this many sentences of a book.
 _SENTENCES = 200

@@ -1,6 +1,6 @@
 """How much of a corpus Wang's experiments need, and how much they take."""
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 
 EPISODE_LENGTH = 16
 # One episode for the query and one for the target.

@@ -19,7 +19,8 @@ from zipfile import BadZipFile
 import numpy as np
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
+from stylelib.files import atomic, writing
 
 
 class StoredAuthors(Sequence[list[str]]):
@@ -37,7 +38,7 @@ class StoredAuthors(Sequence[list[str]]):
         """Store `authors`, holding one at a time."""
         content, index = hashlib.sha256(), array("q")
         # The spool has no name on disk, so a killed run leaves no half of a corpus behind.
-        with cache.writing(cache.folder()), tempfile.TemporaryFile(dir=cache.folder()) as spool:
+        with writing(cache.folder()), tempfile.TemporaryFile(dir=cache.folder()) as spool:
             for author in authors:
                 line = json.dumps(list(author), ensure_ascii=False).encode() + b"\n"
                 index.extend((spool.tell(), len(author)))
@@ -46,9 +47,9 @@ class StoredAuthors(Sequence[list[str]]):
             stored = cls.named(content.hexdigest()[:24])
             if not stored.exists():
                 spool.seek(0)
-                with cache.atomic(stored._path) as scratch, scratch.open("wb") as file:
+                with atomic(stored._path) as scratch, scratch.open("wb") as file:
                     copyfileobj(spool, file)
-                with cache.atomic(stored._path.with_suffix(".npz")) as scratch, scratch.open("wb") as file:
+                with atomic(stored._path.with_suffix(".npz")) as scratch, scratch.open("wb") as file:
                     np.savez(file, index=np.array(index, np.int64).reshape(-1, 2))
         return stored
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._domains import Domain, DomainSpec, load_domains
+from stylelib.errors import StylelibError
 
 
 def growing_sets(

@@ -18,6 +18,7 @@ from ._function import Function as Function
 from ._function import encoder_label as encoder_label
 from ._function import is_function as is_function
 from ._names import split_name as split_name
+from ._ties import ahead as ahead
 from ._uar import require_room as require_room
 from ._use import is_saved_model as is_saved_model
 from ._use import saved_model_command as saved_model_command

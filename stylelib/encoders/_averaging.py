@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
 from stylelib.encoders._episodes import as_episodes, as_matrix, unit
+from stylelib.errors import StylelibError
 
 
 def averaged(

@@ -11,19 +11,19 @@ from typing import Any
 import torch
 
 from stylelib import cache
-from stylelib._runtime.cores import map_batches
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import Checkpoint
-from stylelib._runtime.transformers import (
+from stylelib.devices import (
     arithmetic,
     autocast,
     device,
     equal_length_batches,
     load_model,
     load_tokenizer,
+    map_batches,
     opening,
 )
 from stylelib.encoders._episodes import as_matrix
+from stylelib.errors import StylelibError
+from stylelib.models import Checkpoint
 
 _REMEMBERED = 16
 _EPISODES = 8192

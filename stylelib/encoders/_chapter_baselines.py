@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.encoders._episodes import Encoder
 from stylelib.encoders._function import encoder_label
 from stylelib.encoders._loading import load_encoder
+from stylelib.errors import StylelibError
 
 Fit = Callable[[Iterable[Sequence[str]]], Encoder]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from stylelib import cache
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.encoders._doc2vec import checked_documents, doc2vec, doc2vec_version
 from stylelib.text import WORD_RULES, words
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from stylelib._runtime.errors import StylelibError, as_items, as_texts
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
+from stylelib.errors import StylelibError, as_items, as_texts
 
 _LONGEST = 10_000  # gensim ignores a document's tokens beyond this
 _TURN, _SAID = threading.Lock(), io.StringIO()

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from stylelib._runtime.errors import StylelibError, as_items, as_texts
+from stylelib.errors import StylelibError, as_items, as_texts
 
 
 class Encoder(Protocol):

@@ -15,12 +15,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.progress import progress
+from stylelib import cache, provenance
+from stylelib.cache import progress
 from stylelib.encoders._episodes import Encoder, as_episodes, unit
 from stylelib.encoders._names import split_name
+from stylelib.errors import StylelibError
 
 _BATCH = 256
 

@@ -3,11 +3,11 @@
 import os
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import locate
 from stylelib.encoders._episodes import Encoder
 from stylelib.encoders._function import Function, is_function
 from stylelib.encoders._names import split_name
+from stylelib.errors import StylelibError
+from stylelib.models import locate
 
 
 def load_encoder(name_or_dir: Any, *, trust_remote_code: bool = False) -> Encoder:

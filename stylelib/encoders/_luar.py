@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
-from stylelib._runtime.transformers import loading
+from stylelib.devices import loading
 from stylelib.encoders._uar import UAR, assemble
+from stylelib.errors import StylelibError
+from stylelib.models import Checkpoint, explained, read_json, require_whole
 
 _TOKENS = 32  # What LUAR read of each document in training.
 _HEAD_WIDTH = 64  # In every RoBERTa. The weights do not show it.

@@ -2,7 +2,7 @@
 
 import re
 
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib.errors import StylelibError, unknown
 
 _SETTINGS = ("pooling", "prompt")
 _POOLINGS = ("mean", "max", "cls", "lasttoken", "pooler")

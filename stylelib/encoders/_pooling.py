@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 
 
 def _place(model: Any) -> int | None:

@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib._runtime.cores import map_batches
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
-from stylelib._runtime.transformers import (
+from stylelib.devices import (
     arithmetic,
     device,
     equal_length_batches,
     loading,
+    map_batches,
     opening,
     positions,
     precision,
@@ -26,6 +24,8 @@ from stylelib._runtime.transformers import (
 from stylelib.encoders._averaging import as_rows, averaged
 from stylelib.encoders._episodes import Encoder
 from stylelib.encoders._pooling import own_pooling, set_pooling
+from stylelib.errors import StylelibError
+from stylelib.models import Checkpoint, explained, read_json, require_whole
 
 # What a model's own settings may not turn off.
 _GUARDS = {"weights_only": True, "ignore_mismatched_sizes": False}

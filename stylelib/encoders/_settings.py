@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
-from stylelib._runtime.paths import shortened
+from stylelib.files import shortened
 from stylelib.text import Window
 
 if TYPE_CHECKING:

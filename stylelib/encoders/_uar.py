@@ -11,10 +11,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import Checkpoint
-from stylelib._runtime.transformers import (
+from stylelib.devices import (
     device,
     load_tokenizer,
     loading,
@@ -24,6 +21,9 @@ from stylelib._runtime.transformers import (
 )
 from stylelib.encoders._backbone import Backbone
 from stylelib.encoders._episodes import Encoder, as_episodes, unit
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
+from stylelib.models import Checkpoint
 
 FORMAT_VERSION = 1
 RECORD = "uar.json"
@@ -68,7 +68,7 @@ class UAR(Encoder):
             "tokens": self._backbone.tokens,
             "training": self.training,
         }
-        with cache.atomic(folder) as scratch:
+        with atomic(folder) as scratch:
             model.config.save_pretrained(scratch)
             self._backbone.tokenizer.save_pretrained(scratch)
             save_file(

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.download import from_archive
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import explained
+from stylelib import cache, provenance
+from stylelib.downloads import from_archive
 from stylelib.encoders._averaging import as_rows, averaged
 from stylelib.encoders._episodes import Encoder
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
+from stylelib.models import explained
 
 GRAPH = "saved_model.pb"
 _BATCH = 64
@@ -89,7 +89,7 @@ def _download(handle: str, folder: Path) -> None:
     url = f"{handle}{'&' if '?' in handle else '?'}tf-hub-format=compressed"
     remedy = "give another handle or the folder of a copy"
     try:
-        with cache.atomic(folder) as scratch:
+        with atomic(folder) as scratch:
             from_archive(url, handle, lambda archive: _unpack(archive, scratch), remedy)
             if not (scratch / GRAPH).is_file():
                 raise FileNotFoundError(f"it has no {GRAPH}")

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
+from stylelib import cache, provenance
 from stylelib.corpora import as_name, read_table
 from stylelib.encoders._vector_tables import is_top, table_entries
+from stylelib.errors import StylelibError
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".feather", ".arrow", ".json", ".jsonl", ".npz")
 

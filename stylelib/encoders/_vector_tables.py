@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import candidates
+from stylelib.errors import StylelibError
 
 Columns: TypeAlias = dict[str, list[Any]]
 

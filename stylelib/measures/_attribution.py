@@ -9,9 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.progress import progress
-from stylelib._runtime.ties import ahead
+from stylelib.cache import progress
+from stylelib.encoders import ahead
+from stylelib.errors import StylelibError
 from stylelib.measures._probe_inputs import as_labels, as_matrix, by_label, check_rows
 
 _FOLDS = 5

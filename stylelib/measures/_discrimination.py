@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special, stats
 from sklearn.metrics import roc_curve
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.measures._intervals import Estimate
 from stylelib.measures._probe_inputs import as_labels, by_label, check_rows, detached
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib.errors import StylelibError, unknown
 from stylelib.measures._intervals import interval
 
 

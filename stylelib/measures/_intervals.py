@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.wording import number
 from stylelib.corpora import LEAST_ITEMS
+from stylelib.errors import StylelibError, number, unknown
 
 REPLICATES = 2000
 _WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import POSITION, StylelibError
+from stylelib.errors import POSITION, StylelibError
 
 Split = tuple[np.ndarray, np.ndarray]
 

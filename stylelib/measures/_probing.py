@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.measures._intervals import _as_list, bootstrap_mean
 from stylelib.measures._probe_inputs import as_matrix, by_label, check_rows, splits
 from stylelib.measures._svr import svr_predictions

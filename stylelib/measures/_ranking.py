@@ -9,10 +9,9 @@ import torch
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from stylelib._runtime.cores import map_batches
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.matmul import dot_products
-from stylelib._runtime.ties import ahead
+from stylelib.devices import dot_products, map_batches
+from stylelib.encoders import ahead
+from stylelib.errors import StylelibError
 from stylelib.measures._probe_inputs import by_label, detached
 
 # Scores held at once: few enough to be counted while still in the processor's cache.

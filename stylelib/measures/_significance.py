@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, stats
 from statsmodels.stats.multitest import multipletests
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.measures._intervals import Estimate
 from stylelib.measures._probe_inputs import as_numbers, by_label, check_rows
 

@@ -11,19 +11,19 @@ import torch
 from rapidfuzz.distance import Levenshtein
 
 from stylelib import cache
-from stylelib._runtime.cores import map_batches
-from stylelib._runtime.errors import StylelibError, as_texts
-from stylelib._runtime.model_files import locate
-from stylelib._runtime.transformers import (
+from stylelib.devices import (
     arithmetic,
     autocast,
     device,
     equal_length_batches,
     load_model,
     load_tokenizer,
+    map_batches,
     opening,
 )
+from stylelib.errors import StylelibError, as_texts
 from stylelib.measures._probe_inputs import by_label
+from stylelib.models import locate
 
 # Zhang et al.'s choice of layer for each model, and their mean F1 of unrelated English sentences there.
 _CALIBRATION = {

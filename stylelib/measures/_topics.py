@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import SVC
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, as_texts
+from stylelib.errors import StylelibError, as_texts
 from stylelib.measures._attribution import label_ranks
 from stylelib.measures._probe_inputs import as_labels, as_matrix, by_label, check_rows, splits
 

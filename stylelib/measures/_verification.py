@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.ties import ahead
+from stylelib.encoders import ahead
+from stylelib.errors import StylelibError
 from stylelib.measures._discrimination import _resamples, equal_error_rates
 from stylelib.measures._probe_inputs import as_labels, as_matrix, as_numbers, by_label, check_rows
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from IPython.display import display
 
-from stylelib._runtime.wording import listed as listed
+from stylelib.errors import listed as listed
 from stylelib.report._downloads import data_address, links, whole_intervals
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from stylelib._runtime.wording import number
 from stylelib.claims import CLAIMS, Claim
+from stylelib.errors import number
 from stylelib.report._style import GREY, WIDTH, style
 
 _OURS: dict[str, Any] = {"color": "#0072B2", "marker": "o", "markersize": 4.5}

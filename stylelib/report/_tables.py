@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.wording import number
+from stylelib.errors import number
 from stylelib.measures import Estimate
 from stylelib.report._display import escape, show_html, unbroken
 from stylelib.report._downloads import as_csv, as_latex, links

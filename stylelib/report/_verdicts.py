@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.wording import number
 from stylelib.claims import CLAIMS, Claim
+from stylelib.errors import number
 from stylelib.report._tables import show_table
 
 _MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}

@@ -34,9 +34,5 @@ from ._execution import run_notebooks as run_notebooks
 from ._measurements import Measurements as Measurements
 from ._parameters import check_parameter as check_parameter
 from ._recompute import recompute as recompute
-from ._record import circumstances as circumstances
-from ._record import describe as describe
-from ._record import recorded as recorded
-from ._replacing import require_ours as require_ours
 from ._sweeps import list_runs as list_runs
 from ._train import train as train

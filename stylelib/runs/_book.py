@@ -7,9 +7,9 @@ import yaml
 from jupyter_client import KernelManager
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.paths import DATA, project
-from stylelib.runs import _machine, _parameters, _profiles
+from stylelib.errors import StylelibError
+from stylelib.files import DATA, project
+from stylelib.runs import _parameters, _profiles
 from stylelib.runs._execution import execute, executed_path, run_notebooks
 from stylelib.runs._kernels import in_shared_kernels
 from stylelib.runs._rendering import render
@@ -42,7 +42,7 @@ def build_book(profile: str, published: bool = False) -> Path:
 def _show_published(source: Path, copy: Path, kernel: KernelManager) -> None:
     """Execute a chapter on its published tables, unless its last copy was made from all the same things."""
     read = [*Path(cache.__file__).parent.rglob("*.py"), *DATA.glob("*.yml"), *DATA.glob("results/study/*/*")]
-    key = cache.digest(source, sorted(read), _profiles.load_profile("study"), _machine.libraries())
+    key = cache.digest(source, sorted(read), _profiles.load_profile("study").libraries())
     stamp = copy.with_suffix(".key")
     if not (copy.exists() and stamp.exists() and stamp.read_text() == key):
         stamp.unlink(missing_ok=True)

@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.model_files import on_disk, require_whole
 from stylelib.corpora import absent_luar_part, corpus_names, fetch_command
 from stylelib.encoders import (
     is_function,
@@ -18,6 +16,8 @@ from stylelib.encoders import (
     saved_model_command,
     split_name,
 )
+from stylelib.errors import StylelibError, unknown
+from stylelib.models import on_disk, require_whole
 from stylelib.runs._origins import origin
 from stylelib.text import (
     DISTILLED,

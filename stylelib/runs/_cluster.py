@@ -11,11 +11,9 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any, TypeVar
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.progress import progress
-from stylelib.runs import _machine
+from stylelib import cache, provenance
+from stylelib.cache import progress
+from stylelib.errors import StylelibError
 
 T = TypeVar("T")
 
@@ -49,7 +47,7 @@ def spread(function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], schedule
             name=str(path.relative_to(cache.folder())),
             checksum=checksum,
             directory=str(Path.cwd()),
-            libraries=_machine.libraries(),
+            libraries=provenance.libraries(),
             pure=False,
         )
         return _gather(client, futures, scheduler)
@@ -93,8 +91,8 @@ def _gather(client: Any, futures: list[Any], scheduler: str) -> list[Any]:
         for future in progress(as_completed(futures, loop=client.loop), "Cluster", total=len(futures)):
             results[future.key], models, hardware = future.result()
             provenance.models.update(models)
-            if hardware not in _machine.workers:
-                _machine.workers.append(hardware)
+            if hardware not in provenance.workers:
+                provenance.workers.append(hardware)
     except KilledWorker:
         raise StylelibError(
             "Every worker that took one of the jobs died, perhaps for lack of memory: give the workers more, "
@@ -110,7 +108,7 @@ def _gather(client: Any, futures: list[Any], scheduler: str) -> list[Any]:
 
 def _work(position: int, *, name: str, checksum: str, directory: str, libraries: dict[str, str]) -> Any:
     """One job on a worker: its result, and the models and hardware that the run's record must name."""
-    for library, version in _machine.libraries().items():
+    for library, version in provenance.libraries().items():
         if version != libraries.get(library):
             raise StylelibError(
                 f"A worker has {library} {version} where the notebook has {libraries.get(library)}: start "
@@ -121,7 +119,7 @@ def _work(position: int, *, name: str, checksum: str, directory: str, libraries:
     with _TURN, chdir(directory):
         function, jobs = _read(cache.folder() / name, checksum)
         provenance.models.clear()
-        return function(*jobs[position]), dict(provenance.models), _machine.hardware()
+        return function(*jobs[position]), dict(provenance.models).hardware()
 
 
 def _read(path: Path, checksum: str) -> Any:

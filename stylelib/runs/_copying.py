@@ -5,9 +5,8 @@ import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
-from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.paths import EDITABLE, ROOT
+from stylelib.errors import StylelibError
+from stylelib.files import EDITABLE, ROOT, atomic
 
 
 def lay_out(folder: Path) -> None:
@@ -19,7 +18,7 @@ def lay_out(folder: Path) -> None:
         # All or none, since half a copy would be in the way of the next attempt.
         with ExitStack() as whole:
             for name in EDITABLE:
-                _copy(ROOT / name, whole.enter_context(cache.atomic(folder / name)))
+                _copy(ROOT / name, whole.enter_context(atomic(folder / name)))
     except OSError as error:
         raise StylelibError(f"Cannot write to {folder} ({error.strerror}): name another folder.") from None
 

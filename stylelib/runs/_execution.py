@@ -18,12 +18,10 @@ from jupyter_client import KernelManager
 from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
-from stylelib import cache
-from stylelib._runtime.errors import RunFailed, StylelibError, unknown
-from stylelib._runtime.paths import home
+from stylelib.errors import RunFailed, StylelibError, unknown
+from stylelib.files import atomic, home, require_ours, writing
 from stylelib.runs import _parameters, _profiles
 from stylelib.runs._check import check, require_paths
-from stylelib.runs._replacing import require_ours
 from stylelib.runs._staleness import request
 from stylelib.runs._status import Status, tell
 
@@ -153,7 +151,7 @@ def execute(
     # papermill warns of parameters that its line-based reader missed. Ours have been checked.
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with (
-        cache.writing(Path(tempfile.gettempdir())),
+        writing(Path(tempfile.gettempdir())),
         tempfile.TemporaryDirectory() as folder,
         closing(Status(source.stem)) as status,
     ):
@@ -179,7 +177,7 @@ def execute(
 
 
 def _place(notebook: Path, destination: Path) -> None:
-    with cache.atomic(destination) as scratch:
+    with atomic(destination) as scratch:
         scratch.write_bytes(notebook.read_bytes())
 
 

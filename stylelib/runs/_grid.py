@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.runs._cluster import spread
 
 

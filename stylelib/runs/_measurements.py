@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.paths import DATA, home
-from stylelib.runs._replacing import replacing
+from stylelib.errors import StylelibError
+from stylelib.files import DATA, home, replacing
 
 FORMAT_VERSION = 1
 _RECORD = "record.json"

@@ -10,9 +10,9 @@ from typing import Any
 
 from IPython import get_ipython
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
+from stylelib.provenance import recorded
 from stylelib.runs._parameters import ANALYSIS
-from stylelib.runs._record import recorded
 
 
 class Measuring:

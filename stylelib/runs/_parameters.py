@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.paths import project
+from stylelib.errors import StylelibError, unknown
+from stylelib.files import project
 from stylelib.runs import _types
 from stylelib.runs._yaml import load_yaml
 
@@ -22,7 +22,6 @@ HOW_TO_RUN = ("scheduler", "processes", "chunk_documents", "run_name")
 ANALYSIS = {"recall_at"}
 # Under this name, a command that wants the tables for itself passes the folder to store them in.
 FOLDER = "_folder"
-INJECTED = "# Parameters\n"  # How the cell starts that papermill adds.
 
 
 class Parameter(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.paths import project
+from stylelib.errors import StylelibError, unknown
+from stylelib.files import project
 from stylelib.runs import _parameters
 from stylelib.runs._yaml import load_yaml
 

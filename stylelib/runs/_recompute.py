@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib.errors import StylelibError, unknown
 from stylelib.runs._execution import execute, executed_path, prepare
 from stylelib.runs._measurements import load_measurements, load_published, published_folder
 from stylelib.runs._parameters import design

@@ -12,12 +12,10 @@ from pathlib import Path
 import nbformat
 import yaml
 
-from stylelib import cache
-from stylelib._runtime.errors import RunFailed
-from stylelib._runtime.paths import home, project
+from stylelib.errors import RunFailed
+from stylelib.files import check_disk, home, project, replace_site, writing
 from stylelib.report import STYLE_SHEET, Numbering
 from stylelib.runs._reference import reference
-from stylelib.runs._replacing import replace_site
 
 _JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 _IMPORT = re.compile(r"^from (stylelib[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -29,7 +27,7 @@ def render(copies: Mapping[str, Path]) -> Path:
     site.parent.mkdir(parents=True, exist_ok=True)
     # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.
     with (
-        cache.writing(site.parent),
+        writing(site.parent),
         tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder,
     ):
         source, built = Path(folder), Path(folder, "_build", "html")
@@ -37,7 +35,7 @@ def render(copies: Mapping[str, Path]) -> Path:
         command = [*_JUPYTER_BOOK, "build", folder, "--warningiserror", "--keep-going", "--quiet"]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
-            cache.check_disk(done.stderr, site.parent)
+            check_disk(done.stderr, site.parent)
             report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
             raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
         # A reader who downloads a chapter wants the notebook as it runs, and not as it was folded.

@@ -9,13 +9,12 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
-from stylelib.report import say
+from stylelib import cache, provenance
+from stylelib.errors import StylelibError
+from stylelib.provenance import circumstances, recorded
+from stylelib.report import say, show_record
 from stylelib.runs._measurements import Measurements, load_published, published_folder, results_folder, store
 from stylelib.runs._parameters import design
-from stylelib.runs._record import circumstances, describe, recorded
 
 
 class Run(Mapping[str, pd.DataFrame]):
@@ -88,7 +87,7 @@ class Run(Mapping[str, pd.DataFrame]):
     def finish(self) -> None:
         """Store the measurements with their record, and show what made them."""
         if self._published:
-            describe(self._published.record, published_folder(self._notebook))
+            show_record(self._published.record, published_folder(self._notebook))
             return
         # Other parameters get a folder of their own, so a batch of runs overwrites nothing.
         mark = f"-{cache.digest(design(self._recorded))[:8]}" if self._changed else ""
@@ -97,7 +96,7 @@ class Run(Mapping[str, pd.DataFrame]):
         record = {"notebook": self._notebook, "parameters": self._recorded, "changed": self._changed}
         record |= circumstances(self._cells) | {"seconds": round(time.monotonic() - self._started, 1)}
         store(Path(self._folder or folder), record, self._tables)
-        describe(record, None if self._folder else folder)
+        show_record(record, None if self._folder else folder)
         # From this the book learns which run the executed copy shows, and when that is out of date.
         note = {"results": name, "code": record["code"], "files": provenance.files(since=self._clock)}
         display({"text/html": "", "text/plain": ""}, metadata={"stylelib": note}, raw=True)

@@ -7,8 +7,7 @@ from typing import Any
 
 import yaml
 
-from stylelib import cache
-from stylelib._runtime import provenance
+from stylelib import cache, provenance
 from stylelib.runs import _parameters, _profiles
 from stylelib.runs._measurements import results_folder, stored_record
 from stylelib.runs._status import tell

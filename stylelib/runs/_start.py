@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from IPython import get_ipython
 
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib import provenance
+from stylelib.errors import StylelibError, unknown
+from stylelib.provenance import recorded
 from stylelib.report import listed, say
-from stylelib.runs import _cluster, _machine, _parameters, _profiles
+from stylelib.runs import _cluster, _parameters, _profiles
 from stylelib.runs._measurements import Measurements, load_measurements, load_published, results_folder
 from stylelib.runs._measuring import Measuring
-from stylelib.runs._record import recorded
 from stylelib.runs._run import Run
 
 
@@ -25,7 +25,7 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
 
     provenance.corpora.clear()
     provenance.models.clear()
-    _machine.workers.clear()
+    provenance.workers.clear()
     published = None
     if "published" in declared and namespace["published"]:
         published = _show_published(notebook, namespace, declared, given, in_cell="published" not in given)
@@ -64,7 +64,7 @@ def _parameter_cells(history: list[str]) -> tuple[dict[str, _parameters.Paramete
         names = _parameters.assignments(source)
         if "profile" in names and names["profile"].annotation is str:
             return names, injected
-        if source.startswith(_parameters.INJECTED):
+        if source.startswith(provenance.INJECTED):
             injected |= names.keys()
     raise StylelibError("No cell that sets `profile: str` has been run: run the parameters cell first.")
 

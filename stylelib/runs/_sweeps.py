@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from stylelib._runtime.errors import StylelibError, as_texts, unknown
+from stylelib.errors import StylelibError, as_texts, unknown
 from stylelib.runs._measurements import (
     Measurements,
     load_measurements,

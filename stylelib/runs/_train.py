@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import EPISODE_LENGTH, TRAINING_DOCUMENTS, Authors, both_ends, check_limit
 from stylelib.encoders import UAR, CharacterNgrams, UARSettings, require_room
+from stylelib.errors import StylelibError
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, search
 from stylelib.runs._parameters import Parameter
 from stylelib.runs._profiles import settle

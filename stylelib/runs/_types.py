@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, Field, with_config
 from typing_extensions import TypedDict
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import AuthorsSpec, DomainSpec
 from stylelib.encoders import labelled_baselines
+from stylelib.errors import StylelibError
 from stylelib.text import PERTLE, TERTLE, labelled_schemas
 
 _Item = TypeVar("_Item")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora import foreign_language
+from stylelib.errors import StylelibError
 from stylelib.text._masking import choose, mask
 from stylelib.text._tagging import reads_english, tagger_language
 from stylelib.text._window import Window

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.model_files import Checkpoint, locate, read_json
+from stylelib import cache, provenance
 from stylelib.corpora import reference_pairs
+from stylelib.models import Checkpoint, locate, read_json
 
 DISTILLED = "flan-t5-small-distilled-from-strap"
 DISTILLED_BASE = "google/flan-t5-small"

@@ -11,10 +11,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import Checkpoint
-from stylelib._runtime.progress import progress
-from stylelib._runtime.transformers import arithmetic, autocast, device, load_model, load_tokenizer
+from stylelib.cache import progress
+from stylelib.devices import arithmetic, autocast, device, load_model, load_tokenizer
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
+from stylelib.models import Checkpoint
 
 RATE = 5e-4
 BATCH_TOKENS = 1280
@@ -58,7 +59,7 @@ def _train(base: Checkpoint, pairs: list[list[str]], folder: Path) -> None:
         if time.monotonic() >= due:
             _save(saved, weights, optimiser, log)
             due = time.monotonic() + SAVE_SECONDS
-    with cache.atomic(folder) as scratch:
+    with atomic(folder) as scratch:
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
         steps = [{"loss": loss, "core-seconds": seconds} for loss, seconds in log]
@@ -93,7 +94,7 @@ def _save(path: Path, weights: dict[str, torch.Tensor], optimiser: Any, log: lis
     tensors = weights | {"log": torch.tensor(log, dtype=torch.float64)}
     for name, value in weights.items():
         tensors |= {f"{name}/{part}": moment for part, moment in optimiser.state[value].items()}
-    with cache.atomic(path) as scratch:
+    with atomic(path) as scratch:
         save_file({name: value.detach().cpu() for name, value in tensors.items()}, scratch)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 from threadpoolctl import threadpool_limits
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.text._spacy import DEFAULT_TAGGER, load_pipeline
 from stylelib.text._typography import A_FACE, AN_ADDRESS
 from stylelib.text._words import WORD

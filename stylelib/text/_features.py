@@ -13,8 +13,8 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 
 from stylelib import cache
-from stylelib._runtime.errors import POSITION, StylelibError, as_texts
 from stylelib.corpora import HAN, SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
+from stylelib.errors import POSITION, StylelibError, as_texts
 from stylelib.text._feature_counts import INDEXES, MARKS, OVERALL_RATE, STRUCTURAL, counted_features, rates
 from stylelib.text._feature_tags import ENTITIES, PUNCTUATION_TAGS, TAGS, tag_counts
 from stylelib.text._function_words import FUNCTION_WORDS

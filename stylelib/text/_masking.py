@@ -7,8 +7,8 @@ from numbers import Real
 
 import regex
 
-from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.corpora import foreign_language
+from stylelib.errors import StylelibError, as_texts
 from stylelib.text._schemas import NOUNS, PERTLE, TERTLE, AnySchema, as_schema, labelled_schemas, picked
 from stylelib.text._spacy import DEFAULT_TAGGER
 from stylelib.text._tagging import Tag, reads_english, tag

@@ -4,7 +4,7 @@ import importlib.util
 from pathlib import Path
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.text import _spacy, _stanza
 
 

@@ -4,10 +4,10 @@ import csv
 import os
 from pathlib import Path
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
+from stylelib import cache, provenance
 from stylelib.corpora import read_table
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 _COLUMNS = {"text", "paraphrase"}
@@ -25,7 +25,7 @@ def look_up(sentences: list[str], name: str) -> list[str]:
     provenance.models[name] = cache.digest(Path(name).expanduser())
     if missing := [text for text in dict.fromkeys(map(str.strip, sentences)) if text not in known]:
         wanted = cache.folder() / "wanted-paraphrases" / f"{cache.digest(missing)[:12]}.csv"
-        with cache.atomic(wanted) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        with atomic(wanted) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("text", "paraphrase"), *((text, "") for text in missing)])
         raise StylelibError(
             f"{name} has no paraphrase of {len(missing)} of the sentences, {missing[0][:60]!r} among them: "

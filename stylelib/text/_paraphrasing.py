@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import torch
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, as_texts
-from stylelib._runtime.model_files import Checkpoint, locate
-from stylelib._runtime.transformers import (
+from stylelib.devices import (
     arithmetic,
     cache_argument,
     device,
@@ -22,6 +20,8 @@ from stylelib._runtime.transformers import (
     opening,
     precision,
 )
+from stylelib.errors import StylelibError, as_texts
+from stylelib.models import Checkpoint, locate
 from stylelib.text import _paraphrase_files, _prompting, _strap
 from stylelib.text._distilled import COPY_PENALTY, DISTILLED, distilled
 from stylelib.text._prompting import MAX_TOKENS

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from stylelib._runtime.transformers import device, equal_length_batches, opening, quiet
+from stylelib.devices import device, equal_length_batches, opening, quiet
 
 MAX_TOKENS = 128
 

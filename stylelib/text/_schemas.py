@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from stylelib._runtime.errors import StylelibError, unknown
+from stylelib.errors import StylelibError, unknown
 from stylelib.text._tagging import UPOS, Tag
 from stylelib.text._typography import plain
 

@@ -11,9 +11,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from stylelib import cache
-from stylelib._runtime import conda, provenance
-from stylelib._runtime.errors import StylelibError
+from stylelib import cache, downloads, provenance
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
 
 DEFAULT_TAGGER = "en_core_web_sm"
 PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+){2,3}")
@@ -76,14 +76,14 @@ def pipeline_folder(name: str) -> Path:
 
 
 def _download(name: str, package: Path, failure: str) -> None:
-    with cache.atomic(package) as scratch:
+    with atomic(package) as scratch:
         target = scratch / "download"
         command = [sys.executable, "-m", "spacy", "download", name, "--no-deps", "--target", str(target)]
         if subprocess.run(command, stdout=2, stderr=subprocess.DEVNULL).returncode == 0:
             shutil.copytree(target / name, scratch, dirs_exist_ok=True)
             shutil.rmtree(target)
         else:
-            with conda.unpacked(f"spacy-model-{name}", failure) as prefix:
+            with downloads.unpacked(f"spacy-model-{name}", failure) as prefix:
                 # Where a package lands in a prefix without Python depends on the tool.
                 config = next(prefix.rglob(f"{name}/*/config.cfg"))
                 shutil.copytree(config.parents[1], scratch, dirs_exist_ok=True)

@@ -9,10 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import explained
+from stylelib import cache, provenance
+from stylelib.errors import StylelibError
+from stylelib.models import explained
 
 # Stanza adds the step that splits multi-word tokens where the language has one.
 PROCESSORS = "tokenize,pos"
@@ -92,7 +91,7 @@ def _pipeline(tagger: str, _version: str) -> Any:
     import torch
     from stanza.models.pos import model as pos_model
 
-    from stylelib._runtime.transformers import require_weights
+    from stylelib.devices import require_weights
 
     with _loading(tagger):
         # Stanza would unpickle word vectors that this refuses, so every file must pass here first.

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from stylelib._runtime.transformers import cache_argument, device, opening
+from stylelib.devices import cache_argument, device, opening
 
 _SOURCE_TOKENS = 50
 # A paraphrase may be this many tokens longer than its source, as in the authors' scripts.

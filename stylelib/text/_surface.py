@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-from stylelib._runtime.errors import as_texts, unknown
+from stylelib.errors import as_texts, unknown
 from stylelib.text._typography import EMOJI
 
 # A run of marks, with the space on either side. Of the symbols, only a keyboard's count as marks.

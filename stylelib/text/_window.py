@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, as_items, as_texts
-from stylelib._runtime.model_files import locate
 from stylelib.corpora import SENTENCE_RULES, StoredAuthors, sentence_spans
+from stylelib.errors import StylelibError, as_items, as_texts
+from stylelib.models import locate
 
 # A "sentence" may run on for pages. This many characters past the window give a tagger its context.
 _OVERHANG = 300
@@ -51,7 +51,7 @@ class Window:
         """The backbone's own mask token."""
 
         def read(_: list[str]) -> list[str]:
-            from stylelib._runtime.transformers import load_tokenizer
+            from stylelib.devices import load_tokenizer
 
             return [load_tokenizer(self._checkpoint).mask_token or ""]
 
@@ -105,7 +105,7 @@ class Window:
         return [self._known[text] for text in texts]
 
     def _find(self, texts: list[str]) -> list[list[int]]:
-        from stylelib._runtime.transformers import load_tokenizer, opening
+        from stylelib.devices import load_tokenizer, opening
 
         if not (tokenizer := load_tokenizer(self._checkpoint)).is_fast:
             raise StylelibError(

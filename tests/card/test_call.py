@@ -15,9 +15,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import stylelib
 from stylelib import StylelibError
-from stylelib._runtime.paths import ROOT
 from stylelib.card._options import Options
 from stylelib.corpora import load_corpus
+from stylelib.files import ROOT
 from stylelib.runs._parameters import declared
 
 pytestmark = pytest.mark.slow

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from stylelib import StylelibError, load_encoder
-from stylelib._runtime.model_files import locate
 from stylelib.card import load_audited
 from stylelib.encoders import train_uar
+from stylelib.models import locate
 
 TEXTS = ["aab", "b", "", "abbbb"]
 

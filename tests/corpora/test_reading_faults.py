@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 import zstandard
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import collecting, read_corpus
+from stylelib.errors import StylelibError
 
 GOOD = b'{"author": "a", "text": "caf\xc3\xa9 \xc3\xa9"}\n'
 

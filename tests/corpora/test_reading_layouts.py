@@ -6,8 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import read_corpus
+from stylelib.errors import StylelibError
 
 PARAGRAPHS = [f"Paragraph {n} of a long work goes on for a while,\nand then it stops." for n in range(40)]
 NOVEL = "\n\n".join(PARAGRAPHS) + "\n"

@@ -16,8 +16,8 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import read_corpus
+from stylelib.errors import StylelibError
 
 ROWS = [
     ["007", '  Two  spaces, "quotes"; CAPS ', "2024-01-13"],

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylelib import StylelibError
-from stylelib._runtime import conda
+from stylelib import StylelibError, downloads
 from stylelib.corpora import load_corpus, split_sentences
 from stylelib.corpora._nltk_data import nltk_folder
 from stylelib.corpora._starter import detokenise
@@ -66,6 +65,6 @@ def test_nltks_own_reason_for_not_downloading_is_passed_on(no_corpora, monkeypat
         raise PermissionError("Opt in via NLTK_ALLOW_PROXIED_URLOPEN=1.")
 
     monkeypatch.setattr(nltk.downloader.Downloader, "_update_index", refuse)
-    monkeypatch.setattr(conda.shutil, "which", lambda _: None)
+    monkeypatch.setattr(downloads.shutil, "which", lambda _: None)
     with pytest.raises(StylelibError, match=r"NLTK_ALLOW_PROXIED_URLOPEN=1.*or set NLTK_DATA"):
         nltk_folder("brown")

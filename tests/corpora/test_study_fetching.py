@@ -14,10 +14,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
-from stylelib._runtime import download
-from stylelib._runtime.errors import StylelibError
+from stylelib import downloads
 from stylelib.corpora._study import fetch, listing, load, names, sources, store
 from stylelib.corpora._study.__main__ import record
+from stylelib.errors import StylelibError
 
 COMMIT = "0123456789" * 4
 FILES = {"formal.txt": b"Good morning.\nI remain, yours.\n", "négligé.txt": "hey  there 😀\n".encode()}
@@ -93,7 +93,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "SOURCES", tmp_path / "sources.yml")
     monkeypatch.setattr(store, "RECORDS", tmp_path / "records.yml")
     monkeypatch.setattr(sources, "ARCHIVE", f"http://127.0.0.1:{http.server_port}/{{name}}/{{commit}}")
-    monkeypatch.setattr(download, "WAITS", (0, 0))
+    monkeypatch.setattr(downloads, "WAITS", (0, 0))
     threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
     yield http
     http.shutdown()

@@ -10,8 +10,8 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from stylelib import StylelibError, bertscore, load_encoder
-from stylelib._runtime.model_files import _needed
 from stylelib.encoders import train_uar
+from stylelib.models import _needed
 from stylelib.text import Window
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("float32")]

@@ -8,7 +8,6 @@ import tiny_models
 import torch
 
 from stylelib import StylelibError, load_encoder, ranks
-from stylelib._runtime.model_files import locate
 from stylelib.encoders import UARSettings, train_uar
 from stylelib.encoders._backbone import Backbone
 from stylelib.encoders._training import launching
@@ -18,6 +17,7 @@ from stylelib.encoders._training.head import RandomHead
 from stylelib.encoders._training.recipes import Settings, schedule
 from stylelib.encoders._training.resuming import Checkpoints
 from stylelib.encoders._training.sampling import deals, dealt_batches
+from stylelib.models import locate
 
 pytestmark = pytest.mark.usefixtures("float32")
 

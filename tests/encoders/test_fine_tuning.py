@@ -16,8 +16,7 @@ from accelerate import Accelerator
 from safetensors import safe_open
 
 from stylelib import StylelibError, ranks
-from stylelib._runtime.model_files import locate
-from stylelib._runtime.transformers import load_model
+from stylelib.devices import load_model
 from stylelib.encoders import train_uar
 from stylelib.encoders._backbone import Backbone
 from stylelib.encoders._training import fine_tuning, launching
@@ -26,6 +25,7 @@ from stylelib.encoders._training.head import RandomHead
 from stylelib.encoders._training.network import Network
 from stylelib.encoders._training.recipes import Settings, contrastive_loss
 from stylelib.encoders._training.resuming import Checkpoints
+from stylelib.models import locate
 
 pytestmark = pytest.mark.usefixtures("float32")
 

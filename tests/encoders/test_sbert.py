@@ -3,8 +3,8 @@ import pytest
 from sentence_transformers import SentenceTransformer
 
 from stylelib import load_encoder
-from stylelib._runtime.model_files import locate
 from stylelib.encoders import CharacterNgrams
+from stylelib.models import locate
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

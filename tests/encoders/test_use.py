@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stylelib import StylelibError, load_encoder
-from stylelib._runtime import download
+from stylelib import StylelibError, downloads, load_encoder
 from stylelib.encoders import _use
 
 WORDS = ["figs", "boat", "map"]
@@ -59,7 +58,7 @@ def test_a_folder(saved):
 
 
 def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, monkeypatch):
-    monkeypatch.setattr(download, "WAITS", (0,))
+    monkeypatch.setattr(downloads, "WAITS", (0,))
     monkeypatch.delattr(tarfile.TarFile, "extractall")  # It has no filter before Python 3.11.4.
     folder, address = served
     (tmp_path / "model").mkdir()

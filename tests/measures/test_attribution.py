@@ -9,7 +9,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.measures._attribution import assign_folds, attribute
 
 

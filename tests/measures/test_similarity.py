@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from stylelib import StylelibError, bertscore
-from stylelib._runtime.model_files import locate
 from stylelib.measures import edit_distance
 from stylelib.measures._similarity import _CALIBRATION
+from stylelib.models import locate
 
 CANDIDATES = ["A cat sat on the mat.", " it rains 🙂 ", "No", "The committee put off its vote until March."]
 REFERENCES = ["On the mat sat a cat!", "Rain is falling.", "Stocks fell.", "The vote was postponed."]

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
 from stylelib.measures import _topics
 from stylelib.measures._topics import lda_topics, predict_topics, without_topic
 

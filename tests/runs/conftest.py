@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from stylelib._runtime.paths import ROOT
+from stylelib.files import ROOT
 
 
 @pytest.fixture(scope="session")

@@ -11,8 +11,8 @@ import dask
 import distributed  # noqa: F401 (its default settings must be in place before one is changed)
 import pytest
 
-from stylelib import StylelibError, cache
-from stylelib.runs import _machine, spread, start_run
+from stylelib import StylelibError, cache, provenance
+from stylelib.runs import spread, start_run
 
 
 def test_without_a_scheduler_jobs_run_here_and_need_no_dask(monkeypatch):
@@ -87,7 +87,7 @@ def test_workers_need_the_notebooks_cache_folder(cluster, tmp_path, monkeypatch)
 
 @pytest.mark.slow
 def test_workers_need_the_notebooks_libraries(cluster, monkeypatch):
-    ours = _machine.libraries() | {"torch": "0.1"}
-    monkeypatch.setattr(_machine, "libraries", lambda: ours)
+    ours = provenance.libraries() | {"torch": "0.1"}
+    monkeypatch.setattr("libraries", lambda: ours)
     with pytest.raises(StylelibError, match=r"where the notebook has 0\.1: start the workers from"):
         spread(abs, [(1,)], cluster.address)

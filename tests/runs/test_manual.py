@@ -10,9 +10,9 @@ import nbformat
 import pytest
 import zstandard
 
-from stylelib._runtime.paths import ROOT
 from stylelib.cli import _parser, main
 from stylelib.corpora import load_corpus
+from stylelib.files import ROOT
 from stylelib.runs._execution import _plan
 from stylelib.runs._profiles import load_profile
 

@@ -10,9 +10,9 @@ import nbformat
 import papermill
 import pytest
 from kernel import code_cells
-
 from stylelib._released import ALIASES
-from stylelib._runtime.paths import ROOT
+
+from stylelib.files import ROOT
 from stylelib.runs import _parameters, _train
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from stylelib import StylelibError
-from stylelib._runtime.paths import ROOT
 from stylelib.cli import main
+from stylelib.files import ROOT
 from stylelib.runs import load_measurements, start_run
 from stylelib.runs._execution import _plan
 from stylelib.runs._parameters import EXPERIMENTS

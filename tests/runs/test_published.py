@@ -12,8 +12,8 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from stylelib._runtime.paths import ROOT
 from stylelib.claims import answer_findings, verdict_findings, verdicts
+from stylelib.files import ROOT
 from stylelib.runs import _parameters, load_published
 from stylelib.runs._parameters import EXPERIMENTS, HOW_TO_RUN
 from stylelib.runs._profiles import load_profile

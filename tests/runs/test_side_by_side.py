@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from stylelib._runtime import progress
+from stylelib import cache
 from stylelib.runs._execution import side_by_side
 from stylelib.runs._status import Status
 
@@ -42,7 +42,7 @@ def test_a_terminal_shows_the_chapter_and_its_bar_on_one_line(monkeypatch):
 
 
 def test_a_bar_outside_a_notebook_is_one_line_in_a_log(capsys):
-    with progress.progress(None, "tagging", total=3) as bar:
+    with cache.progress(None, "tagging", total=3) as bar:
         bar.delay = bar.mininterval = 0
         for _ in range(3):
             bar.update()

@@ -10,11 +10,10 @@ from damage import no_room
 from nbformat.v4 import new_code_cell, new_notebook
 
 from stylelib import StylelibError
-from stylelib._runtime.paths import ROOT
 from stylelib.cli import main
+from stylelib.files import ROOT, replace_site
 from stylelib.runs import load_measurements
 from stylelib.runs._book import _run_stale
-from stylelib.runs._replacing import replace_site
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
 PARAMETERS = """profile: str = "starter"
@@ -48,8 +47,8 @@ def home(tmp_path, monkeypatch):
     write(tmp_path, COUNT)
     monkeypatch.setenv("STYLELIB_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("stylelib.runs._machine.commit", lambda: None)
-    monkeypatch.setattr("stylelib.runs._machine.libraries", dict)
+    monkeypatch.setattr("stylelib.provenance.commit", lambda: None)
+    monkeypatch.setattr("stylelib.provenance.libraries", dict)
     with kernel.in_process():
         yield tmp_path
 

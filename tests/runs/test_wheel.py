@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from stylelib._runtime.paths import ROOT
+from stylelib.files import ROOT
 
 pytestmark = pytest.mark.slow
 WHERE = (
-    "from stylelib import cache; from stylelib._runtime import paths; "
+    "from stylelib import cache; from stylelib import files; "
     "print(paths.home(), paths.project(), cache.folder(), sep='\\n')"
 )
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from stylelib._runtime.cores import map_batches
+from stylelib.devices import map_batches
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import tiny_models
 from safetensors.torch import load_file, save_file
 
 from stylelib import StylelibError, load_encoder
-from stylelib._runtime.model_files import _SMALL_FILES, _needed, _receipt, explained, locate, on_disk
-from stylelib._runtime.transformers import load_model
+from stylelib.devices import load_model
+from stylelib.models import _SMALL_FILES, _needed, _receipt, explained, locate, on_disk
 
 
 class EmptyHub(BaseHTTPRequestHandler):
@@ -27,7 +27,7 @@ class EmptyHub(BaseHTTPRequestHandler):
 
 def complaint(port):
     """What `locate` says with the hub at this port of the loopback address."""
-    code = "from stylelib._runtime.model_files import locate; locate('nobody/nothing')"
+    code = "from stylelib.models import locate; locate('nobody/nothing')"
     environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HUB_OFFLINE": "0"}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     return done.stderr.splitlines()[-1]
@@ -131,7 +131,7 @@ def test_luar_comes_from_the_hub_without_its_code_unless_asked(tmp_path):
         def do_GET(self):
             self.wfile.write(self.do_HEAD())
 
-    code = """from stylelib._runtime.model_files import locate
+    code = """from stylelib.models import locate
 for code in (False, True):
     print(len(list(locate("owner/luar", code=code).folder.glob("*.py"))))"""
     with HTTPServer(("127.0.0.1", 0), Hub) as server:

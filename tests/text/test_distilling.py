@@ -5,10 +5,9 @@ import pytest
 import torch
 from transformers import T5Config, T5ForConditionalGeneration
 
-from stylelib import StylelibError
-from stylelib._runtime import provenance
-from stylelib._runtime.model_files import locate
-from stylelib._runtime.transformers import load_model, load_tokenizer
+from stylelib import StylelibError, provenance
+from stylelib.devices import load_model, load_tokenizer
+from stylelib.models import locate
 from stylelib.runs import load_published
 from stylelib.runs._check import check
 from stylelib.text import (

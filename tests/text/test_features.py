@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from joblib import Parallel
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.errors import StylelibError
 from stylelib.text import _feature_tags, _features, neutral_features
 from stylelib.text._features import style_features
 from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_folder

@@ -11,8 +11,8 @@ import transformers
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from stylelib import StylelibError
-from stylelib._runtime.model_files import locate
-from stylelib._runtime.transformers import load_model
+from stylelib.devices import load_model
+from stylelib.models import locate
 from stylelib.text import paraphrase
 
 pytestmark = pytest.mark.usefixtures("float32")

@@ -2,7 +2,7 @@ import pytest
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from stylelib import StylelibError
-from stylelib._runtime.model_files import locate
+from stylelib.models import locate
 from stylelib.text import paraphrase
 from stylelib.text._paraphrasing import NO_REPEAT, PROMPT
 

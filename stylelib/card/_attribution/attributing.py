@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stylelib._runtime.errors import StylelibError, as_items, as_texts
-from stylelib._runtime.ties import ahead
 from stylelib.card._attribution.candidates import Candidates
 from stylelib.card._attribution.passages import is_path, load_reader, read
 from stylelib.card._attribution.profiles import Profiles
 from stylelib.card._encoders import AuditedEncoder
 from stylelib.corpora import Authors, Corpus
+from stylelib.encoders import ahead
+from stylelib.errors import StylelibError, as_items, as_texts
 from stylelib.text import word_spans
 
 _UNLIKE = 0.01  # The share of a candidate's own texts that each method may flag.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.card._attribution.passages import passages
 from stylelib.card._encoders import AuditedEncoder
 from stylelib.corpora import LONG_WORK, Authors
+from stylelib.errors import StylelibError
 
 _LEAST_WORKS = 8  # Short documents are bundled, but into no fewer than this.
 _PARTS = 4  # Of an only work, so that some of it can be held out.

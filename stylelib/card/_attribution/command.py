@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.card._attribution.attributing import attribute_among, load_candidates
 from stylelib.card._attribution.explaining import explain_attribution, save_page
 from stylelib.card._attribution.passages import load_reader, read
 from stylelib.card._files import require_room, write_files
 from stylelib.corpora import read_unlabelled
+from stylelib.errors import StylelibError
 from stylelib.report import as_csv
 
 _PRINTED = ["author", "margin", "reliability", "unlike", "4-grams", "Delta"]

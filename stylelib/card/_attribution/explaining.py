@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError, as_texts
 from stylelib.card._attribution.attributing import load_candidates
 from stylelib.card._attribution.candidates import Candidates
 from stylelib.card._attribution.passages import embed, is_path, load_reader, mean_episodes, read
@@ -20,6 +19,7 @@ from stylelib.card._attribution.profiles import Profiles
 from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._files import page, write_files
 from stylelib.corpora import Corpus, foreign_language
+from stylelib.errors import StylelibError, as_texts
 from stylelib.report import collected, listed, say, show_highlights, show_table
 from stylelib.text import DEFAULT_TAGGER, ContentWords
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.card._encoders import AuditedEncoder, load_audited
 from stylelib.corpora import EPISODE_LENGTH, Work, as_work
 from stylelib.encoders import unit
+from stylelib.errors import StylelibError
 
 # In characters. An explanation rereads a passage once for each of its words, so passages are short.
 _PASSAGE, _MOST = 300, 30_000

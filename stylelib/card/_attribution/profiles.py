@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from stylelib._runtime.ties import ahead
 from stylelib.card._attribution.candidates import Candidates
 from stylelib.card._attribution.passages import embed
 from stylelib.card._encoders import AuditedEncoder
+from stylelib.encoders import ahead
 
 _TRIALS = 500
 _LEAST_AGREEMENT = 0.01

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.reading import Reading, Row
 from stylelib.corpora._reading.tables import as_name
 from stylelib.corpora._reading.times import EitherWay
 from stylelib.corpora._table import COLUMNS, documents_table
+from stylelib.errors import StylelibError
 
 _BATCH = 8_000_000  # characters
 _ROW_COST = 200

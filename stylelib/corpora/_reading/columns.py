@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeAlias
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import Reading, shown
+from stylelib.errors import StylelibError
 
 Record: TypeAlias = Mapping[str, Any]
 

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.corpora._reading.collecting import collect
 from stylelib.corpora._reading.decoding import GUESSED
 from stylelib.corpora._reading.hints import check_hints
@@ -19,6 +18,7 @@ from stylelib.corpora._reading.recognising import rows_at
 from stylelib.corpora._reading.tables import table_rows
 from stylelib.corpora._reading.times import Calendar
 from stylelib.corpora._reading.typed_tables import frame_records
+from stylelib.errors import StylelibError
 
 Corpus: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import MAX_RECORD, NOT_TEXT, Reading, too_large
+from stylelib.errors import StylelibError
 
 GUESSED = ("cp1252", "gb18030")
 

@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.reading import printable
+from stylelib.errors import StylelibError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, PositiveInt, ValidationError
 
-from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora._table import COLUMNS
+from stylelib.errors import StylelibError, unknown
 
 TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "arrow", "feather", "xlsx")
 TEXT_FORMATS = ("author-folders", "topic-folders", "author-files", "stylo")

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import Record, header_score
 from stylelib.corpora._reading.decoding import lines_of, open_text
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.reading import MAX_NESTING, MAX_RECORD, Reading, too_large
+from stylelib.errors import StylelibError
 
 _CHUNK = 1 << 20
 _TOO_DEEP = f"the record is nested beyond the limit of {MAX_NESTING} levels"

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.files import File, below_common_folder
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import printable, shown
+from stylelib.errors import StylelibError
 
 _STYLO_FOLDERS = {"corpus", "primary_set", "secondary_set", "reference_set", "training_set", "test_set"}
 # Folders that divide a corpus and are not authors.

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import Record
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.json_records import json_records, records_and_faults
 from stylelib.corpora._reading.reading import Reading, Row
 from stylelib.corpora._reading.tables import as_string
 from stylelib.corpora._reading.texts import documents
+from stylelib.errors import StylelibError
 
 
 def layout_of(record: Record) -> str | None:

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Any
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import layouts
 from stylelib.corpora._reading.columns import Record, candidates, names_in
 from stylelib.corpora._reading.files import File
@@ -18,6 +17,7 @@ from stylelib.corpora._reading.reading import Reading, Row, shown
 from stylelib.corpora._reading.tables import as_name, table_rows
 from stylelib.corpora._reading.texts import work_rows
 from stylelib.corpora._reading.times import Calendar
+from stylelib.errors import StylelibError
 
 _SEARCHED = 100_000  # records
 _FILE = "(the file)"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.hints import Hints, hint
 from stylelib.corpora._reading.times import Calendar, Time
+from stylelib.errors import StylelibError
 
 MAX_RECORD = 64_000_000  # characters; a long novel has 3 million
 MAX_NESTING = 200

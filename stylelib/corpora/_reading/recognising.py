@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading import layouts, luar, markup, tei, texts
 from stylelib.corpora._reading.decoding import open_text
 from stylelib.corpora._reading.delimited import find_header
@@ -17,6 +16,7 @@ from stylelib.corpora._reading.metadata import find_metadata
 from stylelib.corpora._reading.reading import Reading, Row, printable
 from stylelib.corpora._reading.tables import table_rows
 from stylelib.corpora._reading.unread import refuse_messages, refuse_unread
+from stylelib.errors import StylelibError
 
 _ABOUT_THE_CORPUS = re.compile(
     r"(readme|licen[cs]e|source|citation|copying|(.*/)?metadata)(\.md|\.txt)?", re.I

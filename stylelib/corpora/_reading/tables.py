@@ -10,13 +10,13 @@ from operator import methodcaller
 from typing import Any
 from uuid import UUID
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import ALWAYS_EPOCH, Record, find_columns, names_in, plain
 from stylelib.corpora._reading.decoding import is_text
 from stylelib.corpora._reading.layouts import is_cds_style
 from stylelib.corpora._reading.reading import MAX_RECORD, NOT_TEXT, Reading, Row, shown, too_large
 from stylelib.corpora._reading.texts import documents
 from stylelib.corpora._reading.times import EitherWay, epoch, scale_of
+from stylelib.errors import StylelibError
 
 _SAMPLE = 1000  # records, since JSON need not have every key in each
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?", re.I)

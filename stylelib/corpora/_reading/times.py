@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from dateutil import parser  # type: ignore[import-untyped]
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.hints import hint
+from stylelib.errors import StylelibError
 
 
 class EitherWay(NamedTuple):

@@ -16,12 +16,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, unknown
 from stylelib.corpora._reading.columns import Record, header_names, header_score
 from stylelib.corpora._reading.delimited import HEADER_WITHIN
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.hints import hint
 from stylelib.corpora._reading.reading import Reading, printable, shown
+from stylelib.errors import StylelibError, unknown
 
 MAX_WORKBOOK = 2_000_000_000  # bytes, unpacked
 _BATCH = 4096

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.columns import candidates, names_in
 from stylelib.corpora._reading.corpus import warnings_of
 from stylelib.corpora._reading.decoding import whole_text
@@ -17,6 +16,7 @@ from stylelib.corpora._reading.other_tables import table_records
 from stylelib.corpora._reading.reading import Reading, printable
 from stylelib.corpora._reading.texts import own_writing
 from stylelib.corpora._reading.times import Calendar
+from stylelib.errors import StylelibError
 
 
 def read_unlabelled(paths: Iterable[Path], column: str | None = None) -> pd.Series:

@@ -2,8 +2,8 @@
 
 import re
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._reading.files import File
+from stylelib.errors import StylelibError
 
 _EXPORT = "export the authors and their texts as a table, such as a CSV file with the columns author and text"
 _BY_SUFFIX = {

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from stylelib._runtime.errors import StylelibError
 from stylelib.corpora._study import names, store
+from stylelib.errors import StylelibError
 
 _HEADER = """\
 # Each corpus's fingerprint, and the authors and rows that each filter leaves.

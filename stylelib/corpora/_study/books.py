@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.corpora._study import filters, prose
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files

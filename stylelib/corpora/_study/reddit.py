@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_DOCUMENTS
 from stylelib.corpora._study import filters, signatures
 from stylelib.corpora._study.filters import Authors, Counts, Document, count

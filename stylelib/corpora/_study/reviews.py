@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.corpora._reading.times import with_named_month
 from stylelib.corpora._sizes import EPISODE_LENGTH, MIN_DOCUMENTS
 from stylelib.corpora._study import filters, signatures

@@ -12,10 +12,10 @@ from pathlib import Path
 import yaml
 from pydantic import TypeAdapter
 
-from stylelib._runtime.download import from_archive
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.paths import DATA
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
+from stylelib.downloads import from_archive
+from stylelib.errors import StylelibError, unknown
+from stylelib.files import DATA
 
 SOURCES = DATA / "sources.yml"
 # An archive needs no git on the machine, and holds none of the repository's history.

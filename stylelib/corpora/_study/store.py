@@ -15,8 +15,6 @@ import pyarrow.parquet as pq
 import yaml
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.paths import DATA
 from stylelib.corpora._sizes import EPISODE_LENGTH
 from stylelib.corpora._study import (
     blogs,
@@ -32,6 +30,8 @@ from stylelib.corpora._study import (
 from stylelib.corpora._study.filters import Counts
 from stylelib.corpora._study.sources import Files, download, local_copy, source_of, sources
 from stylelib.corpora._table import COLUMNS, documents_table, fingerprint
+from stylelib.errors import StylelibError
+from stylelib.files import DATA, atomic
 
 RECORDS = DATA / "fingerprints.yml"
 
@@ -148,7 +148,7 @@ def save(name: str, table: pd.DataFrame, record: dict[str, Any]) -> None:
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     metadata = arrow.schema.metadata | {b"stylelib": yaml.safe_dump(record, sort_keys=False).encode()}
     path, arrow = _path(name), arrow.replace_schema_metadata(metadata)
-    with cache.atomic(path) as scratch:
+    with atomic(path) as scratch:
         pq.write_table(arrow, scratch, compression="zstd", write_page_checksum=True)
     for outdated in set(path.parent.glob(f"{name}.{'[0-9a-f]' * 16}.parquet")) - {path}:
         outdated.unlink()

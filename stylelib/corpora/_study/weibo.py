@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pandas as pd
 
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
 from stylelib.corpora._study import filters
 from stylelib.corpora._study.filters import Authors, Counts, Document, count
 from stylelib.corpora._study.sources import Files

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from stylelib import cache
-from stylelib._runtime.model_files import Checkpoint
-from stylelib._runtime.transformers import load_model
+from stylelib.devices import load_model
 from stylelib.encoders._training.head import RANDOM_STATE
 from stylelib.encoders._training.recipes import Settings
+from stylelib.models import Checkpoint
 
 HEADS = 4
 # Each head starts by favouring one of the nearest tokens: MPNet's buckets for 1 and 2 before, and after.

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from stylelib._runtime.transformers import equal_length_batches
+from stylelib.devices import equal_length_batches
 from stylelib.encoders._backbone import Backbone, pool, pool_uneven
 from stylelib.encoders._training.compact_model import HEADS
 from stylelib.encoders._training.head import RandomHead

@@ -15,13 +15,11 @@ from accelerate import Accelerator
 from accelerate.state import AcceleratorState, is_initialized
 from torch.nn import functional
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.model_files import Checkpoint
-from stylelib._runtime.progress import progress
-from stylelib._runtime.ties import ahead
-from stylelib._runtime.transformers import device, load_model, precision
+from stylelib.cache import progress
 from stylelib.corpora import StoredAuthors
+from stylelib.devices import device, load_model, precision
 from stylelib.encoders._backbone import Backbone
+from stylelib.encoders._ties import ahead
 from stylelib.encoders._training.gradients import backpropagate, gathered, own_chunks, share_gradients
 from stylelib.encoders._training.head import RANDOM_STATE, Head, as_arrays
 from stylelib.encoders._training.network import Network
@@ -34,6 +32,8 @@ from stylelib.encoders._training.recipes import (
 from stylelib.encoders._training.resuming import Checkpoints, History
 from stylelib.encoders._training.sampling import Batch
 from stylelib.encoders._uar import DIMENSIONS
+from stylelib.errors import StylelibError
+from stylelib.models import Checkpoint
 
 _VALIDATION_EPOCHS = 5
 _RECALL_AT = 8

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from stylelib._runtime.matmul import dot_products
+from stylelib.devices import dot_products
 from stylelib.encoders._backbone import pool
 from stylelib.encoders._training.sampling import RUN_LENGTH
 from stylelib.encoders._training.whitening import whitening

@@ -21,11 +21,12 @@ import numpy as np
 import torch
 
 from stylelib import cache
-from stylelib._runtime.errors import RunFailed, StylelibError
-from stylelib._runtime.transformers import device
+from stylelib.devices import device
 from stylelib.encoders._training.compact_training import CompactTraining
 from stylelib.encoders._training.fine_tuning import Job, Training
 from stylelib.encoders._training.head import Head
+from stylelib.errors import RunFailed, StylelibError
+from stylelib.files import atomic
 
 _CHECKPOINT_SECONDS = 300.0
 
@@ -121,7 +122,7 @@ def _child(scratch: Path) -> None:
     try:
         result: dict[str, Any] = _fine_tune(*arguments)
     except StylelibError as error:
-        with cache.atomic(scratch / f"{rank}.error") as file:
+        with atomic(scratch / f"{rank}.error") as file:
             file.write_text(str(error))
         os._exit(2)  # An orderly exit could wait for the others, who are waiting for this one.
     torch.distributed.destroy_process_group()

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.transformers import can_mix_precisions
+from stylelib.devices import can_mix_precisions
 from stylelib.encoders._backbone import Backbone, pool_uneven
 from stylelib.encoders._training.head import Head
 from stylelib.encoders._training.recipes import RECIPES, Settings
+from stylelib.errors import StylelibError
 
 
 class Network(torch.nn.Module):

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from stylelib._runtime.matmul import dot_products
 from stylelib.corpora import EPISODE_LENGTH
+from stylelib.devices import dot_products
 from stylelib.encoders._training.sampling import (
     RUN_LENGTH,
     Batch,

@@ -10,8 +10,8 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from stylelib import cache
-from stylelib._runtime.errors import StylelibError
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Checkpoints:
                 tensors |= {f"{number} {position}/{name}": torch.as_tensor(state[name]) for name in state}
         scale = self._scaler.state_dict() if self._scaler else None
         notes = {"losses": history.losses, "validation": history.validation, "scale": scale}
-        with cache.atomic(self._path) as scratch:
+        with atomic(self._path) as scratch:
             on_cpu = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
             save_file(on_cpu, scratch, {"notes": json.dumps(notes)})
         self._due = time.monotonic() + self._seconds

@@ -10,11 +10,9 @@ import numpy as np
 import torch
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.model_files import locate
-from stylelib._runtime.progress import progress
-from stylelib._runtime.transformers import device, load_model
+from stylelib.cache import progress
 from stylelib.corpora import StoredAuthors, StoredTexts
+from stylelib.devices import device, load_model
 from stylelib.encoders._backbone import Backbone, pool, pretrained
 from stylelib.encoders._episodes import checked_episodes
 from stylelib.encoders._training.compact_model import HEADS, starting_model
@@ -22,6 +20,8 @@ from stylelib.encoders._training.head import Head, RandomHead, WhitenedHead, as_
 from stylelib.encoders._training.recipes import RECIPES, Settings, contrastive_loss, usual_steps
 from stylelib.encoders._training.sampling import RUN_LENGTH
 from stylelib.encoders._uar import UAR
+from stylelib.errors import StylelibError, unknown
+from stylelib.models import locate
 
 Authors = Iterable[Sequence[str]]
 

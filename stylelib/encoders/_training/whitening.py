@@ -2,8 +2,8 @@
 
 import torch
 
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.matmul import dot_products
+from stylelib.devices import dot_products
+from stylelib.errors import StylelibError
 
 _RIDGE = 0.2
 _NO_VARIANCE = 1e-3  # After whitening, which leaves every variance under 1.

@@ -1,10 +1,12 @@
-"""The one exception type for a user's mistakes, and the checks that several packages share."""
+"""A user's mistakes, and the checks and words with which every package reports them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import TypeVar
 
 T = TypeVar("T")
+
 # The name of an index that numbers rows which had other labels, and so must not be matched with those.
 POSITION = "position"
 
@@ -61,3 +63,14 @@ def as_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
                     "mend it with text.encode(errors='replace').decode()."
                 ) from None
     return items
+
+
+def listed(items: Iterable[object]) -> str:
+    """ "a, b and c", or "none"."""
+    *most, last = [str(item) for item in items] or ["none"]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def number(value: float, spec: str) -> str:
+    """With a true minus sign, and no sign on a value that rounds to zero."""
+    return re.sub(r"^[-+](?=[0.]+%?$)", "", format(value, spec)).replace("-", "−")

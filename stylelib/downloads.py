@@ -1,26 +1,35 @@
-"""Downloading a tar archive, again if the transfer breaks."""
+"""Downloads that no library makes for us: archives, and data packages from conda-forge."""
 
 import gzip
+import shutil
+import subprocess
 import sys
 import tarfile
 import tempfile
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
+from pathlib import Path
 from typing import TypeVar
 
 import requests
 
 from stylelib import cache
-from stylelib._runtime.errors import StylelibError
-from stylelib._runtime.progress import progress
+from stylelib.cache import progress
+from stylelib.errors import StylelibError
+from stylelib.files import writing
 
 T = TypeVar("T")
 
+
 WAITS = (2, 5, 15)  # seconds before each retry
+
 _TIMEOUT = (15, 120)  # to connect, and between bytes: a large archive takes a while to start
+
 _CHUNK = 2**16
+
 _BROKEN_ARCHIVE = (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
 
 
@@ -51,7 +60,7 @@ def _attempt(url: str, label: str, unpack: Callable[[tarfile.TarFile], T]) -> T:
     # GitHub makes an archive as it sends it, so a broken transfer cannot resume and starts again.
     with (
         requests.get(url, stream=True, timeout=_TIMEOUT) as response,
-        cache.writing(cache.folder()),
+        writing(cache.folder()),
         tempfile.TemporaryFile(dir=cache.folder()) as file,
     ):
         response.raise_for_status()
@@ -66,3 +75,27 @@ def _attempt(url: str, label: str, unpack: Callable[[tarfile.TarFile], T]) -> T:
             while archive.fileobj.read(_CHUNK):
                 pass
     return unpacked
+
+
+@contextmanager
+def unpacked(package: str, failure: str, cause: str = "its publisher cannot be reached") -> Iterator[Path]:
+    """Yield a temporary prefix that holds `package` alone. `failure` is the error if that cannot be done."""
+    tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if tool is None:
+        raise StylelibError(failure)
+    print(f"Taking {package} from conda-forge, since {cause}.", file=sys.stderr)
+    with tempfile.TemporaryDirectory(dir=cache.folder(), prefix=".conda-") as scratch:
+        prefix = Path(scratch) / "prefix"
+        command = [tool, "create", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]
+        command += ["--prefix", str(prefix), package]
+        # The tool draws its own bars only on a terminal, which a notebook is not.
+        with (
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process,
+            progress(None, f"Downloading and unpacking {package}", bar_format="{desc}: {elapsed}") as bar,
+        ):
+            while process.poll() is None:
+                time.sleep(0.2)
+                bar.update()
+        if process.returncode:
+            raise StylelibError(failure)
+        yield prefix

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stylelib import cache
-from stylelib._runtime import provenance
-from stylelib._runtime.errors import StylelibError
+from stylelib import cache, provenance
+from stylelib.errors import StylelibError
+from stylelib.files import atomic, check_disk
 
 _SMALL_FILES = (".json", ".txt", ".model", ".spm", ".codes", ".jinja")
+
 _WEIGHTS = (".safetensors", ".bin")
+
 _WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
 
 
@@ -149,9 +151,9 @@ def _snapshot(name: str, small: tuple[str, ...]) -> Path:
         if copy := _in_hub_cache(name):
             return copy
         if files:  # The hub has answered, so the fault may be the disk's.
-            cache.check_disk(error, Path(hub.constants.HF_HUB_CACHE))
+            check_disk(error, Path(hub.constants.HF_HUB_CACHE))
         raise _unavailable(name, error) from None
-    with cache.atomic(_receipt(name, small)) as scratch:
+    with atomic(_receipt(name, small)) as scratch:
         scratch.write_text(json.dumps([folder, files]))
     return Path(folder)
 

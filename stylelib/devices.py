@@ -1,24 +1,32 @@
 """Loading and running transformers: device, precision and batches."""
 
+import ctypes
 import inspect
 import math
 import os
+import platform
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import torch
+from torch.nn import functional
 
-from stylelib._runtime.errors import StylelibError, unknown
-from stylelib._runtime.model_files import Checkpoint, explained, read_json, require_whole
+from stylelib.errors import StylelibError, unknown
+from stylelib.models import Checkpoint, explained, read_json, require_whole
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+
 _TRANSFORMERS = version("transformers")
+
 # These number their positions from after the padding token's id, so 514 positions hold 512 tokens.
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert", "data2vec-text", "longformer", "luke", "mpnet", "xmod")
+
 # Settings that must have an entry for each layer.
 _BY_LAYER = ("layer_types", "mlp_layer_types", "attention_window")
 
@@ -199,3 +207,45 @@ def cache_argument(model: Any) -> str:
 def opening(text: str, tokens: int) -> str:
     """More than enough of `text` to fill `tokens` tokens. A tokenizer would read a whole novel first."""
     return text[: 64 * tokens]
+
+
+Batch = TypeVar("Batch")
+
+Result = TypeVar("Result")
+
+
+# Beyond this, threads mostly wait for Python's lock.
+_MOST_THREADS = 4
+
+
+def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> list[Result]:
+    """`function` of each batch. On a processor several run at once, each on its own share of the cores."""
+    cores = torch.get_num_threads()
+    if device().type != "cpu" or cores == 1 or len(batches) < 2:
+        return [function(batch) for batch in batches]
+    # The first runs alone: a tokenizer stores its settings on first use, which is not safe in threads.
+    results = [function(batch) for batch in batches[:1]]
+    threads = min(cores, _MOST_THREADS)
+    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
+    try:
+        return results + list(pool.map(function, batches[1:]))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+        # glibc keeps what the threads freed, which would add up to gigabytes over a corpus.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
+
+
+@cache
+def _onednn_is_quicker() -> bool:
+    # The default BLAS is the quickest on Intel's processors, but leaves AVX-512 unused on AMD's.
+    details = Path("/proc/cpuinfo")
+    return torch.backends.mkldnn.is_available() and details.exists() and "AuthenticAMD" in details.read_text()
+
+
+def dot_products(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    """`left @ right.T`. Gradients pass through."""
+    if left.is_cpu and _onednn_is_quicker():
+        return functional.linear(left.to_mkldnn(), right).to_dense()
+    return functional.linear(left, right)

@@ -1,0 +1,173 @@
+"""Where the project's files and a user's are, and how they are written."""
+
+import errno
+import os
+import shutil
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from stylelib.errors import RunFailed, StylelibError
+
+_PACKAGE = Path(__file__).resolve().parent
+
+# A wheel carries the notebooks, the book and the data inside the package.
+INSTALLED = (_PACKAGE / "_project").is_dir()
+
+ROOT = _PACKAGE / "_project" if INSTALLED else _PACKAGE.parent
+
+DATA = ROOT / "data"
+
+EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
+
+
+def _is_copy(folder: Path) -> bool:
+    # os.path, since pathlib raises at a folder that may not be read.
+    return os.path.isdir(folder / "notebooks" / "profiles") and os.path.isfile(folder / "_toc.yml")  # noqa: PTH112, PTH113
+
+
+def home() -> Path:
+    """The folder under which results and the rendered book are written."""
+    if chosen := os.environ.get("STYLELIB_HOME"):
+        return Path(chosen).expanduser().resolve()
+    # JupyterLab runs in the notebook's own folder, so the copy may be further up.
+    here = Path.cwd()
+    return next(filter(_is_copy, [here, *here.parents]), here if INSTALLED else ROOT)
+
+
+def project() -> Path:
+    """The folder with the notebooks and the book: the user's copy if there is one, else ours."""
+    named = os.environ.get("STYLELIB_HOME") and (home() / "notebooks").is_dir()
+    return home() if named or _is_copy(home()) else ROOT
+
+
+def shortened(name: str) -> str:
+    """A corpus or model as a page names it: a path through someone's folders gives only its last part."""
+    return Path(name).name if name.startswith(("/", "~", "..")) else name
+
+
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
+
+
+def cache_place() -> Path:
+    usual = user_cache_path("stylelib") if INSTALLED else ROOT / ".cache"
+    return Path(os.environ.get("STYLELIB_CACHE") or usual).expanduser().resolve()
+
+
+def check_disk(failure: object, place: Path) -> None:
+    """Stop with one sentence if `failure` tells of a full or read-only disk at the folder `place`."""
+    # By the system's words, since safetensors, tokenizers and subprocesses pass on no error number.
+    if causes := [cause for cause in map(os.strerror, _CANNOT_WRITE) if cause in str(failure)]:
+        other = ", or set STYLELIB_CACHE to another folder" if place.is_relative_to(cache_place()) else ""
+        raise StylelibError(
+            f"Cannot write to {place} ({causes[0]}): check that it has room and may be written{other}."
+        ) from None
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    """A block that writes in the folder `place`."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, StylelibError | RunFailed):
+            check_disk(error, place)
+        raise
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write a file or folder to. It replaces `path` only if the block succeeds."""
+    with writing(path.parent), _swapped(path) as scratch:
+        yield scratch
+
+
+@contextmanager
+def _swapped(path: Path) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    previous = scratch.with_suffix(".previous")
+    try:
+        yield scratch
+        # A folder cannot replace a full one, and another writer may put one back once this is moved aside.
+        while not _replaced(path, scratch):
+            shutil.rmtree(previous, ignore_errors=True)
+            with suppress(FileNotFoundError):
+                path.rename(previous)
+    except BaseException:
+        # The old folder goes back, unless another writer's has taken its place.
+        if previous.exists():
+            _replaced(path, previous)
+        raise
+    finally:
+        for leftover in (scratch, previous):
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            else:
+                leftover.unlink(missing_ok=True)
+
+
+def _replaced(path: Path, scratch: Path) -> bool:
+    try:
+        scratch.replace(path)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            raise
+        return False
+    return True
+
+
+_SITE_LIST = ".stylelib-files"
+
+
+def _in_the_way(path: Path) -> StylelibError:
+    return StylelibError(f"{path} is not a file that stylelib wrote, and would be lost: move it away.")
+
+
+def require_ours(path: Path, mark: str) -> None:
+    """Stop if there is something at `path` but a file with the `mark` of one of ours, or an empty one."""
+    if os.path.lexists(path):
+        content = path.read_bytes() if path.is_file() else b"other"
+        if content and mark.encode() not in content:
+            raise _in_the_way(path)
+
+
+def _contents(folder: Path) -> list[str]:
+    """The files, links and empty folders at any depth."""
+    ends = (path for path in folder.rglob("*") if path.is_symlink() or not any(path.glob("*")))
+    return sorted(path.relative_to(folder).as_posix() for path in ends)
+
+
+@contextmanager
+def replacing(folder: Path, ours: Collection[str]) -> Iterator[Path]:
+    """Yield a new folder that replaces `folder` in one step, and takes over all in it that is not `ours`."""
+    if (folder := folder.resolve()).is_file():
+        raise _in_the_way(folder)
+    with atomic(folder) as scratch:
+        scratch.mkdir()
+        yield scratch
+        for name in set(_contents(folder)) - set(ours):
+            old, new = folder / name, scratch / name
+            if old.is_dir() and not old.is_symlink():
+                new.mkdir(parents=True, exist_ok=True)
+            elif os.path.lexists(new):
+                raise _in_the_way(old)
+            else:
+                new.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(old, new, follow_symlinks=False)
+
+
+def replace_site(site: Path, built: Path) -> None:
+    """Move the book from `built` to `site`, with a list of its files for the next time."""
+    files, style = [*_contents(built), _SITE_LIST], site / "_static" / "book.css"
+    (built / _SITE_LIST).write_text("\n".join(files), encoding="utf-8")
+    if (site / _SITE_LIST).exists():
+        ours = (site / _SITE_LIST).read_text(encoding="utf-8").splitlines()
+    else:  # The first release left no list.
+        ours = files if style.is_file() and b".stylelib" in style.read_bytes() else []
+    with replacing(site, ours) as scratch:
+        for child in list(built.iterdir()):
+            shutil.move(child, scratch)
