@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import cosine_distances
 
+from stylelib.corpora import is_vector_file, read_vectors
 from stylelib.devices import opening, quiet
 from stylelib.encoders import (
     BurrowsDelta,
@@ -22,9 +23,7 @@ from stylelib.encoders import (
     RandomVectors,
     encoder_label,
     is_function,
-    is_vector_file,
     load_encoder,
-    read_vectors,
     split_name,
 )
 from stylelib.errors import StylelibError

@@ -47,3 +47,5 @@ from ._study import listing as listing
 from ._works import Work as Work
 from ._works import as_work as as_work
 from ._works import spread as spread
+from .vectors import is_vector_file as is_vector_file
+from .vectors import read_vectors as read_vectors

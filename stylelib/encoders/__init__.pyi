@@ -22,5 +22,3 @@ from ._ties import ahead as ahead
 from ._uar import require_room as require_room
 from ._use import is_saved_model as is_saved_model
 from ._use import saved_model_command as saved_model_command
-from ._vector_files import is_vector_file as is_vector_file
-from ._vector_files import read_vectors as read_vectors

@@ -7,11 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylelib.corpora import absent_luar_part, corpus_names, fetch_command
+from stylelib.corpora import absent_luar_part, corpus_names, fetch_command, is_vector_file
 from stylelib.encoders import (
     is_function,
     is_saved_model,
-    is_vector_file,
     labelled_baselines,
     saved_model_command,
     split_name,

@@ -11,7 +11,7 @@ import numpy as np
 
 from stylelib import cache, provenance
 from stylelib.corpora import as_name, read_table
-from stylelib.encoders._vector_tables import is_top, table_entries
+from stylelib.corpora._reading.vector_tables import is_top, table_entries
 from stylelib.errors import StylelibError
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".feather", ".arrow", ".json", ".jsonl", ".npz")
