@@ -1,6 +1,6 @@
-from .card import attribute_texts as attribute_texts
+from .attribution import attribute_texts as attribute_texts
+from .attribution import explain as explain
 from .card import audit as audit
-from .card import explain as explain
 from .corpora import read_corpus as read_corpus
 from .encoders import load_encoder as load_encoder
 from .errors import StylelibError as StylelibError

@@ -50,7 +50,7 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _attribute(arguments: argparse.Namespace) -> None:
-    from stylelib.card import attribute_command
+    from stylelib.attribution import attribute_command
 
     options = {name: getattr(arguments, name) for name in ("out", "explain", "tagger", "trust_remote_code")}
     print(

@@ -1,8 +1,6 @@
 """What is written out: a page with no code and nothing to fetch, and a report's numbers."""
 
-import html
 import json
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,41 +10,12 @@ import pandas as pd
 
 from stylelib.errors import StylelibError
 from stylelib.files import atomic, require_ours, shortened
-from stylelib.report import STYLE_SHEET, Numbering
+from stylelib.report import page
 
 FORMAT_VERSION = 1
 # Words that our files have had since the first release, by their ending.
 _MARKS = {".html": '<div class="stylelib ', ".json": '"notebook": "audit"', ".csv": ",words,author,margin,"}
 _MARKS |= {".ipynb": '"papermill"'}
-_STYLE_SHEETS = (Path(__file__).with_name("page.css"), STYLE_SHEET)
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-<style>
-{style}</style>
-</head>
-<body>
-<main>
-{body}
-</main>
-</body>
-</html>
-"""
-
-
-def page(parts: Iterable[str]) -> str:
-    """Pieces of HTML as one file, whose title is their first heading."""
-    body = "\n".join(map(Numbering("report"), parts))
-    title = re.search(r"<h1>([^<]*)", body)
-    return _PAGE.format(
-        title=html.escape(html.unescape(title[1])) if title else "stylelib",
-        style="".join(path.read_text(encoding="utf-8") for path in _STYLE_SHEETS),
-        body=body,
-    )
 
 
 def report_files(

@@ -25,4 +25,5 @@ from ._downloads import as_csv as as_csv
 from ._highlights import show_highlights as show_highlights
 from ._page import STYLE_SHEET as STYLE_SHEET
 from ._page import Numbering as Numbering
+from ._page import page as page
 from ._record import show_record as show_record

@@ -3,6 +3,7 @@
 import html
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from stylelib.report._downloads import slug
@@ -10,6 +11,24 @@ from stylelib.report._downloads import slug
 STYLE_SHEET = Path(__file__).with_name("display.css")
 # Only our own markup can match, since whatever is shown has been escaped.
 _CAPTIONED = re.compile(r'<figure class="(table|plot)-figure">(.*?)<figcaption>(.*?)</figcaption>', re.DOTALL)
+_STYLE_SHEETS = (Path(__file__).with_name("page.css"), STYLE_SHEET)
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<main>
+{body}
+</main>
+</body>
+</html>
+"""
 
 
 class Numbering:
@@ -34,3 +53,14 @@ class Numbering:
             f'<a class="numbered" href="#{anchor}" title="Link to this {word}">{word.title()} {number}.</a>'
         )
         return f'<figure class="{kind}-figure" id="{anchor}">{body}<figcaption>{label} {caption}</figcaption>'
+
+
+def page(parts: Iterable[str]) -> str:
+    """Pieces of HTML as one file, whose title is their first heading."""
+    body = "\n".join(map(Numbering("report"), parts))
+    title = re.search(r"<h1>([^<]*)", body)
+    return _PAGE.format(
+        title=html.escape(html.unescape(title[1])) if title else "stylelib",
+        style="".join(path.read_text(encoding="utf-8") for path in _STYLE_SHEETS),
+        body=body,
+    )

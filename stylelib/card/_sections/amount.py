@@ -4,8 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib.card._attribution.candidates import Candidates
-from stylelib.card._attribution.profiles import Profiles
+from stylelib.attribution import held_out_works
 from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured, enter_mrr, wide
@@ -49,15 +48,7 @@ def _attribution(trial: Trial) -> Tables:
     """With too few authors for a search, the items are their works, each held out in turn."""
     if len(names := trial.sample.names) < 2:
         return {}
-    candidates = Candidates(trial.sample.everyone, names, list(trial.readers.values()))
-
-    def cross_validate(encoder: AuditedEncoder) -> pd.DataFrame:
-        trials = Profiles(candidates, encoder).held_out()
-        return pd.DataFrame({"item": trials.index, "author": trials["author"], "right": trials["right"]})
-
-    return {
-        "attribution": grid(cross_validate, encoder=trial.readers).assign(notes=" ".join(candidates.notes))
-    }
+    return {"attribution": held_out_works(trial.sample.everyone, names, trial.readers)}
 
 
 def score(measured: Measured, card: Card) -> None:

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from stylelib import StylelibError, attribute_texts, explain, load_encoder
-from stylelib.card._attribution.pieces import cut_up, without
+from stylelib.attribution.explaining import cut_up, without
 from stylelib.corpora import load_corpus
 
 TEXT = "Well, the Figs are ripe, and we sold the <b>boat</b> for $5!"

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
 from pathlib import Path
@@ -10,23 +11,35 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import regex
 
-from stylelib.card._attribution.attributing import load_candidates
-from stylelib.card._attribution.candidates import Candidates
-from stylelib.card._attribution.passages import embed, is_path, load_reader, mean_episodes, read
-from stylelib.card._attribution.pieces import KINDS, SPACE, TYPOGRAPHY, cut_up, retyped, without
-from stylelib.card._attribution.profiles import Profiles
+from stylelib.attribution.candidates import (
+    Candidates,
+    Profiles,
+    embed,
+    is_path,
+    load_candidates,
+    load_reader,
+    mean_episodes,
+    read,
+)
 from stylelib.card._encoders import AuditedEncoder
-from stylelib.card._files import page, write_files
-from stylelib.corpora import Corpus, foreign_language
+from stylelib.card._files import write_files
+from stylelib.corpora import HAN, Corpus, foreign_language
 from stylelib.errors import StylelibError, as_texts
-from stylelib.report import collected, listed, say, show_highlights, show_table
-from stylelib.text import DEFAULT_TAGGER, ContentWords
+from stylelib.report import collected, listed, page, say, show_highlights, show_table
+from stylelib.text import DEFAULT_TAGGER, EMOJI, ContentWords, word_spans
 
 Scorer = Callable[[list[list[str]]], np.ndarray]  # From versions of a text, each as passages.
 
 _REMOVED, _DRAWS = 0.1, 5  # The share of the text that the check takes out, and how often at random.
 _LISTED = 10
+KINDS = CONTENT, FUNCTION, TYPOGRAPHY = ("content words", "function words", "typography")
+SPACE = "space"  # A single one, which says nothing.
+
+_BETWEEN_WORDS = regex.compile(rf"\s+|{EMOJI}|(\S)\1*")
+_GONE = "\uffff"  # Not a character, so no text has it.
+_GAP = re.compile(rf" ?{_GONE}(?: ?{_GONE})* ?")
 
 
 @dataclass(frozen=True, repr=False)
@@ -218,3 +231,48 @@ def _check(
     draws = [rng.choice(everything, len(top), replace=False) for _ in range(_DRAWS)]
     chosen, *random = whole - score(without(pieces, [top, *draws]))
     return {"top": chosen, "random": float(np.mean(random))}
+
+
+def cut_up(passages: Sequence[str], content: Sequence[Sequence[tuple[int, int]]]) -> pd.DataFrame:
+    """The `document`, `text` and `kind` of each piece. A word is content if it overlaps a `content` span."""
+    rows = []
+    for number, (passage, spans) in enumerate(zip(passages, content, strict=True)):
+        done = 0
+        for start, end in [*word_spans(passage), (len(passage), len(passage))]:
+            marks = (mark[0] for mark in _BETWEEN_WORDS.finditer(passage, done, start))
+            rows += [(number, mark, SPACE if mark == " " else TYPOGRAPHY) for mark in marks]
+            if start < end:
+                overlaps = any(left < end and start < right for left, right in spans)
+                rows.append((number, passage[start:end], CONTENT if overlaps else FUNCTION))
+            done = end
+    return pd.DataFrame(rows, columns=["document", "text", "kind"])
+
+
+def retyped(pieces: pd.DataFrame) -> pd.DataFrame:
+    """The pieces without the typography that is inside words: capitals, and curly apostrophes."""
+    plain = [text.lower().replace("’", "'") for text in pieces["text"]]
+    return pieces.assign(text=pieces["text"].where(pieces["kind"] == TYPOGRAPHY, plain))
+
+
+def without(pieces: pd.DataFrame, removals: Sequence[Collection[int]]) -> list[list[str]]:
+    """The passages, once for each set of rows to take out."""
+    texts, documents = pieces["text"].tolist(), pieces["document"].tolist()
+    rows_of = list(pieces.groupby("document").indices.values())
+    whole = ["".join(texts[row] for row in rows) for rows in rows_of]
+    versions = []
+    for removed in map(set, removals):
+        version = list(whole)
+        for number in {documents[row] for row in removed}:
+            marked = "".join(_GONE if row in removed else texts[row] for row in rows_of[number])
+            version[number] = _GAP.sub(_closed, marked)
+        versions.append(version)
+    return versions
+
+
+def _closed(gap: re.Match[str]) -> str:
+    """One space or none, so that a removal neither joins two words nor leaves a sign of itself."""
+    before, after = gap.string[: gap.start()][-1:], gap.string[gap.end() :][:1]
+    if not before.strip() or not after.strip() or (HAN.match(before) and HAN.match(after)):
+        return ""
+    parts_words = after.isalnum() and (before.isalnum() or " " in gap[0])
+    return " " if gap[0].endswith(" ") or parts_words else ""

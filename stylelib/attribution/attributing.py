@@ -1,24 +1,27 @@
-"""`attribute_texts`: each text's nearest author (Terreau et al., §2.2)."""
+"""`attribute_texts` and its command: each text's nearest author (Terreau et al., §2.2)."""
 
+import html
 import math
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from stylelib.card._attribution.candidates import Candidates
-from stylelib.card._attribution.passages import is_path, load_reader, read
-from stylelib.card._attribution.profiles import Profiles
+from stylelib.attribution.candidates import Candidates, Profiles, is_path, load_candidates, load_reader, read
+from stylelib.attribution.explaining import explain_attribution, save_page
 from stylelib.card._encoders import AuditedEncoder
-from stylelib.corpora import Authors, Corpus
+from stylelib.card._files import require_room, write_files
+from stylelib.corpora import Corpus, read_unlabelled
 from stylelib.encoders import ahead
 from stylelib.errors import StylelibError, as_items, as_texts
+from stylelib.report import as_csv
 from stylelib.text import word_spans
 
 _UNLIKE = 0.01  # The share of a candidate's own texts that each method may flag.
+_PRINTED = ["author", "margin", "reliability", "unlike", "4-grams", "Delta"]
 
 
 def attribute_texts(
@@ -77,18 +80,6 @@ def attribute_among(
     return table
 
 
-def load_candidates(
-    corpus: Corpus, hints: Mapping[str, Any] | None, readers: list[AuditedEncoder]
-) -> Candidates:
-    everyone = Authors(corpus, hints or {}, 0)
-    candidates = Candidates(everyone, sorted(everyone.counts), readers)
-    known = [passage for work in candidates.works for passage in work]
-    readers[0].examine(known)
-    for note in filter(None, [*candidates.notes, readers[0].doubt(known)]):
-        print(f"Note: {note}", file=sys.stderr)
-    return candidates
-
-
 def _choices(profiles: Profiles, names: list[str], texts: dict[int, list[str]]) -> pd.DataFrame:
     # Short texts are harder, and further from everyone, so known works are cut to a like length.
     lengths = [2 ** int(math.log2(sum(map(len, text)))) for text in texts.values()]
@@ -117,3 +108,45 @@ def _furthest(distances: pd.Series) -> float:
     if (count := len(distances)) < 2:
         return math.inf
     return distances.mean() + stats.t.ppf(1 - _UNLIKE, count - 1) * distances.std() * math.sqrt(1 + 1 / count)
+
+
+def attribute_command(
+    paths: Sequence[Path],
+    corpus: str,
+    encoder: str,
+    *,
+    hints: Mapping[str, Any],
+    out: Path | None,
+    explain: Path | None,
+    tagger: str,
+    trust_remote_code: bool,
+) -> str:
+    """The main columns, to print. `out` gets them all as CSV, and `explain` a page of reasons."""
+    for path, ending in ((out, ".csv"), (explain, ".html")):
+        if path and path.suffix.lower() != ending:
+            raise StylelibError(f"{path.name} would be a {ending} file: end its name in {ending}.")
+        if path:
+            require_room(path.expanduser().parent, [path.name])
+    texts = read_unlabelled(paths, hints.get("text"))
+    readers = load_reader(encoder, trust_remote_code)
+    candidates = load_candidates(corpus, hints, readers)
+    questioned = [read([text], readers) for text in texts]
+    table = attribute_among(questioned, candidates, readers).set_axis(texts.index)
+    if out:
+        # The byte-order mark tells Excel that the file is UTF-8.
+        write_files(out.expanduser().parent, {out.name: "\ufeff" + as_csv(table.reset_index())})
+    if explain:
+        filled = {label: text for label, text in zip(texts.index, questioned, strict=True) if text}
+        found = explain_attribution(list(filled.values()), candidates, readers[0], tagger)
+        parts = [
+            f"<h2>{html.escape(label)}</h2>{one._repr_html_()}"
+            for label, one in zip(filled, found, strict=True)
+        ]
+        save_page(explain, ["<h1>Why each text goes to its author</h1>", *parts])
+    printed = table[_PRINTED].map(lambda cell: _printable(cell) if isinstance(cell, str) else cell)
+    return printed.reset_index().to_string(index=False, float_format="{:.3f}".format, na_rep="–")
+
+
+def _printable(name: str) -> str:
+    """A name from the corpus must not drive the terminal."""
+    return name if name.isprintable() else ascii(name)

@@ -1,1 +1,0 @@
-"""Single decisions: who wrote a text, and which of its words say so."""
