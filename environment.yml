@@ -44,7 +44,7 @@ dependencies:
   - lazy-loader
   - platformdirs
   - psutil
-  - pydantic>=2
+  - pydantic>=2.7
   - python-dateutil
   - pyyaml
   - requests

@@ -1,11 +1,14 @@
 """Where the project's files and a user's are, and how they are written."""
 
 import errno
+import hashlib
+import json
 import os
 import shutil
+import sys
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -118,6 +121,78 @@ def _replaced(path: Path, scratch: Path) -> bool:
             raise
         return False
     return True
+
+
+# In each folder that we write to, a line for each file: its writer, its name and a hash of its content.
+LEDGER = ".stylelib-written"
+# Releases without a ledger left only these words. They cannot show an edit, so such a file is kept aside.
+_MARKS = {
+    "report card": (b"<title>A style report card", b'"notebook": "audit"'),
+    "attribution": (b",words,author,margin,",),
+    "explanation": (b"<title>Why ",),
+    "executed notebook": (b'"papermill"',),
+}
+
+
+def _entry(writer: str, name: str, content: bytes) -> str:
+    return json.dumps([writer, name, hashlib.sha256(content).hexdigest()[:16]]) + "\n"
+
+
+def _entries(folder: Path) -> list[str]:
+    return (folder / LEDGER).read_text("latin-1").splitlines(True) if (folder / LEDGER).is_file() else []
+
+
+def require_room(folder: Path, names: Iterable[str], writer: str) -> dict[Path, Path]:
+    """Stop unless each of these files is new, or is as the same kind of `writer` left it.
+
+    Returns:
+        For each file that a release without a ledger wrote, the place where it would be kept.
+    """
+    entries, aside = _entries(folder), {}
+    for name in names:
+        nearest = next(place for place in (folder / name).absolute().parents if os.path.lexists(place))
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise StylelibError(f"Cannot write to {nearest} (a file, or read-only): give another folder.")
+        if not os.path.lexists(path := folder / name):
+            continue
+        content = path.read_bytes() if path.is_file() else b"other"
+        if not content or _entry(writer, name, content) in entries:
+            continue
+        listed = [entry for entry in entries if f" {json.dumps(name)}," in entry]
+        kept = path.with_stem(f"{path.stem}.earlier")
+        if listed or kept.exists() or not any(mark in content for mark in _MARKS.get(writer, ())):
+            edited = listed and listed[-1].startswith(f'["{writer}"')
+            cause = "has changed since stylelib wrote it" if edited else f"is no {writer} of stylelib's"
+            raise StylelibError(f"{path} {cause}, and would be lost: move it away, or write elsewhere.")
+        aside[path] = kept
+    return aside
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], writer: str, whole: bool = False) -> Path:
+    """Write all of the files or none, by the rule of `require_room`, and give the first one's path.
+
+    If they are the `whole` of the writer's work in `folder`, its other files go, unless they were edited.
+    """
+    aside, before = require_room(folder, files, writer), _entries(folder)
+    entries = [_entry(writer, name, content) for name, content in files.items()]
+    with ExitStack() as together:
+        for name, content in files.items():
+            together.enter_context(atomic(folder / name)).write_bytes(content)
+        # Adding lines, and doing so first, stays right beside another process and after an interruption.
+        with (folder / LEDGER).open("a") as ledger:
+            ledger.write("".join(entry for entry in entries if entry not in before))
+        for path, kept in aside.items():
+            print(f"An earlier release wrote {path.name}, which is kept as {kept.name}.", file=sys.stderr)
+            path.rename(kept)
+    if whole:
+        for path in folder.rglob("*"):
+            name = path.relative_to(folder).as_posix()
+            if name not in files and path.is_file() and _entry(writer, name, path.read_bytes()) in before:
+                path.unlink()
+        others = [entry for entry in before if not entry.startswith(f'["{writer}"')]
+        with atomic(folder / LEDGER) as scratch:
+            scratch.write_text("".join(others + entries), "latin-1")
+    return folder / next(iter(files))
 
 
 _SITE_LIST = ".stylelib-files"

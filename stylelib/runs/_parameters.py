@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
 
+from stylelib.checks import check_parameter as check_parameter
 from stylelib.errors import StylelibError, unknown
 from stylelib.files import project
 from stylelib.runs import _types
@@ -92,42 +92,6 @@ def chapter(notebook: Path) -> str:
 def all_names() -> set[str]:
     """Every notebook's parameters. One profile serves them all, so each must put up with the others'."""
     return {name for path in notebooks().values() for name in declared(path)}
-
-
-def check_parameter(name: str, value: Any, annotation: Any) -> None:
-    """Stop at a value of the wrong type, naming the nearest valid choice where there are choices."""
-    try:
-        TypeAdapter(annotation).validate_python(value, strict=True)
-    except ValidationError as failure:
-        # A misspelt key also shows as a missing one, and the misspelling is the cause.
-        error = min(failure.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        place = name + "".join(f"[{part!r}]" for part in error["loc"] if part != "[key]")
-        if error["type"] == "extra_forbidden":
-            specs = {_types.Corpora: _types.AuthorsSpec, _types.Models: _types.ModelSpec}
-            spec = specs.get(annotation, _types.DomainSpec)
-            raise unknown(f"key in the parameter {name}", error["loc"][-1], spec.__annotations__) from None
-        if error["type"] == "literal_error":
-            choices = re.findall("'([^']*)'", error["ctx"]["expected"])
-            raise unknown(f"value of the parameter {place}", error["input"], choices) from None
-        if error["type"] == "too_short" and not error["input"]:
-            raise StylelibError(f"The parameter {place} is empty: give at least one.") from None
-        if error["type"] == "missing":
-            raise StylelibError(f"The parameter {place} is missing: add it.") from None
-        tip = {
-            "list_type": f" such as '[a, b]' (under papermill, write -y '{name}: [..]')",
-            "dict_type": f" (under papermill, write -y '{name}: {{..}}')",
-            "string_type": f" (under papermill, write -r {name} ..)",
-        }.get(error["type"] if place == name else "", "")
-        rule = error["msg"].removeprefix("Value error, ").replace("Input should be", "give")
-        rule = (
-            rule.replace("a valid", "a")
-            .replace("a int", "an int")
-            .replace("give greater", "give a number greater")
-            .replace("give less", "give a number less")
-        )
-        raise StylelibError(f"The parameter {place} cannot be {error['input']!r}: {rule}{tip}.") from None
-    if isinstance(value, list) and any(value.count(item) > 1 for item in value):
-        raise StylelibError(f"The parameter {name} lists something twice in {value!r}: give each once.")
 
 
 def parse_value(name: str, text: str, parameters: Mapping[str, Parameter]) -> Any:

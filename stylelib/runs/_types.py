@@ -1,27 +1,16 @@
 """Types for the notebooks' parameters. They are plain names, as papermill's own reader needs."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, with_config
 from typing_extensions import TypedDict
 
+from stylelib.checks import Count, Natural, Plural, Several, Share  # noqa: F401
 from stylelib.corpora import AuthorsSpec, DomainSpec
 from stylelib.encoders import labelled_baselines
 from stylelib.errors import StylelibError
 from stylelib.text import PERTLE, TERTLE, labelled_schemas
 
-_Item = TypeVar("_Item")
-
-Several = Annotated[list[_Item], Field(min_length=1)]
-"""A list of at least one, as in `Several[Count]`."""
-Count = Annotated[int, Field(ge=1)]
-"""A whole number from 1."""
-Plural = Annotated[int, Field(ge=2)]
-"""A whole number from 2."""
-Natural = Annotated[int, Field(ge=0, lt=2**32)]
-"""A whole number from 0."""
-Share = Annotated[float, Field(ge=0, le=1)]
-"""A number from 0 to 1."""
 Shapes = Several[Annotated[list[Natural], Field(min_length=3, max_length=3)]]
 """Shapes of the compact UAR, each a list of its depth, its width and its steps."""
 Domains = Annotated[dict[str, DomainSpec], Field(min_length=1)]
