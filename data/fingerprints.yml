@@ -1,5 +1,5 @@
 # Each corpus's fingerprint, and the authors and rows that each filter leaves.
-# Written by `python -m stylelib.corpora._study DIR`.
+# `stylelib data fetch` refuses a build that differs, and prints the entry that would accept it.
 reddit:
   fingerprint: c97fcb1c4346d2a5
   counts:

@@ -10,64 +10,52 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
 
 import requests
 
 from stylelib import cache
-from stylelib.cache import progress
 from stylelib.errors import StylelibError
 from stylelib.files import writing
 
 T = TypeVar("T")
 
-
 WAITS = (2, 5, 15)  # seconds before each retry
-
 _TIMEOUT = (15, 120)  # to connect, and between bytes: a large archive takes a while to start
-
 _CHUNK = 2**16
-
-_BROKEN_ARCHIVE = (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
+_BROKEN = (requests.exceptions.ChunkedEncodingError, EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
 
 
 def from_archive(url: str, label: str, unpack: Callable[[tarfile.TarFile], T], remedy: str) -> T:
     """What `unpack` makes of the archive at `url`. It is called anew in each attempt."""
     # Not pooch: it tells a cut download by its hash, and these archives have no stable one.
-    waits = iter(WAITS)
-    while True:
+    for wait in (*WAITS, None):
         try:
             return _attempt(url, label, unpack)
         except requests.HTTPError as error:
-            status = error.response.status_code
-            cause = f"the server answered {status}"
-            if status < HTTPStatus.INTERNAL_SERVER_ERROR and status != HTTPStatus.TOO_MANY_REQUESTS:
-                raise StylelibError(f"Cannot download {url} ({cause}): {remedy}.") from None
-        except (requests.exceptions.ChunkedEncodingError, *_BROKEN_ARCHIVE):
+            cause = f"the server answered {(status := error.response.status_code)}"
+            if status < 500 and status != requests.codes.too_many_requests:
+                break
+        except _BROKEN:
             cause = "the archive arrived cut short or damaged"
         except requests.RequestException:
             cause = "no connection to the server"
-        if (wait := next(waits, None)) is None:
-            failure = f"Cannot download {url} in {len(WAITS) + 1} attempts ({cause})"
-            raise StylelibError(f"{failure}: check the network, or {remedy}.")
-        print(f"Trying again in {wait} s: {cause}.", file=sys.stderr)
-        time.sleep(wait)
+        if wait is not None:
+            print(f"Trying again in {wait} s: {cause}.", file=sys.stderr)
+            time.sleep(wait)
+    raise StylelibError(f"Cannot download {url} ({cause}): check the network, or {remedy}.")
 
 
 def _attempt(url: str, label: str, unpack: Callable[[tarfile.TarFile], T]) -> T:
     # GitHub makes an archive as it sends it, so a broken transfer cannot resume and starts again.
-    with (
-        requests.get(url, stream=True, timeout=_TIMEOUT) as response,
-        writing(cache.folder()),
-        tempfile.TemporaryFile(dir=cache.folder()) as file,
-    ):
-        response.raise_for_status()
-        total = int(response.headers.get("Content-Length", 0)) or None
-        with progress(None, label, total=total, unit="B", unit_scale=True) as bar:
-            for chunk in response.iter_content(_CHUNK):
-                bar.update(file.write(chunk))
+    with writing(cache.folder()), tempfile.TemporaryFile(dir=cache.folder()) as file:
+        with requests.get(url, stream=True, timeout=_TIMEOUT) as response:
+            response.raise_for_status()
+            total = int(response.headers.get("Content-Length", 0)) or None
+            with cache.progress(None, label, total=total, unit="B", unit_scale=True) as bar:
+                for chunk in response.iter_content(_CHUNK):
+                    bar.update(file.write(chunk))
         file.seek(0)
         with tarfile.open(fileobj=file, encoding="utf-8") as archive:
             unpacked = unpack(archive)
@@ -83,19 +71,10 @@ def unpacked(package: str, failure: str, cause: str = "its publisher cannot be r
     tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if tool is None:
         raise StylelibError(failure)
-    print(f"Taking {package} from conda-forge, since {cause}.", file=sys.stderr)
+    print(f"Taking {package} from conda-forge, since {cause}. This can take minutes.", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=cache.folder(), prefix=".conda-") as scratch:
         prefix = Path(scratch) / "prefix"
         command = [tool, "create", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]
-        command += ["--prefix", str(prefix), package]
-        # The tool draws its own bars only on a terminal, which a notebook is not.
-        with (
-            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process,
-            progress(None, f"Downloading and unpacking {package}", bar_format="{desc}: {elapsed}") as bar,
-        ):
-            while process.poll() is None:
-                time.sleep(0.2)
-                bar.update()
-        if process.returncode:
+        if subprocess.run([*command, "--prefix", str(prefix), package], capture_output=True).returncode:
             raise StylelibError(failure)
         yield prefix

@@ -6,7 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 from hypothesis import settings
 
-from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.corpora.starter import nltk_folder
 from stylelib.runs import lay_out
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylelib.corpora import absent_luar_part, corpus_names, fetch_command, is_vector_file
+from stylelib.corpora import LuarFolder, corpus_names, fetch_command, is_vector_file
 from stylelib.encoders import (
     is_function,
     is_saved_model,
@@ -156,8 +156,12 @@ def _corpus(spec: Mapping[str, Any], name: str, label: str) -> str:
         raise unknown("corpus or path", name, corpus_names())
     if not path.is_file() and not any(file.is_file() for file in path.rglob("*")):
         return _absent(name, label)
-    lacking = spec.get("split") == "files" and absent_luar_part(spec)
-    return f"It lacks {lacking}.\n{origin(name, label)}" if lacking else ""
+    try:
+        if spec.get("split") == "files":
+            LuarFolder(spec)
+    except StylelibError as error:
+        return f"{error}\n{origin(name, label)}"
+    return ""
 
 
 def _fetched(command: str) -> str:

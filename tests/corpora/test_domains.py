@@ -2,7 +2,14 @@ import pandas as pd
 import pytest
 
 from stylelib import StylelibError
-from stylelib.corpora import author_texts, labelled_documents, load_domains, split_sentences
+from stylelib.corpora import (
+    author_texts,
+    describe_domains,
+    growing_sets,
+    labelled_documents,
+    load_domains,
+    split_sentences,
+)
 
 
 def write(tmp_path, rows):
@@ -164,3 +171,33 @@ def test_the_regression_prefers_authors_with_several_works(tmp_path):
     for count in (1, 2):
         texts = author_texts({"c": {"corpus": str(path), "authors": count, "texts": 3}})["c"]
         assert set(texts["author"]) == set(list(works)[:count])
+
+
+@pytest.mark.parametrize("given", ["{folder}/.posts.csv", "~/client/.posts.csv", "client/.posts.csv"])
+def test_a_corpus_is_named_without_its_folders(tmp_path, monkeypatch, given):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "client").mkdir()
+    pd.DataFrame(posts()).to_csv(folder / ".posts.csv", index=False)
+    domains = load_domains({}, corpus=given.format(folder=folder))
+    assert describe_domains(domains).loc[0, ["domain", "corpus"]].tolist() == ["posts", ".posts.csv"]
+    assert "client" not in repr(domains)
+
+
+SPEC = {"corpus": "brown-imaginative", "train": 5, "test": 2}
+
+
+def test_the_sets_are_samples_of_the_first_domain_or_domains_of_their_own(brown):
+    assert list(growing_sets(brown, [], {})) == [10, 20, 40]
+    assert list(growing_sets(brown, [30, 3], {})) == [3, 30]
+    sets = growing_sets(brown, [], {"large": SPEC | {"train": 9}, "small": SPEC})
+    assert [(size, domain.name) for size, domain in sets.items()] == [(5, "small"), (9, "large")]
+
+
+@pytest.mark.parametrize(
+    ("counts", "domains", "message"),
+    [([3], {"a": SPEC}, "empty one"), ([], {"a": SPEC, "b": SPEC}, "same number of training authors")],
+)
+def test_growing_sets_that_do_not_fit(brown, counts, domains, message):
+    with pytest.raises(StylelibError, match=message):
+        growing_sets(brown, counts, domains)

@@ -163,5 +163,5 @@ def test_a_dump_is_never_held_whole(monkeypatch, tmp_path):
 
 
 def test_importing_loads_no_models():
-    code = "import sys, stylelib.corpora._inspect; sys.exit(bool({'torch', 'spacy'} & set(sys.modules)))"
+    code = "import sys, stylelib.corpora.catalogue; sys.exit(bool({'torch', 'spacy'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stylelib import StylelibError
-from stylelib.corpora import _domains
-from stylelib.corpora._stored import StoredAuthors, StoredTexts
-from stylelib.text import Window, _window, each_document
+from stylelib.corpora import domains
+from stylelib.corpora.stored import StoredAuthors, StoredTexts
+from stylelib.text import each_document
 
 
 @given(st.lists(st.lists(st.text(), max_size=4), max_size=6), st.slices(6))
@@ -23,27 +23,11 @@ def test_stored_authors_read_like_the_list(authors, part):
         stored[len(authors)]
 
 
-def test_authors_are_edited_a_block_at_a_time(monkeypatch):
-    monkeypatch.setattr(_window, "_BLOCK", 10)
+def test_authors_come_whole_in_small_blocks():
     authors = [[f"a{author} d{row}" for row in range(1 + author % 4)] for author in range(30)]
-    sizes = []
-
-    def edit(texts):
-        sizes.append(len(texts))
-        return [text.upper() for text in texts]
-
-    edited = each_document(StoredAuthors.write(authors), edit)
-    assert list(edited) == [[text.upper() for text in author] for author in authors]
-    assert max(sizes) < 10 + 4
-
-
-@pytest.mark.slow
-def test_a_window_does_not_hold_on_to_blocks(brown, tiny_backbone, monkeypatch):
-    texts = list(brown.training_texts[:50])
-    expected = Window(tiny_backbone, 8).cut(texts)
-    monkeypatch.setattr(_window, "_CHUNK", 20)
-    window = Window(tiny_backbone, 8)
-    assert (window.cut(texts), window._known) == (expected, {})
+    blocks = list(StoredAuthors.write(authors).blocks(10))
+    assert [author for block in blocks for author in block] == authors
+    assert max(sum(map(len, block)) for block in blocks) < 10 + 4
 
 
 def test_a_draw_is_the_seeds_sample_and_pickles_without_its_text(brown):
@@ -58,8 +42,8 @@ def test_a_draw_is_the_seeds_sample_and_pickles_without_its_text(brown):
 def test_a_large_pool_gives_a_fixed_sample_of_its_texts(brown, monkeypatch):
     texts = [text for author in brown.training for text in author]
     assert list(brown.training_texts) == texts
-    monkeypatch.setattr(_domains, "_SAMPLED_TEXTS", 200)
-    first, second = (list(_domains.Domain.training_texts.func(brown)) for _ in range(2))
+    monkeypatch.setattr(domains, "_SAMPLED_TEXTS", 200)
+    first, second = (list(domains.Domain.training_texts.func(brown)) for _ in range(2))
     assert first == second
     assert len(first) == 200 and Counter(first) <= Counter(texts)
     assert sum(bool(set(author) & set(first)) for author in brown.training) > 35

@@ -7,33 +7,19 @@ import json
 import pandas as pd
 import pytest
 
-from stylelib.corpora._study import (
-    blogs,
-    books,
-    federalist,
-    filters,
-    labelled,
-    lyrics,
-    reddit,
-    reviews,
-    rewritten,
-    signatures,
-    store,
-    weibo,
-)
-from stylelib.corpora._study.filters import Document
+from stylelib.corpora.study import BUILDERS
+from stylelib.corpora.study.cleaning import Counts, Document, finish, without_stock_phrases
 
 
 @pytest.fixture
 def build(tmp_path):
     """Run a builder on {name: content}, and return its table and its counts as {step: (authors, rows)}."""
 
-    def run(builder, contents):
+    def run(corpus, contents):
         files = {name: tmp_path / str(number) for number, name in enumerate(sorted(contents))}
         for name, path in files.items():
             path.write_bytes(contents[name].encode() if isinstance(contents[name], str) else contents[name])
-        counts = {}
-        table = builder(files, counts)
+        table = BUILDERS[corpus](files, counts := Counts())
         return table, {step: (count.get("authors"), count["rows"]) for step, count in counts.items()}
 
     return run
@@ -74,7 +60,7 @@ def test_reddit(build):
     comments += [("Helper-Bot", text, 1) for text in filler("helper")]
     comments += [("ranker", f"{n} votes. This was counted by a program.", 1) for n in range(32)]
     table, counts = build(
-        reddit.build,
+        "reddit",
         {
             "Advice/a.json": thread(comments),
             "Advice/b.json": thread([("user_one", "adult", 1)], over_18=True),
@@ -102,7 +88,7 @@ def test_authors_with_16_comments_leave_the_others_their_pseudonyms(build):
             [(name, text, 1) for name, size in sizes.items() for text in filler(name[4:], size)]
         )
     }
-    released, wider = (build(store._BUILDERS[name], files)[0] for name in ("reddit", "reddit-16"))
+    released, wider = (build(name, files)[0] for name in ("reddit", "reddit-16"))
     assert sorted(wider["author"].value_counts()) == [16, 20, 31, 32, 33, 34]
     pd.testing.assert_frame_equal(wider[: 32 + 33 + 34], released)
 
@@ -115,7 +101,7 @@ def test_reviews(build):
         )
 
     table, counts = build(
-        reviews.build,
+        "reviews",
         {
             "A 1999.csv": film(
                 ("2 March 2005", "Fine\x85 <sigh><br/><br/><ul><li>7/10</li></ul><br/>-Critic9")
@@ -141,7 +127,7 @@ def test_stock_phrases_go_and_habits_stay():
     ]
     rated = [f"Film {n}.\n7/10" for n in range(4)]
     authors = {"often": texts + rated, "seldom": texts[:3], "prolific": texts + filler("many", 37)}
-    cleaned = signatures.without_stock_phrases({name: [*map(Document, authors[name])] for name in authors})
+    cleaned = without_stock_phrases({name: [*map(Document, authors[name])] for name in authors})
     kept = {name: [document.text for document in documents] for name, documents in cleaned.items()}
     assert kept["often"] == [f"Film {n} is good.\n\nWhat is bad:\nLength {n}." for n in range(4)] + rated
     assert (kept["seldom"], kept["prolific"]) == (authors["seldom"], authors["prolific"])
@@ -161,7 +147,7 @@ def test_weibo(build):
     ]
     rows = [[text, "某地", "2019-12-25", tool, hashtags] for text, tool, hashtags in reversed(posts)]
     timeline = "\ufeff" + as_csv([["正文", "位置", "日期", "工具", "话题"], *rows])
-    table, counts = build(weibo.build, {"测试号/1.csv": timeline})
+    table, counts = build("weibo", {"测试号/1.csv": timeline})
     assert besides_filler(table)["text"].tolist() == ["好看！", "今天下雨", "#天气# 晴", "#天气# 阴"]
     assert table["topic"].dropna().tolist() == ["天气"]
     assert [rows for _, rows in counts.values()] == [40, 38, 37, 36, 36, 36]
@@ -182,7 +168,7 @@ def test_blogs(build):
     ]
     team = blog((b"1,July,2004", (text * 9).encode()) for text in filler("team", 50))
     table, _ = build(
-        blogs.build,
+        "blogs",
         {
             "20s/1.male.23.Arts.Leo.xml": blog(own),
             "30s/2.male.33.indUnk.Leo.xml": team,
@@ -223,7 +209,7 @@ def test_fiction(build):
         "Spelling was left alone.",
     ]
     table, counts = build(
-        books.fiction,
+        "fiction",
         {
             "a/story.json": story("One", ["Writer, A."], framed),
             "b/story.json": story(
@@ -249,7 +235,7 @@ def test_gutenberg_merges_its_sets_and_skips_front_matter(build):
         "Joint;pg3.epub;Literary;One| A.| Two| B.\n"
     )
     table, counts = build(
-        books.gutenberg,
+        "gutenberg",
         {
             "George Alfred Henty___Plain.txt": book("plain"),
             "Winston Churchill___Novel.txt": book("novel"),
@@ -273,7 +259,7 @@ def test_a_novelist_who_may_have_a_story_too_is_not_added_to_the_fiction(build):
         "Book_Name;book_id;Author_Name\nOne;pg1.epub;Wells| Herbert George\nTwo;pg2.epub;Eliot| George\n"
     )
     table, _ = build(
-        books.fiction_and_novels,
+        "fiction-and-novels",
         {
             "a/story.json": json.dumps({"name": "A", "body": body, "metadata": {"author": ["Wells, H. G."]}}),
             "master996.csv": catalogue,
@@ -289,7 +275,7 @@ def test_gutenberg_keeps_the_lines_of_verse_and_limits_each_author(build):
     stanza = "A line of verse,\n  And one more,\n'And a third."
     text = "\n\n".join([*long_paragraphs("{0}", 100), stanza + " {0}.", *long_paragraphs("more {0}", 300)])
     files = {f"Some Poet___Book {n}.txt": text.format(n) for n in "abcdefghijk"}
-    table, _ = build(books.gutenberg, files | {"master996.csv": ""})
+    table, _ = build("gutenberg", files | {"master996.csv": ""})
     assert table.groupby("work").size().tolist() == [300] * 10
     assert table["text"].str.startswith("A line of verse,\nAnd one more,\n'And a third.").sum() == 10
 
@@ -299,15 +285,15 @@ def test_lyrics(build):
         ["\ufeffFirst verse", "[Both]", "Chorus x2", "[A note\nin two lines]", "  I", "I", "IV."]
     )
     text = "\n".join([song, *filler("song")])
-    table, counts = build(lyrics.build, {"lil-wayne.txt": text, "Lil_Wayne.txt": text})
+    table, counts = build("lyrics", {"lil-wayne.txt": text, "Lil_Wayne.txt": text})
     assert besides_filler(table)["text"].tolist() == ["First verse", "I"]
     assert counts["one file an artist"] == (1, 40)
 
 
 def test_pseudonyms_do_not_depend_on_the_order_of_authors():
     authors = {name: [Document(text) for text in filler(name)] for name in ("a", "b", "c")}
-    table = filters.finish("x", authors, {})
-    pd.testing.assert_frame_equal(table, filters.finish("x", dict(reversed(authors.items())), {}))
+    table = finish("x", authors, Counts())
+    pd.testing.assert_frame_equal(table, finish("x", dict(reversed(authors.items())), Counts()))
     # The SHA-256 of c starts with 2e, of b with 3e, and of a with ca.
     assert table.groupby("author")["text"].first().to_dict() == {
         "x-0001": "Line 0 of c.",
@@ -324,7 +310,7 @@ def test_reuters(build):
 
     body = "Acme &lt;A> rose\nsharply.\n    It fell."
     sgml = article(7, ["earn"], body) + article(8, ["earn"], body) + article(9, ["earn", "acq"], "Both.")
-    table, counts = build(labelled.reuters, {"reut2-000.sgm": sgml})
+    table, counts = build("reuters", {"reut2-000.sgm": sgml})
     assert table.drop(columns="time").to_numpy().tolist() == [
         ["Reuters", "Acme <A> rose sharply.\n\nIt fell.", "00007", "earn"]
     ]
@@ -336,14 +322,14 @@ def test_strap_pairs(build):
     page = "<pre>\n" + "".join(
         f'<span class="bold">{label}</span> = {text}\n' for label, text in lines.items()
     )
-    table, _ = build(labelled.strap_pairs, {"from_aae_1000.html": page})
+    table, _ = build("strap-pairs", {"from_aae_1000.html": page})
     assert table.to_dict("records") == [{"text": 'Say "a = b"', "paraphrase": "say it."}]
 
 
 def test_mrpc_keeps_its_quotation_marks(build):
     tsv = "\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\r\n"
     tsv += '1\t1\t2\t"Go, he said.\tNA\r\n0\t3\t4\ta\t"b"\r\n'
-    table, _ = build(labelled.mrpc, {"train.txt": tsv})
+    table, _ = build("mrpc", {"train.txt": tsv})
     assert table.to_dict("list") == {
         "text": ['"Go, he said.', "a"],
         "paraphrase": ["NA", '"b"'],
@@ -353,16 +339,12 @@ def test_mrpc_keeps_its_quotation_marks(build):
 
 def test_stel_has_line_breaks_in_its_fields(build):
     header = "\tAnchor 1\tAnchor 2\tAlternative 1.1\tAlternative 1.2\tCorrect Alternative\tID\tstyle type\n"
-    table, _ = build(
-        labelled.stel, {"a.tsv": header + '0\t"it\'s\n""so""\n"\tit is\tc\td\t2\tQ\tcontraction\n'}
-    )
+    table, _ = build("stel", {"a.tsv": header + '0\t"it\'s\n""so""\n"\tit is\tc\td\t2\tQ\tcontraction\n'})
     assert table.to_numpy().tolist() == [['it\'s\n"so"', "it is", "c", "d", 2, "contraction"]]
 
 
 def test_the_federalist_papers_are_unwrapped_and_credited(build):
-    table, _ = build(
-        federalist.build, {f"fp{n:02}.txt": f"PAPER {n} \n        ends.\n" for n in range(1, 86)}
-    )
+    table, _ = build("federalist", {f"fp{n:02}.txt": f"PAPER {n} \n        ends.\n" for n in range(1, 86)})
     assert table["author"].value_counts().to_dict() == {
         "Hamilton": 51,
         "Madison": 14,
@@ -380,7 +362,7 @@ def test_bibles_keep_only_the_chapters_that_all_number_alike(build):
         "Psalms/Psalms1.txt": ("1 One.\n", "1 One.\n"),
     }
     files = {f"{'AB'[side]}/{name}": both[side] for name, both in chapters.items() for side in (0, 1)}
-    table, _ = build(rewritten.bibles, files)
+    table, _ = build("bibles", files)
     assert table["text"].tolist() == ["One & all.", "His name Boaz.", "First.", "Second."]
     assert table[["author", "work", "topic"]].drop_duplicates().to_numpy().tolist() == [
         [translation, "1Kings 2", "1Kings"] for translation in "AB"
@@ -390,7 +372,7 @@ def test_bibles_keep_only_the_chapters_that_all_number_alike(build):
 def test_disguises_are_sentences_of_one_work_each(build):
     files = {"01_1": "Why\u202d? \u202cWho knows.", "02_1_2": "Both.", "03_2": "Later."}
     files |= {"imitation_01": "He woke.", "obfuscation": "It is\r\nnice."}
-    table, _ = build(rewritten.disguises, {f"b/b_{name}.txt": text for name, text in files.items()})
+    table, _ = build("disguises", {f"b/b_{name}.txt": text for name, text in files.items()})
     assert table[["text", "work", "topic"]].to_numpy().tolist() == [
         ["Why?", "b ordinary 1", "ordinary"],
         ["Who knows.", "b ordinary 1", "ordinary"],

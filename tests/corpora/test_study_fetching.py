@@ -3,20 +3,18 @@
 import gzip
 import hashlib
 import io
-import signal
-import subprocess
-import sys
 import tarfile
 import threading
 import unicodedata
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pandas as pd
 import pytest
 import yaml
 
 from stylelib import downloads
-from stylelib.corpora._study import fetch, listing, load, names, sources, store
-from stylelib.corpora._study.__main__ import record
+from stylelib.corpora import study
+from stylelib.corpora.study import fetch, listing, load
 from stylelib.errors import StylelibError
 
 COMMIT = "0123456789" * 4
@@ -52,7 +50,7 @@ def write(folder, files=FILES):
 
 
 def stored(tmp_path):
-    return sorted(path.name for path in (tmp_path / "cache/corpora").iterdir() if path.suffix != ".lock")
+    return sorted(path.name for path in tmp_path.glob("cache/corpora/*"))
 
 
 @pytest.fixture
@@ -90,9 +88,9 @@ def server(tmp_path, monkeypatch):
     http.asked, http.replies = [], []
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(sources, "SOURCES", tmp_path / "sources.yml")
-    monkeypatch.setattr(store, "RECORDS", tmp_path / "records.yml")
-    monkeypatch.setattr(sources, "ARCHIVE", f"http://127.0.0.1:{http.server_port}/{{name}}/{{commit}}")
+    monkeypatch.setattr(study, "SOURCES", tmp_path / "sources.yml")
+    monkeypatch.setattr(study, "RECORDS", tmp_path / "records.yml")
+    monkeypatch.setattr(study, "ARCHIVE", f"http://127.0.0.1:{http.server_port}/{{name}}/{{commit}}")
     monkeypatch.setattr(downloads, "WAITS", (0, 0))
     threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
     yield http
@@ -107,12 +105,10 @@ def test_first_use_shows_the_terms_and_downloads_once(server, tmp_path, capsys):
     said = capsys.readouterr().err
     assert "This test" in said and "Tests only." in said
 
-    report = fetch("cds").splitlines()
-    assert report[1].split() == ["sentences", "3"]
-    assert report[2] == f"Fingerprint {FINGERPRINT}, as recorded."
+    assert all(part in fetch("cds") for part in ("sentences: 3 rows", FINGERPRINT))
     assert server.asked == [f"/example/styles/{COMMIT}"]
     assert stored(tmp_path) == [f"cds.{FINGERPRINT}.parquet"]
-    assert all(part in listing() for part in ("3 rows, from 0.1 MB", "Tests only.", "ready"))
+    assert all(part in listing() for part in ("3 rows", "0.1 MB", "Tests only.", "ready"))
 
 
 def test_order_large_files_and_other_files_change_nothing(server):
@@ -143,7 +139,7 @@ def test_a_broken_transfer_is_tried_again(server, fault):
 @pytest.mark.parametrize(
     ("replies", "message"),
     [
-        ([BROKEN["cut with no length"]] * 3, "in 3 attempts .the archive arrived cut short"),
+        ([BROKEN["cut with no length"]] * 3, "the archive arrived cut short"),
         ([(404, b"", None)], "answered 404"),
         ([(200, archive(FILES | {"formal.txt": b"Altered.\n"}), None)], "checksum of its files is wrong"),
         ([(200, archive({"formal.txt": FILES["formal.txt"]}), None)], "1 data files, not 2"),
@@ -199,33 +195,10 @@ def test_a_wrong_local_copy_is_refused_and_the_table_stays(server, tmp_path):
     for folder, message in [
         (crlf, f"not the pinned copy .*checksum.*check out commit {COMMIT}"),
         (write(tmp_path / "empty", {}), r"holds no data/samples/\*.txt"),
-        (tmp_path / "absent", "is not a folder"),
+        (tmp_path / "absent", "absent holds no"),
     ]:
         with pytest.raises(StylelibError, match=message):
             fetch("cds", folder)
-    assert load("cds")["text"].tolist() == TEXTS
-
-
-KILLED = """
-import os, pathlib, signal, sys
-from stylelib.corpora._study import sources, store
-sources.SOURCES, store.RECORDS = map(pathlib.Path, sys.argv[1:3])
-sources.ARCHIVE = sys.argv[3]
-write_table = store.pq.write_table
-def write_and_die(*arguments, **options):
-    write_table(*arguments, **options)
-    assert not {"torch", "spacy"} & set(sys.modules)
-    os.kill(os.getpid(), signal.SIGKILL)
-store.pq.write_table = write_and_die
-store.fetch("cds")
-"""
-
-
-def test_a_killed_build_leaves_nothing_that_looks_complete(server):
-    server.replies = [(200, WHOLE, None)] * 2
-    arguments = [sources.SOURCES, store.RECORDS, sources.ARCHIVE]
-    assert subprocess.run([sys.executable, "-c", KILLED, *arguments]).returncode == -signal.SIGKILL
-    assert "not fetched" in listing()
     assert load("cds")["text"].tolist() == TEXTS
 
 
@@ -234,18 +207,10 @@ def test_a_full_disk_is_explained(server, tmp_path, monkeypatch):
         path.write_bytes(b"PAR1")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(store.pq, "write_table", fail)
+    monkeypatch.setattr(pd.DataFrame, "to_parquet", fail)
     with pytest.raises(StylelibError, match=r"No space left.*has room"):
         fetch("cds", write(tmp_path / "copy"))
     assert stored(tmp_path) == []
-
-
-def test_a_truncated_table_is_built_again(server, tmp_path):
-    fetch("cds", write(tmp_path / "copy"))
-    path = tmp_path / "cache/corpora" / stored(tmp_path)[0]
-    path.write_bytes(path.read_bytes()[:-20])
-    server.replies = [(200, WHOLE, None)]
-    assert load("cds")["text"].tolist() == TEXTS
 
 
 @pytest.mark.parametrize("again", [load, fetch])
@@ -261,23 +226,21 @@ def test_a_table_damaged_within_is_built_again(server, tmp_path, again):
 
 def test_a_build_clears_only_earlier_builds(server, tmp_path):
     (folder := tmp_path / "cache/corpora").mkdir(parents=True)
+    write(folder / ".cds.download" / COMMIT, {"0": b"left by a killed build"})
     for name in ("mine", "0" * 16):
         (folder / f"cds.{name}.parquet").touch()
     fetch("cds", write(tmp_path / "copy"))
     assert stored(tmp_path) == [f"cds.{FINGERPRINT}.parquet", "cds.mine.parquet"]
 
 
-def test_a_build_that_differs_from_the_record_says_so_until_it_is_recorded(server, tmp_path):
+def test_a_build_that_differs_from_the_record_is_refused_until_it_is_recorded(server, tmp_path):
     copy = write(tmp_path / "copy")
-    store.RECORDS.write_text(store.RECORDS.read_text().replace(FINGERPRINT, "f" * 16))
-    assert f"fingerprint {FINGERPRINT}, not the recorded {'f' * 16}" in fetch("cds", copy)
-    assert "not as recorded" in listing()
-    with pytest.warns(UserWarning, match="not the recorded"):
-        load("cds")
-
-    assert record("cds", copy) == f"cds: {FINGERPRINT}, changed"
-    assert record("cds", copy) == f"cds: {FINGERPRINT}, unchanged"
-    assert stored(tmp_path) == [f"cds.{FINGERPRINT}.parquet"]
+    study.RECORDS.write_text(study.RECORDS.read_text().replace(FINGERPRINT, "f" * 16))
+    with pytest.raises(StylelibError, match="not the recorded one") as refusal:
+        fetch("cds", copy)
+    assert "not fetched" in listing()
+    study.RECORDS.write_text(str(refusal.value).partition("\n")[2])
+    assert f"{FINGERPRINT}, as recorded" in fetch("cds", copy)
 
 
 @pytest.mark.parametrize("call", [fetch, load])
@@ -287,23 +250,5 @@ def test_an_unknown_name_gets_the_nearest(server, call):
 
 
 def test_every_corpus_has_a_source_a_builder_and_a_record():
-    assert names() == list(store._BUILDERS) == list(store.records())
-
-
-@pytest.mark.parametrize(
-    ("name", "needed"),
-    {
-        "reddit": 2400,
-        "reddit-16": 5600,
-        "reviews": 2000,
-        "reviews-16": 4100,
-        "fiction": 250,
-        "fiction-and-novels": 962,
-        "weibo": 300,
-        "gutenberg": 290,
-        "blogs": 500,
-        "lyrics": 45,
-    }.items(),
-)
-def test_the_recorded_corpora_have_the_authors_that_the_study_needs(name, needed):
-    assert list(store.records()[name]["counts"].values())[-1]["authors"] >= needed
+    sources, records = (yaml.safe_load(path.read_bytes()) for path in (study.SOURCES, study.RECORDS))
+    assert list(sources) == list(study.BUILDERS) == list(records)

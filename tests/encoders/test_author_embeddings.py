@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.corpora.starter import nltk_folder
 from stylelib.encoders._content_info import content_info, train_authors
 from stylelib.encoders._doc2vec import _without_false_alarms, doc2vec
 from stylelib.encoders._ngram_doc2vec import ngram_doc2vec, typed_trigrams

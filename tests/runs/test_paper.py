@@ -15,7 +15,7 @@ from stand_ins import CAUTIONS
 
 from stylelib import cache
 from stylelib.cli import main
-from stylelib.corpora._study import labelled, lyrics, store
+from stylelib.corpora import study
 from stylelib.runs import load_measurements
 from stylelib.runs._parameters import EXPERIMENTS
 from stylelib.runs._profiles import load_profile
@@ -86,7 +86,7 @@ def write_wangs_corpora(folder):
 
     pairs = (f"{row % 2}\t1\t2\t" + "\t".join(sentences(row, 2)) for row in range(6))
     file = write(folder / "msr_paraphrase_train.txt", ["Quality\t#1 ID\t#2 ID\t#1 String\t#2 String", *pairs])
-    install("mrpc", labelled.mrpc({file.name: file}, {}))
+    install("mrpc", {file.name: file})
 
 
 def write_terreaus_corpora(folder):
@@ -101,12 +101,13 @@ def write_terreaus_corpora(folder):
         posts = (f"<date>30,June,2004</date>\n<post>{text}</post>" for text in sentences(author, 4))
         write(folder / "blogs" / f"{author}.male.30.Arts.Leo.xml", ["<Blog>", *posts, "</Blog>"])
     files = [write(folder / "lyrics" / f"band{band}.txt", sentences(f"band {band}", 33)) for band in range(8)]
-    install("lyrics", lyrics.build({file.name: file for file in files}, {}))
+    install("lyrics", {file.name: file for file in files})
 
 
-def install(name, table):
+def install(name, files):
     """`stylelib data fetch` takes only the pinned files, so ours go into the cache by its last step."""
-    store.save(name, table, store.records()[name])
+    study.stored_at(name).parent.mkdir(exist_ok=True)
+    study.BUILDERS[name](files, study.Counts()).to_parquet(study.stored_at(name))
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +153,7 @@ def paper(home):
         assert main(["run", "--profile", "paper"]) == 0
         yield {name: load_measurements(home / "data" / "results" / "paper" / name) for name in EXPERIMENTS}
     for name in ("mrpc", "lyrics"):
-        store._path(name).unlink()
+        study.stored_at(name).unlink()
 
 
 def test_masking_keeps_the_papers_splits_and_tags_with_stanza(paper):

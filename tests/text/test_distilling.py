@@ -53,7 +53,7 @@ def base(tmp_path_factory):
 def _tiny(base, monkeypatch, tmp_path, float32):
     table = pd.DataFrame(PAIRS + PAIRS[:10], columns=["text", "paraphrase"]).assign(is_paraphrase=True)
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
-    monkeypatch.setattr("stylelib.corpora._study.load", lambda _: table.copy())
+    monkeypatch.setattr("stylelib.corpora.study.load", lambda _: table.copy())
     monkeypatch.setattr(_distilled, "DISTILLED_BASE", base.name)
     monkeypatch.setattr(_distilled, "_HELD_OUT", 6)
     monkeypatch.setattr(_distilling, "BATCH_TOKENS", 120)

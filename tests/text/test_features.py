@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from joblib import Parallel
 
-from stylelib.corpora._nltk_data import nltk_folder
+from stylelib.corpora.starter import nltk_folder
 from stylelib.errors import StylelibError
 from stylelib.text import _feature_tags, _features, neutral_features
 from stylelib.text._features import style_features

@@ -13,7 +13,7 @@ from stylelib import cache
 from stylelib.corpora._reading.reading import Reading, Row
 from stylelib.corpora._reading.tables import as_name
 from stylelib.corpora._reading.times import EitherWay
-from stylelib.corpora._table import COLUMNS, documents_table
+from stylelib.corpora.corpus import COLUMNS, documents_table
 from stylelib.errors import StylelibError
 
 _BATCH = 8_000_000  # characters

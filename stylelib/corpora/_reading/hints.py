@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, PositiveInt, ValidationError
 
-from stylelib.corpora._table import COLUMNS
+from stylelib.corpora.corpus import COLUMNS
 from stylelib.errors import StylelibError, unknown
 
 TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "arrow", "feather", "xlsx")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from stylelib.corpora._cutting import LONG_WORK, cut_work, strip_gutenberg
 from stylelib.corpora._reading.decoding import is_text, lines_of, open_text, whole_text
 from stylelib.corpora._reading.delimited import delimited_records
 from stylelib.corpora._reading.files import File
 from stylelib.corpora._reading.layouts import credits_of
 from stylelib.corpora._reading.reading import NOT_TEXT, Reading, Row
 from stylelib.corpora._reading.times import Time
+from stylelib.corpora.passages import LONG_WORK, cut_work, strip_gutenberg
 from stylelib.errors import StylelibError
 
 SPGC_BOOK = re.compile(r"(PG\d+)_(text|raw)\.txt")

@@ -42,11 +42,7 @@ _COMMON = {
     "Vietnamese": "và của là có không được trong một những người các cho với này tôi đã",
 }
 _CHAT = {"o", "em", "w"}  # English chat has these beside "da" and "na".
-_SCRIPTS = {
-    "CYRILLIC": "Russian or another language in Cyrillic",
-    "GREEK": "Greek",
-    "HANGUL": "Korean",
-}
+_SCRIPTS = {"CYRILLIC": "Russian or another language in Cyrillic", "GREEK": "Greek", "HANGUL": "Korean"}
 # Shares of words. Low enough for chat, which has few of the common ones.
 _LEAST_SHARE = 0.1
 # Less is no evidence: English borrows "de la", "café" and the letters of its faces.
@@ -56,7 +52,7 @@ _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 
 def tell_language(texts: Iterable[str]) -> str:
-    """ "en", "zh" or "other", from a sample of the texts."""
+    """The code `en`, `zh` or `other`, from a sample of the texts."""
     return _tell(texts)[0]
 
 

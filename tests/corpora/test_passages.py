@@ -1,7 +1,29 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stylelib.corpora._cutting import cut_work, strip_gutenberg
+from stylelib.corpora.passages import cut_work, split_sentences, strip_gutenberg
+
+
+def test_sentences_end_at_stops_and_blank_lines_but_not_abbreviations():
+    text = "Mr. Poe left.  Why?\n\nno stop\nhere\n\n好。“对！”是"
+    assert split_sentences(text) == ["Mr. Poe left.", "Why?", "no stop\nhere", "好。", "“对！”", "是"]
+
+
+@given(st.text(" \n.!?ab。”"))
+def test_sentences_lose_only_white_space(text):
+    assert "".join("".join(split_sentences(text)).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("quotes", ['""', "“”", "«»", "‘’"])
+def test_a_sentence_ends_after_any_quote(quotes):
+    first = "Go home.".join(quotes)
+    assert split_sentences(f"{first} He left.") == [first, "He left."]
+    assert cut_work(" ".join([first] * 9)) == [" ".join([first] * 8), first]
+
+
+def test_an_abbreviation_is_known_after_a_curly_quote():
+    assert split_sentences("“Mr. Poe is in.” He left.") == ["“Mr. Poe is in.”", "He left."]
 
 
 def sentences(first, last):

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal, NotRequired
+from itertools import chain
+from typing import Any, Literal, NamedTuple, NotRequired
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,19 @@ from pydantic import NonNegativeInt, PositiveInt, with_config
 from typing_extensions import TypedDict
 
 from stylelib import provenance
-from stylelib.corpora._authors import Authors
-from stylelib.corpora._language import foreign_language
-from stylelib.corpora._luar_splits import LuarFolder
-from stylelib.corpora._sizes import (
+from stylelib.corpora.catalogue import Authors
+from stylelib.corpora.corpus import (
     EPISODE_LENGTH,
     MIN_AUTHORS,
     MIN_DOCUMENTS,
     TRAINING_DOCUMENTS,
     both_ends,
     check_limit,
+    file_name,
+    shuffled,
 )
-from stylelib.corpora._stored import StoredAuthors, StoredTexts
-from stylelib.corpora._table import shuffled
+from stylelib.corpora.language import foreign_language
+from stylelib.corpora.stored import LuarFolder, StoredAuthors, StoredTexts
 from stylelib.errors import StylelibError
 
 Episodes = Sequence[list[str]]
@@ -33,7 +33,6 @@ Episodes = Sequence[list[str]]
 # Unless told otherwise, seeds draw their training authors from a pool this much larger than one sample.
 _POOL = 1.1
 _SAMPLED_TEXTS = 100_000
-_IN_HAN = ("Chinese", "Japanese")
 
 
 @with_config({"extra": "forbid", "strict": True})
@@ -63,18 +62,23 @@ class Domain:
     """
 
     name: str
-    corpus: str
-    language: str  # Whose models it gets: "zh" for text in Han characters, and "en" for any other text.
+    corpus: str = field(repr=False)  # As it was given, which may be a path.
+    foreign: str  # The name of its language, if that is plainly not English.
     training_authors: int
-    same_work: float  # The share of queries that come from their target's work. NaN if works are not named.
     training: Episodes = field(repr=False)
     training_names: Sequence[str] = field(repr=False)
     queries: Episodes = field(repr=False)
     targets: Episodes = field(repr=False)
     validation: tuple[Episodes, Episodes] | None = field(default=None, repr=False)  # Queries and targets.
-    foreign: str = ""  # The name of its language, if that is plainly not English.
+    # The share of queries that come from their target's work. NaN if works are not named.
+    same_work: float = math.nan
     # The `topic` of each document of the queries and of the targets, if the corpus gives any.
     topics: tuple[Episodes, Episodes] | None = field(default=None, repr=False)
+
+    @property
+    def language(self) -> str:
+        """Whose models it gets: `zh` for text in Han characters, and `en` for any other text."""
+        return "zh" if self.foreign in ("Chinese", "Japanese") else "en"
 
     @cached_property
     def training_texts(self) -> Sequence[str]:
@@ -125,12 +129,12 @@ def load_domains(
     With `english`, a domain that is plainly in another language is refused.
     """
     check_limit(training_documents)
-    domains = [
-        (_keep_split if spec.get("split") == "files" else _split)(
-            name, spec, training_documents, random_state
-        )
-        for name, spec in chosen(specs, corpus, hints).items()
-    ]
+    domains = []
+    for name, spec in chosen(specs, corpus, hints).items():
+        split = _keep_split if spec.get("split") == "files" else _split
+        parts = split(name, spec, training_documents, random_state)
+        foreign = foreign_language(chain.from_iterable(parts["queries"][:1000]))
+        domains.append(Domain(name, spec["corpus"], foreign, **parts))
     if not domains or not domains[0].training:
         raise StylelibError(
             "The first of `domains` has no training authors: put one with `train` above 0 first."
@@ -151,13 +155,37 @@ def load_domains(
     return domains
 
 
+def growing_sets(
+    first: Domain, author_counts: Sequence[int], growing_domains: Mapping[str, DomainSpec], **options: Any
+) -> dict[int, Domain]:
+    """Each UAR's number of training authors, smallest first, with the domain that they are drawn from.
+
+    Those are `growing_domains`, loaded with `load_domains`'s `options`, or else samples of `first`.
+    """
+    if not growing_domains:
+        counts = author_counts or [max(2, first.training_authors // part) for part in (4, 2, 1)]
+        return dict.fromkeys(sorted(counts), first)
+    if author_counts:
+        raise StylelibError(
+            "`author_counts` and `growing_domains` both say what the growing UARs train on: empty one."
+        )
+    # One at a time, so that each is checked for training authors and for English.
+    domains = [load_domains({name: spec}, **options)[0] for name, spec in growing_domains.items()]
+    sets = {domain.training_authors: domain for domain in domains}
+    if len(sets) < len(domains):
+        raise StylelibError(
+            "Two of `growing_domains` have the same number of training authors: give each its own `train`."
+        )
+    return dict(sorted(sets.items()))
+
+
 def chosen(specs: Mapping[str, Any], corpus: str, hints: Mapping[str, Any] | None) -> Mapping[str, Any]:
     """`specs`, unless `corpus` takes their place, under its file's name without folders or endings."""
     if hints and not corpus:
         raise StylelibError(
             "`hints` are for `corpus`, which is not set: set it, or give them beside their corpus."
         )
-    name = Path(corpus).expanduser().resolve().name.split(".")[0] or corpus
+    name = file_name(corpus).lstrip(".").partition(".")[0]
     return {name: {"corpus": corpus, "hints": dict(hints or {})}} if corpus else specs
 
 
@@ -166,7 +194,7 @@ def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "domain": domain.name,
-            "corpus": domain.corpus,
+            "corpus": file_name(domain.corpus),
             "language": domain.language,
             "training authors": domain.training_authors,
             "test authors": len(domain.queries),
@@ -176,88 +204,69 @@ def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
     )
 
 
-@dataclass
-class _Author:
-    name: str
-    training: list[str]
-    query: list[int]  # Positions among the author's documents.
-    target: list[int]
+class _Rows(NamedTuple):
+    """Positions among an author's documents."""
+
+    query: Sequence[int]
+    target: Sequence[int]
     same_work: bool
 
 
-def _author(name: str, texts: list[str], works: list[str | None], limit: int, by_time: bool) -> _Author:
-    start = len(texts) // 2 if by_time else 0
-    training = both_ends(texts[:start] if by_time else texts, limit)
-    length = min(EPISODE_LENGTH, (len(texts) - start) // 2)
+def _rows(works: list[str | None], by_time: bool) -> _Rows:
+    """The query is early and the target late, and from another work if there is enough of that."""
+    start = len(works) // 2 if by_time else 0
+    length = min(EPISODE_LENGTH, (len(works) - start) // 2)
     seen = set(works[start : start + length]) - {None}
-    later = range(start + length, len(texts))
+    later = range(start + length, len(works))
     elsewhere = [row for row in later if works[row] not in seen]
     same_work = len(elsewhere) < length
-    target = list((later if same_work else elsewhere)[-length:])
-    return _Author(name, training, list(range(start, start + length)), target, same_work)
+    return _Rows(range(start, start + length), (later if same_work else elsewhere)[-length:], same_work)
 
 
-def _episodes(authors: list[_Author], column: Callable[[str], list[str]]) -> tuple[Episodes, Episodes]:
-    """The `column`, such as the text, of the documents in the authors' queries and targets."""
-    values = [(column(author.name), author) for author in authors]
-    queries = [[own[row] for row in author.query] for own, author in values]
-    return queries, [[own[row] for row in author.target] for own, author in values]
-
-
-def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
+def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> dict[str, Any]:
     by_time = spec.get("split") == "time"
     everyone = Authors(spec["corpus"], spec.get("hints", {}), random_state)
-    authors = [
-        _author(author, everyone.texts(author), everyone.works(author), limit, by_time)
-        for author, count in everyone.counts.items()
-        if count >= MIN_DOCUMENTS
-    ]
+    queue = [author for author, count in everyone.counts.items() if count >= MIN_DOCUMENTS]
     # One episode's worth is enough to train on, but not where half of it must be kept for the test.
-    brief = [
-        _Author(author, both_ends(everyone.texts(author), limit), [], [], False)
-        for author, count in everyone.counts.items()
-        if EPISODE_LENGTH <= count < MIN_DOCUMENTS and not by_time
-    ]
-    train, validation, test = _sizes(name, spec, len(authors), len(brief))
+    least = MIN_DOCUMENTS if by_time else EPISODE_LENGTH
+    brief = [author for author, count in everyone.counts.items() if least <= count < MIN_DOCUMENTS]
+    train, validation, test = _sizes(name, spec, len(queue), len(brief))
 
+    rows = {author: _rows(everyone.works(author), by_time) for author in queue}
     skip = spec.get("skip", 0)
-    authors = authors[skip:] + authors[:skip]
     # Authors with a second work are tested first, since one work holds one topic.
-    authors.sort(key=lambda author: author.same_work)
-    tested, held = authors[:test], authors[test : test + validation]
-    rest = {author.name: author for author in (authors if by_time else authors[test + validation :])}
-    pool = [rest[author] for author in shuffled(rest, random_state)]
+    queue = sorted(queue[skip:] + queue[:skip], key=lambda author: rows[author].same_work)
+    tested, held = queue[:test], queue[test : test + validation]
+    pool = shuffled(queue if by_time else queue[test + validation :], random_state)
     pool += brief if spec.get("pool", train) > len(pool) else []
     pool = pool[: _pool_size(name, spec, train, len(pool))]
-    queries, targets = _episodes(tested, everyone.texts)
-    held_queries, held_targets = map(StoredAuthors.write, _episodes(held, everyone.texts))
-    foreign = foreign_language(text for query in queries for text in query)
-    return Domain(
-        name=name,
-        corpus=spec["corpus"],
-        language="zh" if foreign in _IN_HAN else "en",
-        foreign=foreign,
-        training_authors=train,
-        same_work=sum(author.same_work for author in tested) / test if everyone.has_works else math.nan,
-        training=StoredAuthors.write(author.training for author in pool),
-        training_names=[author.name for author in pool],
-        queries=queries,
-        targets=targets,
-        validation=(held_queries, held_targets) if held else None,
-        topics=_episodes(tested, everyone.topics) if everyone.has_topics else None,
-    )
+
+    def episodes(authors: list[str], column: Callable[[str], list[str]]) -> tuple[Episodes, Episodes]:
+        values = [(column(author), rows[author]) for author in authors]
+        queries = [[own[row] for row in taken.query] for own, taken in values]
+        return queries, [[own[row] for row in taken.target] for own, taken in values]
+
+    queries, targets = episodes(tested, everyone.texts)
+    histories = (texts[: len(texts) // 2] if by_time else texts for texts in map(everyone.texts, pool))
+    return {
+        "training_authors": train,
+        "training": StoredAuthors.write(both_ends(texts, limit) for texts in histories),
+        "training_names": pool,
+        "queries": queries,
+        "targets": targets,
+        "validation": tuple(map(StoredAuthors.write, episodes(held, everyone.texts))) if held else None,
+        "same_work": sum(rows[one].same_work for one in tested) / test if everyone.has_works else math.nan,
+        "topics": episodes(tested, everyone.topics) if everyone.has_topics else None,
+    }
 
 
-def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> Domain:
+def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> dict[str, Any]:
     if "skip" in spec:
         raise StylelibError(f"The files of the domain {name!r} say who is tested: leave out its `skip`.")
-    folder = LuarFolder(spec["corpus"], spec.get("hints", {}), random_state)
-    queries, targets = folder.test(spec.get("test"))
-    authors = names = StoredAuthors.write([])
-    validation = None
-    if spec.get("train") != 0:
-        validation = folder.validation(spec.get("validation"))
-        authors, names = folder.training(limit)
+    folder = LuarFolder(spec, random_state)
+    queries, targets = folder.paired("test", spec.get("test"))
+    authors, names = folder.training(limit)
+    validation = folder.paired("validation", spec.get("validation")) if "validation" in folder.parts else None
     train = spec.get("train", len(authors))
     if train > len(authors) or train == 1:
         raise StylelibError(
@@ -268,20 +277,14 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> D
         pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[:size])
         authors, names = authors.take(pool), names.take(pool)
     provenance.corpora[spec["corpus"]] = folder.fingerprint()
-    foreign = foreign_language(StoredTexts(queries[:1000]))
-    return Domain(
-        name=name,
-        corpus=spec["corpus"],
-        language="zh" if foreign in _IN_HAN else "en",
-        foreign=foreign,
-        training_authors=train,
-        same_work=math.nan,
-        training=authors,
-        training_names=StoredTexts(names),
-        queries=queries,
-        targets=targets,
-        validation=validation,
-    )
+    return {
+        "training_authors": train,
+        "training": authors,
+        "training_names": StoredTexts(names),
+        "queries": queries,
+        "targets": targets,
+        "validation": validation,
+    }
 
 
 def _pool_size(name: str, spec: DomainSpec, train: int, available: int) -> int:

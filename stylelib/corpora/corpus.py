@@ -1,14 +1,24 @@
-"""The one table that every corpus becomes: a row for each document."""
+"""The one table that every corpus becomes, a row a document, and how much of it the experiments take."""
 
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from stylelib import cache
+from stylelib.errors import StylelibError
 
 COLUMNS = ("author", "text", "time", "work", "topic")
+
+EPISODE_LENGTH = 16
+# One episode for the query and one for the target.
+MIN_DOCUMENTS = 2 * EPISODE_LENGTH
+MIN_AUTHORS = 20
+TRAINING_DOCUMENTS = 48
+# A bootstrap of fewer items gives intervals that are far too narrow.
+LEAST_ITEMS = 10
 
 
 def documents_table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> pd.DataFrame:
@@ -19,11 +29,9 @@ def documents_table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> pd.DataFra
     return table.reset_index(drop=True)
 
 
-def distinct_documents(table: pd.DataFrame) -> pd.DataFrame:
-    """Each author's documents, oldest first, without blanks or repeats, which would link query and target."""
-    table = table.assign(key=table["text"].str.strip())
-    table = table[table["key"] != ""].sort_values("time", kind="stable")
-    return table.drop_duplicates(["author", "key"]).drop(columns="key")
+def file_name(corpus: str) -> str:
+    """What a table or a page calls a corpus. The folders above it would tell of the user's machine."""
+    return Path(corpus).expanduser().resolve().name
 
 
 def shuffled(names: Iterable[str], random_state: int | None = None) -> list[str]:
@@ -46,3 +54,18 @@ def fingerprint(table: pd.DataFrame) -> str:
             data = b"" if null else str(value).encode()
             total.update(b"%d:%s" % (-1 if null else len(data), data))
     return total.hexdigest()[:16]
+
+
+def check_limit(training_documents: int) -> None:
+    if 0 < training_documents < EPISODE_LENGTH:
+        raise StylelibError(
+            f"Training needs two episodes an author: set training_documents to {EPISODE_LENGTH} or more, or "
+            "to 0 for all."
+        )
+
+
+def both_ends(documents: list[str], limit: int) -> list[str]:
+    """At most `limit` documents, or all if that is 0, so taken that an author is still seen at two times."""
+    if not limit or len(documents) <= limit:
+        return documents
+    return documents[: limit // 2] + documents[limit // 2 - limit :]

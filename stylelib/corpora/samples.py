@@ -9,13 +9,12 @@ from pydantic import PositiveInt, with_config
 from typing_extensions import TypedDict
 
 from stylelib import provenance
-from stylelib.corpora import _study
-from stylelib.corpora._catalogue import load_corpus
-from stylelib.corpora._domains import chosen
-from stylelib.corpora._language import tell_language
-from stylelib.corpora._sentences import split_sentences
-from stylelib.corpora._sizes import MIN_AUTHORS
-from stylelib.corpora._table import distinct_documents, fingerprint, shuffled
+from stylelib.corpora import study
+from stylelib.corpora.catalogue import distinct_documents, load_corpus
+from stylelib.corpora.corpus import MIN_AUTHORS, fingerprint, shuffled
+from stylelib.corpora.domains import chosen
+from stylelib.corpora.language import tell_language
+from stylelib.corpora.passages import split_sentences
 from stylelib.errors import StylelibError, unknown
 
 # Terreau et al. keep this many sentences of a book.
@@ -63,10 +62,8 @@ def author_texts(
 
     Its columns are `author`, `work` and `text`, and a row is a post or the first 200 sentences of a work.
     """
-    return {
-        name: _author_texts(spec, exclude, random_state)
-        for name, spec in chosen(specs, corpus, hints).items()
-    }
+    specs = chosen(specs, corpus, hints)
+    return {name: _author_texts(spec, exclude, random_state) for name, spec in specs.items()}
 
 
 def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int) -> pd.DataFrame:
@@ -86,14 +83,8 @@ def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int
             f"trained on, and there are {len(names)}: add authors, or describe it in `corpora`, in place of "
             "`corpus`, with fewer `authors`."
         )
-    texts = pd.DataFrame(
-        [
-            (name, work, text)
-            for name in sorted(names[:wanted])
-            for work, text in _texts(table.iloc[rows[name]], limit)
-        ],
-        columns=["author", "work", "text"],
-    )
+    found = [(name, *one) for name in sorted(names[:wanted]) for one in _texts(table.iloc[rows[name]], limit)]
+    texts = pd.DataFrame(found, columns=["author", "work", "text"])
     if tell_language(texts["text"]) == "zh":
         raise StylelibError(
             f"The 301 features are English, and {spec['corpus']!r} is Chinese: name another corpus."
@@ -141,19 +132,18 @@ def reference_pairs(sets: Mapping[str, int], *, random_state: int = 0) -> pd.Dat
     for name, size in sets.items():
         if name not in ("mrpc", "strap-pairs"):
             raise unknown("set of paraphrase pairs", name, ["mrpc", "strap-pairs"])
-        pairs = _study.load(name)
-        provenance.corpora[name] = fingerprint(pairs)
+        pairs = _recorded(name).sample(frac=1, random_state=random_state)
         pairs["source"] = np.where(pairs["is_paraphrase"], "MRPC+", "MRPC-") if name == "mrpc" else "STRAP"
-        parts.append(
-            pairs.sample(frac=1, random_state=random_state).groupby("source").head(size)[parts[0].columns]
-        )
+        parts.append(pairs.groupby("source").head(size)[parts[0].columns])
     return pd.concat(parts, ignore_index=True)
 
 
 def stel_tasks() -> pd.DataFrame | None:
     """STEL's tasks, or None if `stylelib data fetch stel` has not been run."""
-    if not _study.is_built("stel"):
-        return None
-    tasks = _study.load("stel")
-    provenance.corpora["stel"] = fingerprint(tasks)
-    return tasks
+    return _recorded("stel") if study.stored_at("stel").exists() else None
+
+
+def _recorded(name: str) -> pd.DataFrame:
+    table = study.load(name)
+    provenance.corpora[name] = fingerprint(table)
+    return table
