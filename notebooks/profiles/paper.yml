@@ -1,5 +1,5 @@
 # The papers' experiments as published. They need GPUs and your own copies of the corpora: put those under
-# data/paper/ or edit the paths. book/manual/paper.md says where each comes from, and
+# data/paper/ or edit the paths. book/manual/study.md says where each comes from, and
 # book/departures.md what still differs.
 profile: paper
 profile_values:

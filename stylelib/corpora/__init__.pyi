@@ -4,12 +4,10 @@ from .domains import Domain as Domain
 from .domains import describe_domains as describe_domains
 from .domains import growing_sets as growing_sets
 from .domains import load_domains as load_domains
-from .language import tell_language as tell_language
 from .passages import split_sentences as split_sentences
 from .samples import author_texts as author_texts
 from .samples import labelled_documents as labelled_documents
 from .samples import reference_pairs as reference_pairs
-from .samples import stel_tasks as stel_tasks
 
 # isort: split
 # Private: for stylelib's other packages.
@@ -34,6 +32,7 @@ from .domains import DomainSpec as DomainSpec
 from .domains import chosen as chosen
 from .language import HAN as HAN
 from .language import foreign_language as foreign_language
+from .language import tell_language as tell_language
 from .passages import LONG_WORK as LONG_WORK
 from .passages import SENTENCE_RULES as SENTENCE_RULES
 from .passages import Work as Work
@@ -41,6 +40,7 @@ from .passages import as_work as as_work
 from .passages import sentence_spans as sentence_spans
 from .passages import spread as spread
 from .samples import AuthorsSpec as AuthorsSpec
+from .samples import stel_tasks as stel_tasks
 from .starter import nltk_folder as nltk_folder
 from .stored import LuarFolder as LuarFolder
 from .stored import StoredAuthors as StoredAuthors

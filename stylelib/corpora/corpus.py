@@ -1,6 +1,7 @@
 """The one table that every corpus becomes, a row a document, and how much of it the experiments take."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def documents_table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> pd.DataFra
 
 def file_name(corpus: str) -> str:
     """What a table or a page calls a corpus. The folders above it would tell of the user's machine."""
-    return Path(corpus).expanduser().resolve().name
+    return Path(os.path.normpath(Path(corpus).expanduser().absolute())).name  # A link keeps its own name.
 
 
 def shuffled(names: Iterable[str], random_state: int | None = None) -> list[str]:

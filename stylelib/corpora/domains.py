@@ -268,11 +268,6 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> d
     authors, names = folder.training(limit)
     validation = folder.paired("validation", spec.get("validation")) if "validation" in folder.parts else None
     train = spec.get("train", len(authors))
-    if train > len(authors) or train == 1:
-        raise StylelibError(
-            f"The domain {name!r} has {len(authors)} authors in its training file: ask for at least 2 and no "
-            "more than it has."
-        )
     if (size := _pool_size(name, spec, train, len(authors))) < len(authors):
         pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[:size])
         authors, names = authors.take(pool), names.take(pool)
@@ -288,10 +283,10 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> d
 
 
 def _pool_size(name: str, spec: DomainSpec, train: int, available: int) -> int:
-    if not train <= spec.get("pool", train) <= available:
+    if train == 1 or not train <= spec.get("pool", train) <= available:
         raise StylelibError(
             f"The domain {name!r} has {available} authors left for training, and each seed draws {train}: "
-            "give a `pool` between the two."
+            "give a `train` of at least 2, and a `pool` between that and what it has."
         )
     return spec.get("pool", math.ceil(round(train * _POOL, 6)))
 
@@ -321,8 +316,6 @@ def _sizes(name: str, spec: DomainSpec, available: int, brief: int) -> tuple[int
             f"The domain {name!r} has {available} authors who can be tested, so it cannot skip "
             f"{spec['skip']} and test {test} others: lower `skip` or `test`."
         )
-    if test < 2 or train == 1:
-        raise StylelibError(
-            f"The domain {name!r} cannot tell authors apart with only one: ask for at least 2."
-        )
+    if test < 2:
+        raise StylelibError(f"The domain {name!r} cannot tell one author from others: test at least 2.")
     return train, validation, test

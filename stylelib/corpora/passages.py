@@ -150,16 +150,21 @@ class Work(NamedTuple):
     running: bool
 
 
-def works_of(table: pd.DataFrame, cut: bool = True) -> list[Work]:
-    """One author's rows as works, in order. A long document is `cut` into paragraphs, as a text file is."""
+def rows_by_work(table: pd.DataFrame) -> dict[str | int, list[int]]:
+    """The positions of each work's rows. A row without a work is one of its own, under its position."""
     groups: dict[str | int, list[int]] = {}
     for row, name in enumerate(table["work"].to_numpy(object, na_value=None)):
         groups.setdefault(row if name is None else name, []).append(row)
+    return groups
+
+
+def works_of(table: pd.DataFrame, cut: bool = True) -> list[Work]:
+    """One author's rows as works, in order. A long document is `cut` into paragraphs, as a text file is."""
     texts, times = table["text"].tolist(), table["time"].array.asi8
     return [
         # Posts in a thread have times of their own, and stay as they are.
         as_work(own, cut) if len(set(times[rows])) == 1 else Work(own, False)
-        for rows in groups.values()
+        for rows in rows_by_work(table).values()
         for own in [[texts[row] for row in rows]]
     ]
 

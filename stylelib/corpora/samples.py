@@ -14,7 +14,7 @@ from stylelib.corpora.catalogue import distinct_documents, load_corpus
 from stylelib.corpora.corpus import MIN_AUTHORS, fingerprint, shuffled
 from stylelib.corpora.domains import chosen
 from stylelib.corpora.language import tell_language
-from stylelib.corpora.passages import split_sentences
+from stylelib.corpora.passages import rows_by_work, split_sentences, strip_gutenberg
 from stylelib.errors import StylelibError, unknown
 
 # Terreau et al. keep this many sentences of a book.
@@ -103,12 +103,10 @@ def _exactly(table: pd.DataFrame, texts: int, random_state: int) -> pd.DataFrame
 
 
 def _texts(documents: pd.DataFrame, limit: int) -> list[tuple[str | None, str]]:
-    groups: dict[str | int, list[str]] = {}
-    for row, (work, text) in enumerate(zip(documents["work"], documents["text"], strict=True)):
-        groups.setdefault(work if isinstance(work, str) else row, []).append(text)
+    groups, own = rows_by_work(documents), documents["text"].tolist()
     texts = []
-    for work, parts in list(groups.items())[:limit]:
-        pieces = _opening(parts)
+    for work, rows in list(groups.items())[:limit]:
+        pieces = _opening([own[row] for row in rows])
         passages = np.array_split(np.arange(len(pieces)), _PASSAGES if len(groups) == 1 else 1)
         name = work if isinstance(work, str) else None
         texts += [(name, "\n\n".join(pieces[i] for i in passage)) for passage in passages if len(passage)]
@@ -118,7 +116,8 @@ def _texts(documents: pd.DataFrame, limit: int) -> list[tuple[str | None, str]]:
 def _opening(documents: list[str]) -> list[str]:
     """The documents that hold a work's first sentences, the last of them cut short."""
     kept, left = [], _SENTENCES
-    for text in documents:
+    # A whole book in a table's cell may still have Project Gutenberg's header, which names the author.
+    for text in map(strip_gutenberg, documents):
         sentences = split_sentences(text)
         kept.append(text if len(sentences) <= left else " ".join(sentences[:left]))
         if (left := left - len(sentences)) <= 0:

@@ -15,7 +15,7 @@ _ORIGINS = {
     ),
     "reddit|pushshift": (
         "Pushshift's dumps of Reddit comments, from a copy that you hold.\n"
-        "The set of 5 million authors is not published: book/manual/paper.md says how to make it."
+        "The set of 5 million authors is not published: book/manual/study.md says how to make it."
     ),
     "amazon": (
         "Amazon Reviews 2018, by request: https://nijianmo.github.io/amazon/index.html#files\n"

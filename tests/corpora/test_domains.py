@@ -159,6 +159,13 @@ def test_the_regression_takes_200_sentences_a_work_from_other_authors(tmp_path):
     assert [len(split_sentences(text)) for text in texts["text"]] == [60, 60, 60, 20, 200, 200]
 
 
+def test_the_regression_reads_no_header_that_names_the_author(tmp_path):
+    book = "Author: {0}\n\n*** START OF THE PROJECT GUTENBERG EBOOK ***\n\nStory {1} begins."
+    rows = [{"author": name, "text": book.format(name, n)} for n, name in enumerate(["Ann", "Bo"] * 2)]
+    texts = author_texts({"c": {"corpus": write(tmp_path, rows), "authors": 2}})["c"]
+    assert sorted(texts["text"]) == [f"Story {n} begins." for n in range(4)]
+
+
 def test_the_regression_prefers_authors_with_several_works(tmp_path):
     works = {"many": "abc", "two": "ab"} | {f"one {number}": "a" for number in range(6)}
     rows = [
