@@ -16,7 +16,6 @@ dependencies:
   - pytorch>=2.6
   - transformers>=4.56
   - sentence-transformers>=5
-  - accelerate>=1
   - safetensors
   - gensim>=4.4
   # Text

@@ -2,11 +2,10 @@
 
 import ctypes
 import inspect
-import math
 import os
 import platform
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -18,52 +17,47 @@ import torch
 from torch.nn import functional
 
 from stylelib.errors import StylelibError, unknown
-from stylelib.models import Checkpoint, explained, read_json, require_whole
+from stylelib.models import Checkpoint, explained, positions, read_json
 
-_PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+Result = TypeVar("Result")
 
 _TRANSFORMERS = version("transformers")
+_MOST_THREADS = 4  # Beyond this, threads mostly wait for Python's lock.
 
-# These number their positions from after the padding token's id, so 514 positions hold 512 tokens.
-_ROBERTAS = ("roberta", "xlm-roberta", "camembert", "data2vec-text", "longformer", "luke", "mpnet", "xmod")
 
-# Settings that must have an entry for each layer.
-_BY_LAYER = ("layer_types", "mlp_layer_types", "attention_window")
+def _chosen(variable: str, *valid: str) -> str:
+    if (value := os.environ.get(variable, "")) not in ("", *valid):
+        raise unknown(variable, value, valid)
+    return value
 
 
 def device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    """A GPU if there is one, unless `STYLELIB_DEVICE` is `cpu`."""
+    found = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    return torch.device(_chosen("STYLELIB_DEVICE", "cpu", found) or found)
 
 
-def precision() -> torch.dtype:
-    """bfloat16 where the hardware has it (emulated, it is slower), unless `STYLELIB_PRECISION` says."""
-    if chosen := os.environ.get("STYLELIB_PRECISION"):
-        if chosen not in _PRECISIONS:
-            raise unknown("STYLELIB_PRECISION", chosen, _PRECISIONS)
-        return _PRECISIONS[chosen]
+def precision(*, exact: bool = False) -> torch.dtype:
+    """What `STYLELIB_PRECISION` says, or else bfloat16 if the hardware has it and `exact` is false."""
+    if chosen := _chosen("STYLELIB_PRECISION", "float32", "bfloat16"):
+        return getattr(torch, chosen)
     if device().type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        native = torch.cuda.is_bf16_supported(including_emulation=False)  # Emulated, it is slower.
     else:
         native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if native and not exact else torch.float32
 
 
-def can_mix_precisions(model: Any) -> bool:
+def autocast(model: Any, dtype: torch.dtype | None = None) -> Any:
+    """The model's matrix products in `dtype` or `precision()`, with its weights left in float32."""
     # The first DeBERTa would mask its half-precision scores with float32's minimum, which overflows.
-    return model.config.model_type != "deberta"
+    mixed = (dtype := dtype or precision()) != torch.float32 and model.config.model_type != "deberta"
+    return torch.autocast(device().type, dtype=dtype if mixed else torch.bfloat16, enabled=mixed)
 
 
-def autocast(model: Any) -> Any:
-    """The model's matrix products in `precision()`, with its weights left in float32."""
-    mixed = precision() == torch.bfloat16 and can_mix_precisions(model)
-    return torch.autocast(device().type, dtype=torch.bfloat16, enabled=mixed)
-
-
-def arithmetic() -> list[str]:
+def arithmetic(dtype: torch.dtype | None = None) -> list[str]:
     """The part of a cache key that says how a transformer's output was computed."""
-    return [device().type, str(precision()), torch.__version__, _TRANSFORMERS]
+    return [device().type, str(dtype or precision()), torch.__version__, _TRANSFORMERS]
 
 
 @contextmanager
@@ -104,14 +98,6 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
         return tokenizer
 
 
-def positions(config: Mapping[str, Any]) -> float:
-    """How many tokens a model of this configuration can read."""
-    count = config.get("max_position_embeddings") or math.inf
-    if config.get("model_type", "").startswith(_ROBERTAS):
-        return count - config.get("pad_token_id", 1) - 1
-    return count
-
-
 def require_fit(checkpoint: Checkpoint, tokenizer: Any, embeddings: int | None) -> None:
     """Stop at a tokenizer that is another model's, or empty because its files are missing."""
     if not len(tokenizer.all_special_ids) < tokenizer.vocab_size <= (embeddings or tokenizer.vocab_size):
@@ -131,16 +117,11 @@ def require_weights(name: str, missing: Iterable[str]) -> None:
 
 
 def load_model(
-    checkpoint: Checkpoint,
-    kind: str = "AutoModel",
-    *,
-    layers: int | None = None,
-    dtype: torch.dtype = torch.float32,
+    checkpoint: Checkpoint, kind: str = "AutoModel", *, layers: int | None = None, dtype: Any = torch.float32
 ) -> Any:
     """The model on `device()`, with its first `layers` layers. No weight is left random."""
     import transformers
 
-    require_whole(checkpoint.name, checkpoint.folder)
     # transformers imports this file from a local folder whatever `trust_remote_code` says.
     if (checkpoint.folder / "custom_generate" / "generate.py").exists():
         raise StylelibError(
@@ -160,30 +141,21 @@ def load_model(
                     f"{layers}: ask for 1 to {config.num_hidden_layers}."
                 )
             config.num_hidden_layers = layers
-            for setting in _BY_LAYER:
+            for setting in ("layer_types", "mlp_layer_types", "attention_window"):  # One entry a layer.
                 if isinstance(entries := vars(config).get(setting), list):
                     setattr(config, setting, entries[:layers])
+        guards = {"weights_only": True, "trust_remote_code": False, "output_loading_info": True}
         model, report = getattr(transformers, kind).from_pretrained(
-            checkpoint.folder,
-            config=config,
-            dtype=dtype,
-            weights_only=True,
-            output_loading_info=True,
-            trust_remote_code=False,
+            checkpoint.folder, config=config, dtype=dtype, **guards
         )
-    missing = report["missing_keys"]
-    if config.model_type == "pegasus":
-        # Its positions are sine waves, which transformers computes.
-        missing = [key for key in missing if "embed_positions" not in key]
-    require_weights(checkpoint.name, missing)
-    return without_pooler(model).to(device()).eval()
-
-
-def without_pooler(model: Any) -> Any:
+    # Pegasus's positions are sine waves, which transformers computes.
+    sines = config.model_type == "pegasus"
+    require_weights(
+        checkpoint.name, (key for key in report["missing_keys"] if not (sines and "embed_positions" in key))
+    )
     # We pool the hidden states ourselves, and some checkpoints have no weights for this layer.
-    if getattr(model, "pooler", None) is not None:
-        model.pooler = None
-    return model
+    model.pooler = None
+    return model.to(device()).eval()
 
 
 def equal_length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
@@ -204,21 +176,7 @@ def cache_argument(model: Any) -> str:
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
-def opening(text: str, tokens: int) -> str:
-    """More than enough of `text` to fill `tokens` tokens. A tokenizer would read a whole novel first."""
-    return text[: 64 * tokens]
-
-
-Batch = TypeVar("Batch")
-
-Result = TypeVar("Result")
-
-
-# Beyond this, threads mostly wait for Python's lock.
-_MOST_THREADS = 4
-
-
-def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> list[Result]:
+def map_batches(function: Callable[[Any], Result], batches: Sequence[Any]) -> list[Result]:
     """`function` of each batch. On a processor several run at once, each on its own share of the cores."""
     cores = torch.get_num_threads()
     if device().type != "cpu" or cores == 1 or len(batches) < 2:

@@ -12,10 +12,9 @@ from scipy import stats
 
 from stylelib.attribution.candidates import Candidates, Profiles, is_path, load_candidates, load_reader, read
 from stylelib.attribution.explaining import explain_attribution, save_page
-from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._files import require_room, write_files
 from stylelib.corpora import Corpus, read_unlabelled
-from stylelib.encoders import ahead
+from stylelib.encoders import Encoder, ahead
 from stylelib.errors import StylelibError, as_items, as_texts
 from stylelib.report import as_csv
 from stylelib.text import word_spans
@@ -62,7 +61,7 @@ def attribute_texts(
 
 
 def attribute_among(
-    questioned: list[list[str]], candidates: Candidates, readers: list[AuditedEncoder]
+    questioned: list[list[str]], candidates: Candidates, readers: list[Encoder]
 ) -> pd.DataFrame:
     """`attribute_texts` for texts as their passages."""
     table = pd.DataFrame({"words": [sum(len(word_spans(part)) for part in text) for text in questioned]})

@@ -13,9 +13,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from stylelib.card._encoders import AuditedEncoder, load_audited
 from stylelib.corpora import EPISODE_LENGTH, LONG_WORK, Authors, Corpus, Work, as_work
-from stylelib.encoders import ahead, unit
+from stylelib.encoders import Encoder, ahead, load_encoders, unit
 from stylelib.errors import StylelibError
 
 # In characters. An explanation rereads a passage once for each of its words, so passages are short.
@@ -29,9 +28,9 @@ _TRIALS = 500
 _LEAST_AGREEMENT = 0.01
 
 
-def load_reader(encoder: Any, trust_remote_code: bool) -> list[AuditedEncoder]:
+def load_reader(encoder: Any, trust_remote_code: bool) -> list[Encoder]:
     """The encoder, then 4-grams and Delta."""
-    first, *rest = load_audited([encoder], trust_remote_code=trust_remote_code, taken=())
+    first, *rest = load_encoders([encoder], trust_remote_code=trust_remote_code, taken=()).values()
     if first.kind != "encoder":
         raise StylelibError("A file of vectors cannot read a new text: give a model or a function.")
     return [first, *rest[:2]]
@@ -43,13 +42,13 @@ def is_path(text: Any) -> bool:
     return isinstance(text, os.PathLike) or bool(named)
 
 
-def passages(work: Work, readers: Sequence[AuditedEncoder]) -> list[str]:
+def passages(work: Work, readers: Sequence[Encoder]) -> list[str]:
     """About 30,000 characters at most, from all through the work, in pieces within every reader's limit."""
     short = _halved(_evenly(work.documents, 4 * _MOST), lambda text: len(text) <= _PASSAGE)
     return _halved(_evenly(short, _MOST), lambda text: all(one.reads_whole(text) for one in readers))
 
 
-def read(documents: Iterable[str], readers: Sequence[AuditedEncoder]) -> list[str]:
+def read(documents: Iterable[str], readers: Sequence[Encoder]) -> list[str]:
     """The passages of one writer's documents, each of which is read as a known work would be."""
     return [passage for text in documents for passage in passages(as_work([text]), readers)]
 
@@ -91,7 +90,7 @@ def mean_episodes(encoder: Any, texts: Sequence[list[str]]) -> np.ndarray:
 class Candidates:
     """`works[i]` holds the passages of a work by `names[authors[i]]`."""
 
-    def __init__(self, everyone: Authors, names: Sequence[str], readers: Sequence[AuditedEncoder]) -> None:
+    def __init__(self, everyone: Authors, names: Sequence[str], readers: Sequence[Encoder]) -> None:
         if len(names) < 2:
             raise StylelibError(
                 "The corpus has one author, and attribution chooses among two or more: add other candidates' "
@@ -135,7 +134,7 @@ def _parts(work: list[str]) -> list[list[str]]:
 class Profiles:
     """`vectors` has the mean of each candidate's works. A baseline is fitted to all the known works."""
 
-    def __init__(self, candidates: Candidates, reader: AuditedEncoder) -> None:
+    def __init__(self, candidates: Candidates, reader: Encoder) -> None:
         self._candidates, self._reader = candidates, reader
         self._encoder = reader.fitted(candidates.works)
         self._works = self._embed(candidates.works)
@@ -171,7 +170,7 @@ class Profiles:
     def _distances(self, vectors: Any, profiles: Any) -> np.ndarray:
         if self._reader.by_cosine:
             return 1 - safe_sparse_dot(vectors, profiles.T, dense_output=True)
-        return self._reader.metric(vectors, profiles)
+        return self._reader.compare(vectors, profiles)
 
     def distances(self, texts: Sequence[list[str]]) -> np.ndarray:
         """From each text, as its passages, to each candidate."""
@@ -212,21 +211,17 @@ def _opening(work: list[str], characters: float) -> list[str]:
     ]
 
 
-def load_candidates(
-    corpus: Corpus, hints: Mapping[str, Any] | None, readers: list[AuditedEncoder]
-) -> Candidates:
+def load_candidates(corpus: Corpus, hints: Mapping[str, Any] | None, readers: list[Encoder]) -> Candidates:
     everyone = Authors(corpus, hints or {}, 0)
     candidates = Candidates(everyone, sorted(everyone.counts), readers)
     known = [passage for work in candidates.works for passage in work]
     readers[0].examine(known)
-    for note in filter(None, [*candidates.notes, readers[0].doubt(known)]):
+    for note in candidates.notes:
         print(f"Note: {note}", file=sys.stderr)
     return candidates
 
 
-def held_out_works(
-    everyone: Authors, names: Sequence[str], readers: Mapping[str, AuditedEncoder]
-) -> pd.DataFrame:
+def held_out_works(everyone: Authors, names: Sequence[str], readers: Mapping[str, Encoder]) -> pd.DataFrame:
     """For each `encoder` and held-out work (`item`): its `author`, how `right` the choice was, `notes`."""
     candidates = Candidates(everyone, names, list(readers.values()))
     trials = {label: Profiles(candidates, one).held_out() for label, one in readers.items()}

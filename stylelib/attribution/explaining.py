@@ -23,9 +23,9 @@ from stylelib.attribution.candidates import (
     mean_episodes,
     read,
 )
-from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._files import write_files
 from stylelib.corpora import HAN, Corpus, foreign_language
+from stylelib.encoders import Encoder
 from stylelib.errors import StylelibError, as_texts
 from stylelib.report import collected, listed, page, say, show_highlights, show_table
 from stylelib.text import DEFAULT_TAGGER, EMOJI, ContentWords, word_spans
@@ -159,7 +159,7 @@ def explain(
 
 
 def explain_attribution(
-    texts: list[list[str]], candidates: Candidates, reader: AuditedEncoder, tagger: str
+    texts: list[list[str]], candidates: Candidates, reader: Encoder, tagger: str
 ) -> list[Explanation]:
     """For each text, as its passages, why its nearest candidate is ahead of the next."""
     profiles, explanations = Profiles(candidates, reader), []
@@ -172,7 +172,7 @@ def explain_attribution(
     return explanations
 
 
-def _passages(given: Any, name: str, readers: list[AuditedEncoder]) -> list[str]:
+def _passages(given: Any, name: str, readers: list[Encoder]) -> list[str]:
     if is_path(given):
         raise StylelibError(f"`{name}` names a file: give the text that it holds.")
     if not (found := read(as_texts([given] if isinstance(given, str) else given, name), readers)):
@@ -181,7 +181,7 @@ def _passages(given: Any, name: str, readers: list[AuditedEncoder]) -> list[str]
 
 
 def _explained(
-    text: list[str], direction: np.ndarray, others: list[str], reader: AuditedEncoder, tagger: str, note: str
+    text: list[str], direction: np.ndarray, others: list[str], reader: Encoder, tagger: str, note: str
 ) -> Explanation:
     """The score is the text's vector along `direction`. `others` help to tell its language and rare words."""
 

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib.card._encoders import AuditedEncoder, load_audited
 from stylelib.card._options import Options
 from stylelib.card._sample import draw_sample
 from stylelib.corpora import Corpus
-from stylelib.encoders import UARSettings
+from stylelib.encoders import UARSettings, load_encoders
 from stylelib.measures import distance_ranks
 from stylelib.runs import grid
 from stylelib.text import ContentWords, each_document
@@ -40,7 +39,7 @@ class Trial:
 
     def __init__(self, encoders: Any, corpus: Corpus, options: Options) -> None:
         taken = ["UAR"] if options.uar_authors else []
-        given = load_audited(encoders, trust_remote_code=options.trust_remote_code, taken=taken)
+        given = [*load_encoders(encoders, trust_remote_code=options.trust_remote_code, taken=taken).values()]
         # No encoder is given text that another cannot read.
         most = max(_LIMITS[0], min([_LIMITS[-1], *filter(None, (one.token_limit for one in given))]))
         self.options = options
@@ -48,7 +47,7 @@ class Trial:
             corpus,
             options.hints,
             authors=options.audit_authors,
-            among=[one.file for one in given if one.file],
+            among=[one.by_author for one in given if one.kind == "file"],
             trained_on={mark for one in given for mark in one.trained_on},
             written_in=options.corpus_language,
             random_state=options.random_state,
@@ -58,7 +57,7 @@ class Trial:
         self.whole = [text for episode in sample.queries + sample.targets for text in episode]
         # RoBERTa's tokens would hold only a few characters of another script.
         backbone = options.backbone if self.english else options.chinese_backbone
-        settings = UARSettings.of(asdict(options) | {"backbone": backbone})
+        settings = UARSettings.of(asdict(options) | {"backbone": backbone, "tokens": most})
         self.settings = replace(settings, tokens=options.tokens or self._fitted_limit(settings, most))
         self.window = self.settings.window()
         self.queries, self.targets = self.cut(sample.queries), self.cut(sample.targets)
@@ -66,9 +65,9 @@ class Trial:
         self.short = [query[: options.edited_documents] for query in self.queries[: options.edited_queries]]
         if options.uar_authors:
             uar = self.settings.train(self.cut(sample.others(options.uar_authors)))
-            given.insert(0, AuditedEncoder("UAR", uar))
-        self.encoders = {one.label: one for one in given}
-        self.readers = {one.label: one for one in given if not one.file}
+            given.insert(0, uar.afresh())
+        self.encoders = {one.name: one for one in given}
+        self.readers = {one.name: one for one in given if one.kind != "file"}
         self.edits: dict[str, Any] = {"plain": list}  # Those that the tests have made, for the examples.
 
     def _fitted_limit(self, settings: UARSettings, most: int) -> int:

@@ -9,12 +9,16 @@ from numpy.typing import ArrayLike
 
 from stylelib.encoders import load_encoder
 from stylelib.measures._probe_inputs import by_label
+from stylelib.measures._verification import distance_ranks
 
 
 def search(encoder: Any, queries: Iterable[Sequence[str]], targets: Iterable[Sequence[str]]) -> pd.DataFrame:
     """The `rank` of its own target for each `query`. `encoder` is one, or whatever `load_encoder` takes."""
     encoder, targets = load_encoder(encoder), by_label(targets, "targets", queries=queries)
-    return rank_table(encoder.encode(queries), encoder.encode(targets))
+    if encoder.by_cosine:
+        return rank_table(*encoder.encode_both(queries, targets))
+    found = distance_ranks(encoder.distances(queries, targets))
+    return pd.DataFrame({"query": np.arange(len(found)), "rank": found})
 
 
 def rank_table(queries: ArrayLike, targets: ArrayLike, **labels: object) -> pd.DataFrame:

@@ -19,11 +19,10 @@ from stylelib.devices import (
     load_model,
     load_tokenizer,
     map_batches,
-    opening,
 )
 from stylelib.errors import StylelibError, as_texts
 from stylelib.measures._probe_inputs import by_label
-from stylelib.models import locate
+from stylelib.models import locate, opening
 
 # Zhang et al.'s choice of layer for each model, and their mean F1 of unrelated English sentences there.
 _CALIBRATION = {

@@ -17,11 +17,10 @@ from stylelib.devices import (
     load_model,
     load_tokenizer,
     loading,
-    opening,
     precision,
 )
 from stylelib.errors import StylelibError, as_texts
-from stylelib.models import Checkpoint, locate
+from stylelib.models import Checkpoint, locate, opening
 from stylelib.text import _paraphrase_files, _prompting, _strap
 from stylelib.text._distilled import COPY_PENALTY, DISTILLED, distilled
 from stylelib.text._prompting import MAX_TOKENS

@@ -4,7 +4,8 @@ from typing import Any
 
 import torch
 
-from stylelib.devices import device, equal_length_batches, opening, quiet
+from stylelib.devices import device, equal_length_batches, quiet
+from stylelib.models import opening
 
 MAX_TOKENS = 128
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import torch
 
-from stylelib.devices import cache_argument, device, opening
+from stylelib.devices import cache_argument, device
+from stylelib.models import opening
 
 _SOURCE_TOKENS = 50
 # A paraphrase may be this many tokens longer than its source, as in the authors' scripts.

@@ -105,7 +105,8 @@ class Window:
         return [self._known[text] for text in texts]
 
     def _find(self, texts: list[str]) -> list[list[int]]:
-        from stylelib.devices import load_tokenizer, opening
+        from stylelib.devices import load_tokenizer
+        from stylelib.models import opening
 
         if not (tokenizer := load_tokenizer(self._checkpoint)).is_fast:
             raise StylelibError(

@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 import pytest
-
-from stylelib.corpora.starter import nltk_folder
 from stylelib.encoders._content_info import content_info, train_authors
 from stylelib.encoders._doc2vec import _without_false_alarms, doc2vec
 from stylelib.encoders._ngram_doc2vec import ngram_doc2vec, typed_trigrams
+
+from stylelib.corpora.starter import nltk_folder
 from stylelib.errors import StylelibError
 
 both = pytest.mark.parametrize("embed", [content_info, ngram_doc2vec])

@@ -6,9 +6,6 @@ import numpy as np
 import pytest
 import tiny_models
 import torch
-
-from stylelib import StylelibError, load_encoder, ranks
-from stylelib.encoders import UARSettings, train_uar
 from stylelib.encoders._backbone import Backbone
 from stylelib.encoders._training import launching
 from stylelib.encoders._training.compact_model import starting_model
@@ -17,6 +14,9 @@ from stylelib.encoders._training.head import RandomHead
 from stylelib.encoders._training.recipes import Settings, schedule
 from stylelib.encoders._training.resuming import Checkpoints
 from stylelib.encoders._training.sampling import deals, dealt_batches
+
+from stylelib import StylelibError, load_encoder, ranks
+from stylelib.encoders import UARSettings, train_uar
 from stylelib.models import locate
 
 pytestmark = pytest.mark.usefixtures("float32")

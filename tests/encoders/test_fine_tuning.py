@@ -14,10 +14,6 @@ import tiny_models
 import torch
 from accelerate import Accelerator
 from safetensors import safe_open
-
-from stylelib import StylelibError, ranks
-from stylelib.devices import load_model
-from stylelib.encoders import train_uar
 from stylelib.encoders._backbone import Backbone
 from stylelib.encoders._training import fine_tuning, launching
 from stylelib.encoders._training.gradients import backpropagate
@@ -25,6 +21,10 @@ from stylelib.encoders._training.head import RandomHead
 from stylelib.encoders._training.network import Network
 from stylelib.encoders._training.recipes import Settings, contrastive_loss
 from stylelib.encoders._training.resuming import Checkpoints
+
+from stylelib import StylelibError, ranks
+from stylelib.devices import load_model
+from stylelib.encoders import train_uar
 from stylelib.models import locate
 
 pytestmark = pytest.mark.usefixtures("float32")

@@ -1,9 +1,9 @@
 import inspect
 
 import pytest
+from stylelib.encoders._training import train
 
 from stylelib.encoders import UARSettings, train_uar
-from stylelib.encoders._training import train
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 from scipy import linalg
-
-from stylelib import StylelibError, ranks
-from stylelib.encoders import train_uar
 from stylelib.encoders._training.recipes import contrastive_loss
 from stylelib.encoders._training.sampling import disjoint_batches, paper_batches
 from stylelib.encoders._training.whitening import whitening
+
+from stylelib import StylelibError, ranks
+from stylelib.encoders import train_uar
 
 
 def mrr(encoder, queries, targets):

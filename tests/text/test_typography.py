@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stylelib import mask, style_features
-from stylelib.encoders._baselines import BurrowsDelta
+from stylelib.encoders.baselines import BurrowsDelta
 from stylelib.text import Schema, _feature_tags, _tagging, _words, masked_share, words
 from stylelib.text._spacy import DEFAULT_TAGGER
 from stylelib.text._typography import plain
@@ -137,7 +137,7 @@ def test_shares_and_delta_count_those_words():
     )
     # Two words, each with the rates 1 and 0. Their consonants are the same.
     episodes = [["किताब don’t"], ["कातिब don't"]]
-    assert np.sort(BurrowsDelta(episodes).encode(episodes)).tolist() == [[-1, 0, 1]] * 2
+    assert np.sort(BurrowsDelta().fitted(episodes).encode(episodes)).tolist() == [[-1, 0, 1]] * 2
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from stylelib.attribution import held_out_works
-from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured, enter_mrr, wide
 from stylelib.card._trial import Tables, Trial, left_out, ranked
 from stylelib.corpora import LEAST_ITEMS
+from stylelib.encoders import Encoder
 from stylelib.measures import verification
 from stylelib.report import band_plot, say, show_figure, show_table
 from stylelib.runs import grid
@@ -24,9 +24,9 @@ def measure_retrieval(trial: Trial) -> Tables:
     if reason := sample.lacks(authors=LEAST_ITEMS):
         return left_out(reason, "ranks", "eer", "pairs") | _attribution(trial)
 
-    def search_and_verify(condition: int, encoder: AuditedEncoder) -> tuple[Any, ...]:
+    def search_and_verify(condition: int, encoder: Encoder) -> tuple[Any, ...]:
         """With so many documents a side. A file's vectors stand for whole queries and targets."""
-        if encoder.file:
+        if encoder.kind == "file":
             distances = encoder.stored_distances(sample.names) if condition == sample.documents else None
         else:
             first, last = (

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured, wide
 from stylelib.card._trial import Tables, Trial, left_out
 from stylelib.claims import Findings
 from stylelib.corpora import MIN_AUTHORS
+from stylelib.encoders import Encoder
 from stylelib.measures import Estimate, bootstrap_columns, interval, probe_errors
 from stylelib.report import listed, radar_plot, say, show_figure, show_table
 from stylelib.runs import grid
@@ -27,8 +27,10 @@ def measure_features(trial: Trial) -> Tables:
         style_features(texts, tagger=options.feature_tagger) if trial.english else neutral_features(texts)
     )
 
-    def probe(encoder: AuditedEncoder) -> tuple[pd.DataFrame, pd.DataFrame]:
-        stored = encoder.file and [encoder.file[author].mean(axis=0) for author in trial.sample.names]
+    def probe(encoder: Encoder) -> tuple[pd.DataFrame, pd.DataFrame]:
+        stored = encoder.kind == "file" and [
+            encoder.by_author[author].mean(axis=0) for author in trial.sample.names
+        ]
         vectors = stored or encoder.vectors(episodes)
         errors = probe_errors(vectors, counted, folds=options.folds, seed=options.random_state).dropna(axis=1)
         return _by_family(errors), _by_feature(errors)

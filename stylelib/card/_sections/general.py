@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from stylelib.card._encoders import AuditedEncoder
 from stylelib.card._results import Card
 from stylelib.card._sections.measured import Measured, wide
 from stylelib.card._trial import Tables, Trial, left_out
 from stylelib.corpora import stel_tasks
+from stylelib.encoders import Encoder
 from stylelib.measures import stel, verification
 from stylelib.report import listed, say, show_table
 from stylelib.runs import grid
@@ -25,7 +25,7 @@ def measure_styles(trial: Trial) -> Tables:
         if reason:
             return left_out(reason, "discrimination")
 
-    def match_labels(condition: pd.DataFrame, encoder: AuditedEncoder) -> pd.DataFrame:
+    def match_labels(condition: pd.DataFrame, encoder: Encoder) -> pd.DataFrame:
         texts = np.array(trial.window.cut(condition["text"]), object)
         first, second = texts.reshape(-1, 2, _GROUP).swapaxes(0, 1).tolist()
         labels = condition["label"][:: 2 * _GROUP]
@@ -41,7 +41,7 @@ def measure_stel(trial: Trial) -> Tables:
     if (tasks := stel_tasks()) is None:
         return left_out("Its tasks are not on this machine: run “stylelib data fetch stel”.", "stel")
 
-    def answer(encoder: AuditedEncoder) -> pd.DataFrame:
+    def answer(encoder: Encoder) -> pd.DataFrame:
         answers = stel(tasks, encoder.distances).assign(item=range(len(tasks)), component=tasks["component"])
         return answers.melt(["item", "component"], var_name="condition")
 

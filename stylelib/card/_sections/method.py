@@ -51,9 +51,7 @@ def measure_sample(trial: Trial) -> Tables:
         "edited documents": min(trial.options.edited_documents, sample.documents),
         "content words": trial.content_words.description if "masked" in trial.edits else "",
         "UAR": trial.settings.describe() if trial.options.uar_authors else "",
-        "notes": " ".join(
-            filter(None, [*sample.notes, *(one.doubt(read) for one in trial.readers.values())])
-        ),
+        "notes": " ".join(sample.notes),
     }
     # The example is English, so in another language the corpus's tagger and paraphraser leave it alone.
     edits = [edit for edit in trial.edits if trial.english or edit in ("plain", "all typography")]

@@ -1,0 +1,214 @@
+"""The user's own function from texts to vectors, or live model, as an encoder."""
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from stylelib import cache, provenance
+from stylelib.encoders.encoder import Encoder, Episodes, unit
+from stylelib.errors import StylelibError
+from stylelib.models import positions
+
+_BATCH = 256
+_REPEATED = 0.1  # Rounding in bfloat16 moves a unit vector by less.
+
+
+class Function(Encoder):
+    """An episode is the mean of its documents' unit vectors. The code may change, so none is stored."""
+
+    def __init__(self, source: Any, name: str) -> None:
+        """`source` is a function, or an object with `encode`."""
+        self.name, self._model = name, owner(source)
+        # A model object's own call usually takes tensors, and its `encode` texts.
+        self._function: Any = getattr(source, "encode", source)
+        if isinstance(source, str | type) or not callable(self._function):
+            raise self._error(
+                "cannot be called",
+                "give a function from texts to vectors, or an object with `encode`. Vectors that are already "
+                "made go in a file, or to `probe`",
+            )
+        if hasattr(self._function, "save_pretrained") and hasattr(self._function, "forward"):
+            raise self._error(
+                "reads tokens, not texts",
+                "give a function that tokenises the texts and pools its output, or save it with its "
+                "tokenizer and give the folder",
+            )
+        self._known: dict[str, Any] | None = None
+        self._width: int | None = None
+        self.tokenizer = tokenizer_of(self._model)
+        vars(self).update(reading(self._model, self.tokenizer, _keywords(self._function)))
+
+    def afresh(self) -> Self:
+        fresh = super().afresh()
+        fresh._known, fresh._width = {}, None
+        return fresh
+
+    def examine(self, texts: Sequence[str]) -> dict[str, Any]:
+        found, some = super().examine(texts), [[text] for text in texts[:64:2]]
+        first, second = self.encode(some), self.afresh().encode(some)
+        if some and (first.shape != second.shape or np.linalg.norm(first - second, axis=1).max() > _REPEATED):
+            raise self._error(
+                "gives a text another vector when it reads it again",
+                "turn off its dropout, or fit its vocabulary once, outside the call",
+            )
+        return found
+
+    def encode(self, episodes: Episodes) -> np.ndarray:
+        """A row of unit length for each episode, or of zeros if the function gives it no other."""
+        checked, known = self._checked(episodes), {} if self._known is None else self._known
+        new = list(dict.fromkeys(text for episode in checked for text in episode if text not in known))
+        new.sort(key=len)  # A batch of like lengths needs little padding.
+        for start in cache.progress(range(0, len(new), _BATCH), self.name, unit=" batches"):
+            texts = new[start : start + _BATCH]
+            vectors = self._vectors(texts)
+            # A bag of words can be very wide, and is nearly all zeros.
+            thin = np.count_nonzero(vectors) < 0.1 * vectors.size
+            for text, row in zip(texts, vectors, strict=True):
+                known[text] = (np.flatnonzero(row), row[row != 0]) if thin else (slice(None), row)
+        sums = np.zeros((len(checked), self._width or 0), np.float32)
+        for total, episode in zip(sums, checked, strict=True):
+            for columns, values in map(known.__getitem__, episode):
+                total[columns] += values
+        return unit(sums)
+
+    def _vectors(self, texts: list[str]) -> np.ndarray:
+        try:
+            with _evaluating(self._model):
+                result = self._function(list(texts))
+        except Exception as error:  # The user's code may raise anything.
+            remedy = "make it take a list of strings"
+            if frames := traceback.extract_tb(error.__traceback__)[1:]:
+                empty = ", and let it take an empty text, as edits leave some" if "" in texts else ""
+                remedy = f"look at {Path(frames[0].filename).name}, line {frames[0].lineno}{empty}"
+            raise self._error(f"raised {_cause(error)}", remedy) from error
+        if hasattr(result, "detach"):
+            result = result.detach().cpu().double()
+        try:
+            vectors = np.asarray(result.toarray() if hasattr(result, "toarray") else result, np.float64)
+        except (TypeError, ValueError, RuntimeError):
+            raise self._error(
+                f"returned a {type(result).__name__} that is no table of numbers",
+                "return rows of one length, a row for each text, as one array or tensor",
+            ) from None
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.shape[1]:
+            raise self._error(
+                f"returned the shape {vectors.shape} for {len(texts)} texts",
+                f"return a row for each, of shape ({len(texts)}, dimensions)",
+            )
+        if self._width not in (None, vectors.shape[1]):
+            raise self._error(
+                f"returned the shape {vectors.shape} after rows of {self._width}",
+                "fix its vocabulary or dimensions once, outside the call",
+            )
+        if bad := (~np.isfinite(vectors).all(axis=1)).sum():
+            raise self._error(
+                f"returned NaN or infinity for {bad} of {len(texts)} texts",
+                "return finite numbers, and zeros for a text that has nothing to count",
+            )
+        self._width = vectors.shape[1]
+        return unit(vectors)
+
+
+def owner(source: Any) -> Any:
+    """The model behind a bound method or a partial of one, or else the function or object itself."""
+    if isinstance(source, partial):
+        return owner(source.func)
+    return source.__self__ if inspect.ismethod(source) else source
+
+
+def _keywords(function: Any) -> dict[str, Any]:
+    """The keywords that a call will have: a method's defaults, and those that a partial binds."""
+    if isinstance(function, partial):
+        return _keywords(function.func) | function.keywords
+    parameters = inspect.signature(function).parameters.values() if inspect.ismethod(function) else ()
+    return {one.name: one.default for one in parameters if one.default is not one.empty}
+
+
+def tokenizer_of(model: Any) -> Any:
+    """The model's tokenizer as one of transformers', which static models such as model2vec's lack."""
+    tokenizer = getattr(model, "tokenizer", None)
+    if not hasattr(tokenizer, "token_to_id") or hasattr(tokenizer, "convert_ids_to_tokens"):
+        return tokenizer if hasattr(tokenizer, "convert_ids_to_tokens") else None
+    from transformers import PreTrainedTokenizerFast
+
+    usual = [("mask", "[MASK]"), ("mask", "<mask>"), ("unk", "[UNK]"), ("unk", "<unk>")]
+    special = {f"{role}_token": token for role, token in usual if tokenizer.token_to_id(token) is not None}
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
+
+
+def reading(model: Any, tokenizer: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """An `Encoder`'s attributes that say how `model` reads, when its `encode` is given `keywords`."""
+    holders = model, getattr(model, "tokenizer", None), tokenizer
+    found = {
+        "mask_token": next(filter(None, (getattr(one, "mask_token", None) for one in holders)), "<mask>")
+    }
+    limits = [keywords.get("max_length"), getattr(model, "max_seq_length", None)]
+    if hasattr(model, "default_prompt_name"):  # It is sentence-transformers'.
+        own = model.prompts.get(keywords.get("prompt_name") or model.default_prompt_name) or ""
+        found["prompt"] = own if keywords.get("prompt") is None else keywords["prompt"]
+        for part in model:
+            if hasattr(part, "auto_model"):
+                limits.append(positions(part.auto_model.config.to_dict()))
+            if hasattr(part, "pooling_output_dimension"):
+                # sentence-transformers 5.3 has only the method.
+                mode = getattr(part, "pooling_mode", None) or part.get_pooling_mode_str()
+                found["pooling"] = mode if isinstance(mode, str) else "+".join(mode)
+    # "No limit" comes as None, -1 or a huge number.
+    limit = min((limit for limit in limits if limit and 0 < limit < 1e9), default=None)
+    return found | {"token_limit": None if tokenizer is None else limit}
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """A torch module reads without dropout or gradients, and is then as its training loop left it."""
+    if not (torch := sys.modules.get("torch")) or not isinstance(model, torch.nn.Module):
+        yield
+        return
+    modes = [(part, part.training) for part in model.modules()]
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for part, mode in modes:
+            part.training = mode
+
+
+def _cause(error: BaseException) -> str:
+    return f"{type(error).__name__} ({' '.join(str(error).split())[:200]})"
+
+
+def imported(name: str) -> Any:
+    """What `module:callable` or `file.py:callable` names."""
+    place, _, attribute = name.rpartition(":")
+    file = Path(place).expanduser().resolve() if place.endswith(".py") else None
+    # A console script, unlike `python`, looks neither in the working directory nor beside a file.
+    if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
+    try:
+        if file:
+            # Under a name of its own, so that the file may be called what an installed module is.
+            spec: Any = importlib.util.spec_from_file_location(f"_encoder_{cache.digest(str(file))}", file)
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+        else:
+            module = importlib.import_module(place)
+        function = attrgetter(attribute)(module)
+    except Exception as error:  # Importing runs the user's code.
+        raise StylelibError(
+            f"Cannot load the encoder {name!r}, because of {_cause(error)}: give module:callable, for a "
+            "module that is installed or in this folder, or path/to/file.py:callable."
+        ) from error
+    source = getattr(module, "__file__", None)
+    provenance.models[name] = cache.digest(Path(source)) if source else "unknown"
+    return function

@@ -1,0 +1,163 @@
+"""Where a name, a folder, a function, a live model, a baseline or a file of vectors becomes an `Encoder`."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stylelib.corpora import is_vector_file
+from stylelib.encoders.encoder import Encoder
+from stylelib.encoders.function import Function, imported, owner
+from stylelib.errors import StylelibError, unknown
+from stylelib.models import locate, read_json
+
+BASELINES = ("character 4-grams", "Burrows's Delta", "Random")
+
+_SETTINGS = ("pooling", "prompt")
+_POOLINGS = ("mean", "max", "cls", "lasttoken", "pooler")
+
+
+def load_encoder(source: Any, *, trust_remote_code: bool = False) -> Encoder:
+    """The `Encoder` that `source` stands for.
+
+    Args:
+        source: The folder or hub name of a saved UAR, a LUAR checkpoint or any sentence-transformers or
+            transformers model. A transformer's name may end in its pooling and prompt, as in
+            "owner/model?pooling=cls&prompt=query: ". Or a TensorFlow SavedModel's folder or TensorFlow Hub
+            address. Or a function from texts to vectors, or an object whose `encode` is one, either live or
+            named as `module:callable`. Or a file of authors' vectors. Or one of the baselines "character
+            4-grams", "Burrows's Delta" and "Random".
+        trust_remote_code: Whether to run Python code that comes with the model. LUAR never needs it.
+    """
+    if isinstance(source, Encoder):
+        return source
+    if isinstance(model := owner(source), Encoder):
+        raise StylelibError(f"{encoder_label(model)!r} is already an encoder: give it, and not its method.")
+    if not isinstance(source, str | os.PathLike):
+        return Function(source, encoder_label(source))
+    source = os.fspath(source)
+    name, settings = split_name(source)
+    encoder = _named(name, settings, trust_remote_code)
+    if strays := [key for key in settings if encoder.prompt is None or isinstance(encoder, Function)]:
+        raise StylelibError(
+            f"The encoder {name!r} is no transformer's files, so its {strays[0]} cannot be set: name it "
+            "without the “?” and what follows."
+        )
+    encoder.name = encoder.name or encoder_label(name)
+    encoder._reload = partial(load_encoder, source, trust_remote_code=trust_remote_code)
+    return encoder
+
+
+def _named(name: str, settings: dict[str, str], trusted: bool) -> Encoder:
+    if is_function(name):
+        return Function(imported(name), encoder_label(name)).afresh()
+    # These load scikit-learn and torch, which a page of published results does without.
+    from stylelib.encoders import baselines
+
+    for baseline in (baselines.CharacterNgrams, baselines.BurrowsDelta, baselines.RandomVectors):
+        if name.casefold() == baseline.name.casefold() and not Path(name).exists():
+            return baseline()
+    if is_vector_file(name):
+        return baselines.VectorFile(name)
+    from stylelib.encoders import sentence, uar
+
+    if sentence.is_saved_model(name):
+        return sentence.USE(name)
+    checkpoint = locate(name, code=trusted)
+    if (checkpoint.folder / uar.RECORD).exists():
+        return uar.load_uar(checkpoint)
+    if read_json(checkpoint).get("model_type") == "LUAR":
+        return uar.load_luar(checkpoint)
+    return sentence.SBERT(checkpoint, trusted, **settings)
+
+
+def load_encoders(
+    sources: Iterable[Any], *, trust_remote_code: bool = False, taken: Collection[str] = ()
+) -> dict[str, Encoder]:
+    """For one piece of work, by label: the encoders, then the three baselines, then any files of vectors.
+
+    The keys of a mapping are the labels. No other encoder has a baseline's label, or one of those `taken`.
+    """
+    given = list(sources.values() if isinstance(sources, Mapping) else sources)
+    labels = list(map(str, sources)) if isinstance(sources, Mapping) else _labels(given, {*taken, *BASELINES})
+    if clashes := {*taken, *BASELINES}.intersection(labels):
+        raise StylelibError(f"The card uses the label {min(clashes)!r} itself: give your encoder another.")
+    found = {}
+    for label, source in zip([*labels, *BASELINES], [*given, *BASELINES], strict=True):
+        encoder = load_encoder(source, trust_remote_code=trust_remote_code).afresh()
+        # A baseline that is asked for by name comes first, and only once.
+        encoder.name = encoder.name if isinstance(source, str) and encoder.kind == "baseline" else label
+        found[encoder.name] = encoder
+    return dict(sorted(found.items(), key=lambda item: item[1].kind == "file"))
+
+
+def load_baselines(baselines: Iterable[Any], sbert: Any) -> dict[str, Encoder]:
+    """By label, the encoders that a chapter sets beside UAR. The entry "SBERT" stands for `sbert`."""
+    entries = labelled_baselines(baselines).items()
+    return {label: load_encoder(sbert if source == "SBERT" else source) for label, source in entries}
+
+
+def labelled_baselines(baselines: Iterable[Any]) -> dict[str, Any]:
+    """Each entry under its label in tables. An entry `{"label": encoder}` chooses that label."""
+    found: dict[str, Any] = {}
+    if isinstance(baselines, str) or not isinstance(baselines, Iterable):
+        raise StylelibError("`baselines` must be a list of encoders, not one: put it in a list.")
+    for entry in [baselines] if isinstance(baselines, Mapping) else baselines:
+        for label, source in entry.items() if isinstance(entry, Mapping) else [(encoder_label(entry), entry)]:
+            if str(label) in found or str(label).partition(" ")[0] == "UAR":
+                raise StylelibError(
+                    f"The label {label!r} is taken: list each baseline once, or give it a label of its own, "
+                    'as in {"my label": encoder}.'
+                )
+            found[str(label)] = source
+    return found
+
+
+def encoder_label(source: Any) -> str:
+    """What tables call an encoder: the last part of its name, or a live one's own name or else its type's."""
+    if isinstance(source, str | os.PathLike):
+        return Path(split_name(os.fspath(source))[0]).name
+    if isinstance(source, Encoder) and source.name:
+        return source.name
+    return getattr(owner(source), "__name__", type(owner(source)).__name__)
+
+
+def _labels(sources: list[Any], taken: set[str]) -> list[str]:
+    """The last part of each name, or as many parts as tell it from the others."""
+    names = [
+        split_name(str(one))[0] if isinstance(one, str | Path) else encoder_label(one) for one in sources
+    ]
+    paths = [Path(name).resolve() if name.startswith(".") else Path(name) for name in names]
+    labels = [path.name for path in paths]
+    for parts in range(2, 4):
+        counts = Counter([*labels, *taken])
+        labels = [
+            "/".join(path.parts[-parts:]).lstrip("/") if counts[label] > 1 else label
+            for path, label in zip(paths, labels, strict=True)
+        ]
+    counts = Counter([*labels, *taken])
+    return [f"{label} ({place})" if counts[label] > 1 else label for place, label in enumerate(labels, 1)]
+
+
+def is_function(name: str) -> bool:
+    """Whether `name` is `module:callable` or `file.py:callable`."""
+    return bool(re.fullmatch(r"([\w.]+|.+\.py):[\w.]+", name)) and not Path(name).expanduser().exists()
+
+
+def split_name(name: str) -> tuple[str, dict[str, str]]:
+    """The model, and the settings after its "?". Unlike a URL's, they are neither escaped nor trimmed."""
+    found = re.fullmatch(r"(.+?)\?(\w+=.*)", name, re.DOTALL)
+    # A TensorFlow Hub address has a query of its own.
+    if not found or name.startswith(("https://", "http://")):
+        return name, {}
+    settings = dict(part.split("=", 1) for part in re.split(r"[?&](?=\w+=)", found[2]))
+    if len(re.findall(r"\b(?:pooling|prompt)=", found[2])) > len(settings):
+        raise StylelibError(f"The settings in {name!r} are unclear: give each once, with & between them.")
+    if strange := settings.keys() - _SETTINGS:
+        raise unknown("setting of an encoder", min(strange), _SETTINGS)
+    if settings.get("pooling", "mean") not in _POOLINGS:
+        raise unknown("pooling", settings["pooling"], _POOLINGS)
+    return found[1], settings

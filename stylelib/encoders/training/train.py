@@ -1,0 +1,187 @@
+"""`train_uar`: its checks, its cache, and the quick way for a frozen backbone."""
+
+import math
+import shutil
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from stylelib import cache
+from stylelib.checks import Natural, check_parameter
+from stylelib.corpora import StoredAuthors, StoredTexts
+from stylelib.devices import device, load_model
+from stylelib.encoders.encoder import Episodes, checked_episodes
+from stylelib.encoders.settings import NO_PRETRAINED_LAYERS, UARSettings
+from stylelib.encoders.training import loop
+from stylelib.encoders.training.networks import starting_model
+from stylelib.encoders.training.recipes import (
+    RECIPES,
+    RUN_LENGTH,
+    Head,
+    Job,
+    RandomHead,
+    WhitenedHead,
+    contrastive_loss,
+)
+from stylelib.encoders.uar import UAR, Backbone, pool
+from stylelib.errors import StylelibError, unknown
+from stylelib.files import shortened
+from stylelib.models import Checkpoint, locate
+
+_CODE = [
+    *sorted(Path(__file__).parent.glob("*.py")),
+    *(Path(__file__).parents[1] / f for f in ("settings.py", "encoder.py")),
+]
+_HISTORY = ("completed_directions", "losses", "validation", "kept_step")
+
+
+def train_uar(
+    authors: Episodes,
+    *,
+    seed: int = 0,
+    validation: tuple[Episodes, Episodes] | None = None,
+    steps: int | None = None,
+    **settings: Any,
+) -> UAR:
+    """A UAR trained on `authors`, which is the compact one unless `recipe` names another.
+
+    The result is cached, and a killed training resumes from a checkpoint.
+
+    Args:
+        authors: For each author, their documents in the order they were written.
+        seed: Fixes the starting weights, the batches and the dropout.
+        validation: Queries and targets, which are scored every 5 epochs and at the end. The weights with the
+            best recall at 8 are kept. `whitened` on a frozen backbone always runs to its end.
+        steps: Exactly so many steps, whatever `training_steps` says. 0 gives the model before training.
+        settings: Any of the attributes of `UARSettings`.
+    """
+    job = _job(authors, validation, {"seed": seed, "steps": steps or 0} | settings, steps is None)
+    chosen = job.settings
+    frozen = _pretrained(job.checkpoint, chosen.backbone_layers, chosen.tokens)
+    record = asdict(chosen) | {"seed": job.seed, "steps": job.steps, "chunks": job.chunks}
+    # The chunks say all that these two change.
+    deciding = record | {"processes": None, "chunk_documents": None, "training_steps": None, "backbone": None}
+    key = [job.authors.key(), frozen.key(), deciding, _CODE]
+    if (
+        chosen.recipe != "compact"
+        and chosen.trained_layers == 0
+        and (not job.validation or chosen.recipe == "whitened")
+    ):
+        stored = cache.arrays("UAR training", key, lambda: _train_head(job, frozen))
+    else:
+        key += [[side.key() for side in job.validation or ()], str(loop.hardware(chosen.recipe))]
+        path = cache.folder() / "UAR checkpoints" / cache.digest(key) / "checkpoint.safetensors"
+        stored = cache.arrays("UAR training", key, lambda: _train_whole(job, frozen, path))
+        shutil.rmtree(path.parent, ignore_errors=True)
+
+    record |= {"backbone": shortened(chosen.backbone), "revision": job.checkpoint.revision}
+    record |= {"authors": len(job.authors)} | {
+        name: stored.pop(name).tolist() for name in _HISTORY if name in stored
+    }
+    weights = {name: torch.from_numpy(value) for name, value in stored.items()}
+    weight, bias = weights.pop("weight"), weights.pop("bias")
+
+    def load_trained() -> Any:
+        (model := starting_model(job)).load_state_dict(weights, strict=False)
+        return model.to(device()).eval()
+
+    # Training on a GPU is not bit-for-bit repeatable, so the weights themselves name the backbone.
+    trained = Backbone(job.checkpoint, [frozen.identity, cache.digest(stored)], chosen.tokens, load_trained)
+    return UAR(trained if weights else frozen, weight, bias, record)
+
+
+def _job(authors: Episodes, validation: Any, given: dict[str, Any], usual_length: bool) -> Job:
+    given = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
+    check_parameter("seed", seed := given.pop("seed"), Natural)
+    check_parameter("steps", steps := given.pop("steps"), Natural)
+    if strays := given.keys() - UARSettings.__annotations__:
+        raise unknown("setting of UAR", min(strays), UARSettings.__annotations__)
+    if "recipe" not in given and given.keys() & {"backbone_layers", "trained_layers"}:
+        raise StylelibError(NO_PRETRAINED_LAYERS)
+    settings = UARSettings(**given | {"backbone": str(given.get("backbone", UARSettings.backbone))})
+    if settings.recipe != "compact" and given.keys() & {"width", "depth"}:
+        raise StylelibError(f"The recipe {settings.recipe!r} has no `width` or `depth`: leave them out.")
+
+    recipe, documents = RECIPES[settings.recipe], _stored(authors)
+    if len(documents) < 2 or documents.counts.min() < recipe.least_documents:
+        raise StylelibError(
+            f"Training needs at least 2 authors, each with {recipe.least_documents} or more documents: give "
+            "more text."
+        )
+    sides = None if validation is None else (_stored(validation[0]), _stored(validation[1]))
+    if sides and not 0 < len(sides[0]) <= len(sides[1]):
+        raise StylelibError(
+            f"`validation` has {len(sides[0])} queries and {len(sides[1])} targets: give at least one query, "
+            "and a target for each."
+        )
+    settings = replace(settings, batch_authors=min(settings.batch_authors, len(documents)))
+    if (chunks := settings.processes) > (episodes := 2 * settings.batch_authors):
+        raise StylelibError(
+            f"A batch of {episodes} episodes cannot be shared by {chunks} processes: give 1 to {episodes}."
+        )
+    if settings.chunk_documents:
+        chunks = max(chunks, math.ceil(episodes / max(1, settings.chunk_documents // recipe.longest_episode)))
+    if usual_length:
+        steps = settings.training_steps or recipe.steps(len(documents) // settings.batch_authors)
+    return Job(settings, locate(settings.backbone), documents, sides, seed, steps, chunks)
+
+
+def _stored(authors: Episodes) -> StoredAuthors:
+    return authors if isinstance(authors, StoredAuthors) else StoredAuthors.write(checked_episodes(authors))
+
+
+@lru_cache(maxsize=2)
+def _pretrained(checkpoint: Checkpoint, layers: int | None, tokens: int) -> Backbone:
+    """The frozen backbone, which all UARs that train only their head share."""
+    load = partial(load_model, checkpoint, layers=layers)
+    return Backbone(checkpoint, [checkpoint.revision, layers], tokens, load)
+
+
+def _runs(job: Job, frozen: Backbone) -> list[torch.Tensor]:
+    """For each author, every run of 8 of their documents, pooled."""
+    vectors = frozen.documents(list(StoredTexts(job.authors))).split(job.authors.counts.tolist())
+    return [pool(author.unfold(0, RUN_LENGTH, 1).mT) for author in vectors]
+
+
+@torch.enable_grad()
+def _train_whole(job: Job, frozen: Backbone, path: Path) -> dict[str, np.ndarray]:
+    head: Head
+    if job.settings.recipe == "whitened":
+        head = WhitenedHead(_runs(job, frozen))
+    else:
+        compact = job.settings.recipe == "compact"
+        head = RandomHead(job.settings.width if compact else frozen.documents([""]).shape[1], job.seed)
+    return (
+        loop.launch(job, head, path) if job.settings.processes > 1 else loop.Training(job, head, path).run()
+    )
+
+
+@torch.enable_grad()
+def _train_head(job: Job, frozen: Backbone) -> dict[str, np.ndarray]:
+    """Train the linear layer alone, on vectors that are computed once and held in memory."""
+    head: Any
+    if whitened := job.settings.recipe == "whitened":
+        head = WhitenedHead(runs := _runs(job, frozen)).to(device())
+        # These runs are every episode that training can meet, so each is pooled and whitened just once.
+        vectors, counts = head.whiten(torch.cat(runs).to(device())), job.authors.counts - RUN_LENGTH + 1
+    else:
+        vectors, counts = frozen.documents(list(StoredTexts(job.authors))), job.authors.counts
+        head = RandomHead(vectors.shape[1], job.seed).to(device())
+    optimiser, losses = torch.optim.AdamW(head.parameters(), lr=job.recipe.rate, fused=True), []
+    first = np.cumsum(counts) - counts
+    for authors, starts, length in cache.progress(job.batches(), "UAR training", total=job.steps):
+        rows = (first[authors] + starts).ravel()
+        if whitened:
+            episodes = head.mix(vectors[rows])
+        else:
+            episodes = head(pool(vectors[rows[:, None] + np.arange(length)].to(device())))
+        loss = contrastive_loss(episodes, job.recipe.temperature)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    return loop.as_arrays(head.result() | {"losses": losses})

@@ -1,0 +1,287 @@
+"""The Universal Authorship Representation (Rivera-Soto et al., 2021), and its saved forms."""
+
+import json
+import math
+import os
+import re
+import shutil
+from array import array
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from stylelib import cache, devices
+from stylelib.encoders.encoder import Encoder, Episodes, as_matrix, unit
+from stylelib.errors import StylelibError
+from stylelib.files import atomic
+from stylelib.models import Checkpoint, opening, read_json
+
+FORMAT_VERSION = 1
+RECORD, _WEIGHTS = "uar.json", "model.safetensors"
+DIMENSIONS = 512
+
+_REMEMBERED = 16
+_EPISODES = 8192
+_TOKENISED = 400_000  # Documents, of about 400 bytes each.
+
+_LUAR_TOKENS = 32  # What LUAR read of each document in training.
+_HEAD_WIDTH = 64  # In every RoBERTa. The weights do not show it.
+# The pooler is never used, and older versions of transformers saved two buffers of indexes.
+_UNUSED = re.compile(r"transformer\.(pooler\.|embeddings\.(position|token_type)_ids$)")
+
+
+def pool(documents: torch.Tensor) -> torch.Tensor:
+    """(episodes, documents, d) to (episodes, d): attention without parameters, then the maximum.
+
+    The episodes are of one length. Filling a short one with blanks would change its vector.
+    """
+    weights = torch.softmax(documents @ documents.mT / math.sqrt(documents.shape[-1]), dim=-1)
+    return (weights @ documents).amax(dim=1)
+
+
+def pool_uneven(documents: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+    """`pool` for episodes of any lengths, whose documents follow one another."""
+    episodes = documents.split(lengths)
+    pooled = documents.new_empty(len(episodes), documents.shape[1])
+    for batch in devices.equal_length_batches(lengths):
+        pooled[batch] = pool(torch.stack([episodes[row] for row in batch]))
+    return pooled
+
+
+@lru_cache(maxsize=1)
+def _tokenised(checkpoint: Checkpoint, tokens: int) -> dict[str, Any]:
+    """Token ids by text. A grid's UARs all read the same text, and tokenising is a third of their work."""
+    return {}
+
+
+class Backbone:
+    """A transformer's first layers. `identity` stands for its weights, which load only when needed."""
+
+    def __init__(self, checkpoint: Checkpoint, identity: Any, tokens: int, load: Callable[[], Any]) -> None:
+        self.checkpoint, self.identity, self.tokens, self._load = checkpoint, identity, tokens, load
+        self._pooled: dict[str, torch.Tensor] = {}
+
+    @cached_property
+    def model(self) -> Any:
+        return self._load()
+
+    @property
+    def tokenizer(self) -> Any:
+        return devices.load_tokenizer(self.checkpoint)
+
+    def key(self) -> list[Any]:
+        return [self.identity, self.tokens, devices.arithmetic(), Path(__file__)]
+
+    def token_ids(self, texts: list[str]) -> list[list[int]]:
+        if self.tokens > self.tokenizer.model_max_length:
+            raise StylelibError(
+                f"The model {self.checkpoint.name!r} reads {self.tokenizer.model_max_length} tokens at most: "
+                f"ask for no more than that, not {self.tokens}."
+            )
+        openings = [opening(text, self.tokens) for text in texts]
+        known = _tokenised(self.checkpoint, self.tokens)
+        found: dict[str, Any] = {text: known.get(text) for text in openings}
+        if new := [text for text, ids in found.items() if ids is None]:
+            rows = self.tokenizer(new, truncation=True, max_length=self.tokens)["input_ids"]
+            found |= {text: array("i", ids) for text, ids in zip(new, rows, strict=True)}
+            if len(known) > _TOKENISED:
+                known.clear()
+            known |= found
+        return [found[text].tolist() for text in openings]
+
+    def _means(self, ids: list[list[int]]) -> torch.Tensor:
+        with devices.autocast(self.model):
+            return self.model(input_ids=torch.tensor(ids, device=devices.device()))[0].float().mean(dim=1)
+
+    def _batched(self, texts: list[str], run: Callable[[list[Any]], list[torch.Tensor]]) -> torch.Tensor:
+        ids = self.token_ids(texts)
+        batches = list(devices.equal_length_batches([len(row) for row in ids]))
+        means = run([[ids[row] for row in batch] for batch in batches])
+        return torch.cat(means)[torch.tensor(list(chain(*batches))).argsort()]
+
+    def forward(self, texts: list[str]) -> torch.Tensor:
+        """Each document's mean hidden state, start and end tokens included."""
+        return self._batched(texts, lambda batches: list(map(self._means, batches)))
+
+    def documents(self, texts: list[str]) -> torch.Tensor:
+        """`forward` through the cache, on the processor."""
+
+        def compute(new: list[str]) -> list[bytes]:
+            # Inference mode is a thread's own, so each batch sets it.
+            means = self._batched(new, partial(devices.map_batches, torch.inference_mode()(self._means)))
+            return [row.tobytes() for row in means.cpu().numpy()]
+
+        return torch.from_numpy(
+            as_matrix(cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096))
+        )
+
+    def episodes(self, episodes: list[list[str]]) -> torch.Tensor:
+        """Each episode's pooled vector. The latest are remembered, as many heads meet the same queries."""
+        key = cache.digest(self.key(), episodes)
+        if key not in self._pooled:
+            # A test set's document vectors can take ten gigabytes, so they are pooled as they come.
+            blocks = (episodes[start : start + _EPISODES] for start in range(0, len(episodes), _EPISODES))
+            pooled = torch.cat(
+                [pool_uneven(self.documents(list(chain(*block))), list(map(len, block))) for block in blocks]
+            )
+            self._pooled = dict([*self._pooled.items(), (key, pooled)][-_REMEMBERED:])
+        return self._pooled[key]
+
+
+class UAR(Encoder):
+    """Get one from `train_uar` or `load_encoder`. `training` says how it was trained."""
+
+    training: dict[str, Any]
+
+    def __init__(
+        self, backbone: Backbone, weight: torch.Tensor, bias: torch.Tensor, training: dict[str, Any]
+    ) -> None:
+        self._backbone, self._weight, self._bias = backbone, weight, bias
+        self.name, self.training, self.token_limit = "UAR", training, backbone.tokens
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return self._backbone.tokenizer
+
+    @cached_property
+    def mask_token(self) -> str:  # type: ignore[override]
+        return self.tokenizer.mask_token or "<mask>"
+
+    def encode(self, episodes: Episodes) -> np.ndarray:
+        """A row of unit length for each episode."""
+        if not (checked := self._checked(episodes)):
+            return np.empty((0, len(self._bias)), np.float32)
+        pooled = self._backbone.episodes(checked)
+        return unit(torch.nn.functional.linear(pooled, self._weight, self._bias).numpy())
+
+    def size(self) -> int:
+        """How many weights it has above its token vectors, which are only looked up."""
+        model = self._backbone.model
+        weights = [*model.parameters(), self._weight, self._bias]
+        return sum(weight.numel() for weight in weights) - model.get_input_embeddings().weight.numel()
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a folder that `load_encoder` opens with no download. It must be new or empty."""
+        folder = require_room(folder)
+        model = self._backbone.model
+        # The names are those of LUAR's own checkpoints.
+        weights = {f"transformer.{name}": value for name, value in model.state_dict().items()}
+        weights |= {"linear.weight": self._weight, "linear.bias": self._bias}
+        record = {"format_version": FORMAT_VERSION, "tokens": self.token_limit, "training": self.training}
+        with atomic(folder) as scratch:
+            model.config.save_pretrained(scratch)
+            self._backbone.tokenizer.save_pretrained(scratch)
+            save_file({name: value.cpu().contiguous() for name, value in weights.items()}, scratch / _WEIGHTS)
+            (scratch / RECORD).write_text(json.dumps(record, indent=1, default=np.generic.item))
+            # safetensors writes for the owner alone, whatever the umask.
+            shutil.copymode(scratch / RECORD, scratch / _WEIGHTS)
+
+
+def require_room(place: str | os.PathLike[str]) -> Path:
+    """The folder at `place`, if a model can be saved there without replacing anything."""
+    folder = Path(place).expanduser().resolve()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise StylelibError(f"{folder} already holds something: delete it, or save to a new folder.")
+    nearest = next(parent for parent in folder.parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise StylelibError(f"Cannot make a folder in {nearest}: save somewhere else.")
+    return folder
+
+
+def load_uar(checkpoint: Checkpoint) -> UAR:
+    from transformers import AutoConfig
+
+    with devices.loading(checkpoint):
+        record = json.loads((checkpoint.folder / RECORD).read_text())
+        if record["format_version"] > FORMAT_VERSION:
+            raise StylelibError(
+                f"The UAR in {checkpoint.name} has format {record['format_version']}, and this stylelib "
+                f"reads up to {FORMAT_VERSION}: upgrade stylelib."
+            )
+        config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
+        weights = load_file(checkpoint.folder / _WEIGHTS)
+        return _assemble(checkpoint, config, weights, record["tokens"], record["training"])
+
+
+def _assemble(
+    checkpoint: Checkpoint,
+    config: Any,
+    weights: dict[str, torch.Tensor],
+    tokens: int,
+    training: dict[str, Any],
+) -> UAR:
+    """A UAR from weights under LUAR's names. Every one must be there, and fit."""
+    from transformers import AutoModel
+
+    network = torch.nn.Module()
+    network.transformer = AutoModel.from_config(config, trust_remote_code=False).float()
+    network.transformer.pooler = None
+    network.linear = torch.nn.Linear(config.hidden_size, len(weights.get("linear.bias", [0])))
+    devices.require_weights(checkpoint.name, network.state_dict().keys() - weights.keys())
+    network.load_state_dict(weights)
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise StylelibError(f"The model {checkpoint.name!r} has weights that are not numbers: get it again.")
+    devices.require_fit(checkpoint, devices.load_tokenizer(checkpoint), config.vocab_size)
+    model = network.transformer
+    backbone = Backbone(checkpoint, checkpoint.revision, tokens, lambda: model.to(devices.device()).eval())
+    uar = UAR(backbone, network.linear.weight.detach(), network.linear.bias.detach(), training)
+    uar.name = Path(checkpoint.name).name or uar.name
+    return uar
+
+
+def load_luar(checkpoint: Checkpoint) -> UAR:
+    """A public LUAR checkpoint as our UAR, without the code that comes with it."""
+    settings = read_json(checkpoint)
+    if settings.get("use_memory_efficient_attention"):
+        raise StylelibError(
+            f"The model {checkpoint.name!r} sets use_memory_efficient_attention, under which LUAR pools an "
+            "episode by another function than UAR's: use a checkpoint without it, such as LUAR-MUD."
+        )
+    with devices.loading(checkpoint):
+        if (file := checkpoint.folder / _WEIGHTS).exists():
+            stored = load_file(file)
+        else:
+            stored = torch.load(
+                checkpoint.folder / "pytorch_model.bin", map_location="cpu", weights_only=True
+            )
+        weights = {name: value for name, value in stored.items() if not _UNUSED.match(name)}
+        config = _luar_config(weights, settings)
+        return _assemble(checkpoint, config, weights, _LUAR_TOKENS, {"checkpoint": checkpoint.name})
+
+
+def _luar_config(weights: dict[str, torch.Tensor], settings: dict[str, Any]) -> Any:
+    """LUAR's config.json says nothing of its RoBERTa, so the sizes come from the weights."""
+    from transformers import RobertaConfig
+
+    def shape(name: str) -> torch.Size:
+        if name not in weights:
+            raise ValueError(f"it lacks LUAR's weight {name}")
+        return weights[name].shape
+
+    vocabulary, width = shape("transformer.embeddings.word_embeddings.weight")
+    found = (re.match(r"transformer\.encoder\.layer\.(\d+)\.", name) for name in weights)
+    inner = shape("transformer.encoder.layer.0.intermediate.dense.weight")[0]
+    layers = 1 + max(int(match[1]) for match in found if match)
+    # LUAR's backbones are DistilRoBERTa and RoBERTa-base. Any other depth means that layers were lost.
+    if width == 768 and layers not in (6, 12):
+        raise ValueError(f"it has {layers} layers, where LUAR has 6 or 12")
+    if (outputs := shape("linear.weight")[0]) != settings.get("embedding_size", outputs):
+        raise ValueError(f"its weights give {outputs} dimensions, unlike its embedding_size")
+    if width % _HEAD_WIDTH and "num_attention_heads" not in settings:
+        raise ValueError(f"no RoBERTa is {width} wide, and its config.json gives no num_attention_heads")
+    return RobertaConfig(
+        vocab_size=vocabulary,
+        hidden_size=width,
+        num_hidden_layers=layers,
+        num_attention_heads=settings.get("num_attention_heads", width // _HEAD_WIDTH),
+        intermediate_size=inner,
+        max_position_embeddings=shape("transformer.embeddings.position_embeddings.weight")[0],
+        type_vocab_size=shape("transformer.embeddings.token_type_embeddings.weight")[0],
+        layer_norm_eps=1e-5,
+    )
