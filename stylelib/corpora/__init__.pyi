@@ -1,21 +1,16 @@
-from ._reading import read_corpus as read_corpus
 from .catalogue import load_corpus as load_corpus
 from .domains import Domain as Domain
 from .domains import describe_domains as describe_domains
 from .domains import growing_sets as growing_sets
 from .domains import load_domains as load_domains
 from .passages import split_sentences as split_sentences
+from .read import read_corpus as read_corpus
 from .samples import author_texts as author_texts
 from .samples import labelled_documents as labelled_documents
 from .samples import reference_pairs as reference_pairs
 
 # isort: split
 # Private: for stylelib's other packages.
-from ._reading.columns import candidates as candidates
-from ._reading.corpus import Corpus as Corpus
-from ._reading.other_tables import read_table as read_table
-from ._reading.tables import as_name as as_name
-from ._reading.unlabelled import read_unlabelled as read_unlabelled
 from .catalogue import Authors as Authors
 from .catalogue import corpus_names as corpus_names
 from .catalogue import describe as describe
@@ -39,6 +34,8 @@ from .passages import Work as Work
 from .passages import as_work as as_work
 from .passages import sentence_spans as sentence_spans
 from .passages import spread as spread
+from .read import Corpus as Corpus
+from .read import read_unlabelled as read_unlabelled
 from .samples import AuthorsSpec as AuthorsSpec
 from .samples import stel_tasks as stel_tasks
 from .starter import nltk_folder as nltk_folder
@@ -47,5 +44,6 @@ from .stored import StoredAuthors as StoredAuthors
 from .stored import StoredTexts as StoredTexts
 from .study import fetch as fetch
 from .study import listing as listing
+from .tables import read_table as read_table
 from .vectors import is_vector_file as is_vector_file
 from .vectors import read_vectors as read_vectors

@@ -10,12 +10,11 @@ import pandas as pd
 
 from stylelib import cache, provenance
 from stylelib.corpora import starter, study
-from stylelib.corpora._reading.corpus import Corpus, read_corpus, read_with_account, warnings_of
-from stylelib.corpora._reading.hints import check_hints, hint
-from stylelib.corpora._reading.reading import printable
 from stylelib.corpora.corpus import COLUMNS, MIN_AUTHORS, MIN_DOCUMENTS, fingerprint, shuffled
+from stylelib.corpora.files import check_hints, hint, printable
 from stylelib.corpora.language import HAN, tell_language
 from stylelib.corpora.passages import Work, works_of
+from stylelib.corpora.read import Corpus, read_corpus, read_with_account
 from stylelib.errors import StylelibError, unknown
 
 _EPISODE_EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation")
@@ -107,7 +106,7 @@ def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     distinct = hashes.drop_duplicates()["author"].value_counts()
     enough = int((distinct >= MIN_DOCUMENTS).sum())
     named = table["author"][list(map(_names_its_author, table["text"], table["author"]))]
-    notes = warnings_of(reading) + [f"{count:,} {note}." for note, count in reading.notes.items()]
+    notes = list(reading.warnings()) + [f"{count:,} {note}." for note, count in reading.notes.items()]
     if (long := (table["text"].str.len() > _LONG_DOCUMENT).sum()) and reading.hints.cut is None:
         notes.append(f"{long:,} document(s) are as long as whole works: cut them with {hint('cut', True)}.")
     times = table["time"]

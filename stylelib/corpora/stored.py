@@ -21,13 +21,9 @@ from zipfile import BadZipFile
 import numpy as np
 
 from stylelib import cache
-from stylelib.corpora._reading import luar
-from stylelib.corpora._reading.corpus import warnings_of
-from stylelib.corpora._reading.files import loose_file
-from stylelib.corpora._reading.hints import check_hints
-from stylelib.corpora._reading.reading import Reading, printable, shown
-from stylelib.corpora._reading.times import Calendar
+from stylelib.corpora import formats
 from stylelib.corpora.corpus import EPISODE_LENGTH, both_ends
+from stylelib.corpora.files import Reading, check_hints, loose_file, printable, shown
 from stylelib.errors import StylelibError
 from stylelib.files import atomic, writing
 
@@ -297,12 +293,12 @@ class LuarFolder:
         return StoredAuthors.named(authors), StoredAuthors.named(names)
 
     def _store(self, path: Path, keep: Callable[[list[str]], list[str]]) -> list[str]:
-        reading = Reading(self._checked, Calendar(None))
+        reading = Reading(self._checked)
         file = loose_file(path, path.name)
         names: list[str] = []
 
         def authors() -> Iterator[list[str]]:
-            records = luar.luar_authors(file, reading)
+            records = formats.luar_authors(file, reading)
             for index, name, texts, _ in cache.progress(records, f"Reading {path.name}", unit=" authors"):
                 if not texts:
                     reading.malformed(f"{file.label}, author {shown(name or index)}", "`syms` is empty")
@@ -311,4 +307,4 @@ class LuarFolder:
                     yield kept
 
         stored = StoredAuthors.write(authors())
-        return [stored.name, StoredAuthors.write([name] for name in names).name, *warnings_of(reading)]
+        return [stored.name, StoredAuthors.write([name] for name in names).name, *reading.warnings()]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import zstandard
 
-from stylelib.corpora._reading import collecting, read_corpus
+from stylelib.corpora import read_corpus
 from stylelib.errors import StylelibError
 
 GOOD = b'{"author": "a", "text": "caf\xc3\xa9 \xc3\xa9"}\n'
@@ -141,8 +141,7 @@ def test_bad_hints(hints, message):
 
 def test_author_filters_count_across_batches_and_keep_the_order(monkeypatch, tmp_path):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
-    monkeypatch.setattr(collecting, "_BATCH", 300)
-    monkeypatch.setattr(collecting, "_IN_MEMORY", 1)
+    monkeypatch.setattr("stylelib.corpora.read._BATCH", 300)
     frame = pd.DataFrame({"author": list("dcbdcadcbd"), "text": list("0123456789")})
     assert "".join(read_corpus(frame, min_documents="2", max_documents=3)["text"]) == "12478"
     assert not list(tmp_path.iterdir())
@@ -150,8 +149,7 @@ def test_author_filters_count_across_batches_and_keep_the_order(monkeypatch, tmp
 
 def test_a_dump_is_never_held_whole(monkeypatch, tmp_path):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
-    monkeypatch.setattr(collecting, "_BATCH", 1_000_000)
-    monkeypatch.setattr(collecting, "_IN_MEMORY", 1)
+    monkeypatch.setattr("stylelib.corpora.read._BATCH", 1_000_000)
     line = json.dumps({"author": "bot", "body": "x" * 20_000}).encode() + b"\n"
     (tmp_path / "dump.gz").write_bytes(gzip.compress(line * 2000 + GOOD.replace(b"text", b"body")))
     tracemalloc.start()

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from stylelib.corpora._reading import read_corpus
+from stylelib.corpora import read_corpus
 from stylelib.errors import StylelibError
 
 PARAGRAPHS = [f"Paragraph {n} of a long work goes on for a while,\nand then it stops." for n in range(40)]

@@ -16,7 +16,7 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stylelib.corpora._reading import read_corpus
+from stylelib.corpora import read_corpus
 from stylelib.errors import StylelibError
 
 ROWS = [

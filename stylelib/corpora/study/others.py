@@ -7,9 +7,9 @@ import re
 import pandas as pd
 import regex
 
-from stylelib.corpora._reading import read_corpus
 from stylelib.corpora.corpus import documents_table
 from stylelib.corpora.passages import split_sentences
+from stylelib.corpora.read import read_corpus
 from stylelib.corpora.study.cleaning import Counts, Files, csv_rows, decoded
 
 _STRAP_PAIR = re.compile(

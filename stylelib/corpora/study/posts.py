@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 import pandas as pd
 
 from stylelib.cache import progress
-from stylelib.corpora._reading.times import with_named_month
 from stylelib.corpora.corpus import EPISODE_LENGTH, MIN_DOCUMENTS
+from stylelib.corpora.formats import with_named_month
 from stylelib.corpora.study import cleaning
 from stylelib.corpora.study.cleaning import Authors, Counts, Document, Files, finish, in_time_order, rewritten
 

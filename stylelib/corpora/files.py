@@ -1,0 +1,298 @@
+"""What every reader shares: the hints, the account of one reading, and files as bytes or as text."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import shlex
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import IO, Annotated, Any
+
+import chardet
+from backports import zstd
+from pydantic import BaseModel, BeforeValidator, PositiveInt, ValidationError
+
+from stylelib.corpora.corpus import COLUMNS
+from stylelib.errors import StylelibError, unknown
+
+TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "arrow", "feather", "xlsx")
+TEXT_FORMATS = ("author-folders", "topic-folders", "author-files", "stylo")
+FORMATS = (*TABLE_FORMATS, *TEXT_FORMATS, "tei", "blogs", "reuters", "cds", "spgc")
+MAX_RECORD = 64_000_000  # characters; a long novel has 3 million
+CHUNK = 1 << 20
+NOT_TEXT = "it holds bytes that do not fit the file's encoding, or half of a surrogate pair"
+STRAY_BYTE = re.compile("[\ud800-\udfff]")
+
+_KINDS = {name: name for name in (*TABLE_FORMATS, "xml")} | {"ndjson": "jsonl", "tab": "tsv", "pq": "parquet"}
+_KINDS |= {"xlsm": "xlsx", "tei": "xml", "sgm": "xml", "sgml": "xml", "txt": "text", "md": "text"}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_INFERRED = ("cp1252", "gb18030")
+# chardet knows these only so that they are refused, and not misread as one of the two above.
+_BY_HINT = ("cp1250", "cp1251", "cp1255", "cp1256", "cp932", "cp949", "big5", "mac_roman")
+# Pushshift's dumps were written with a window of 2 GiB.
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_LONG_WINDOW),
+}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_HIDDEN = re.compile(r"\.(?!\.$)|~\$|(__MACOSX|Thumbs\.db|desktop\.ini)$")
+# By way of text, so that True is not taken for 1.
+_Count = Annotated[PositiveInt, BeforeValidator(str)]
+
+
+class Hints(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """Checked hints. `columns` maps a role to a column's name, or to None if the role is to stay empty."""
+
+    columns: Mapping[str, str | None] = {}
+    format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    dayfirst: bool | None = None
+    cut: bool | None = None
+    skip_malformed: bool = False
+    min_documents: _Count | None = None
+    max_documents: _Count | None = None
+
+
+def check_hints(given: Mapping[str, Any]) -> Hints:
+    """Hints as Python, YAML or the command line gives them. None stands for the default."""
+    values: dict[str, Any] = {"columns": {}}
+    for name, value in given.items():
+        if name not in (valid := {*COLUMNS, *Hints.model_fields} - {"columns"}):
+            raise unknown("hint", name, valid)
+        if name in ("time", "work", "topic") and str(value).lower() == "false":
+            values["columns"][name] = None
+        elif value is not None:
+            (values["columns"] if name in COLUMNS else values)[name] = value
+    try:
+        hints = Hints(**values)
+        "a".encode(hints.encoding or "utf-8")
+    except ValidationError as error:
+        name, fault = str(error.errors()[0]["loc"][-1]), error.errors()[0]["msg"]
+        raise StylelibError(f"The hint {name} cannot be {given[name]!r}. {fault}.") from None
+    except (LookupError, ValueError):
+        raise StylelibError(f"Unknown encoding {given['encoding']!r}: give one such as 'cp1251'.") from None
+    if hints.format not in (None, *FORMATS):
+        raise unknown("format", hints.format, FORMATS)
+    return hints
+
+
+def hint(name: str, value: object) -> str:
+    """How a message names a hint, for Python and the command line alike."""
+    argument = str(value).lower() if isinstance(value, bool) else shlex.quote(str(value))
+    return f"the hint {name}={value!r} (--hint {name} {argument})"
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelt out, so that a file cannot drive the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def shown(value: object) -> str:
+    """A value from a user's file, short and safe enough for a message."""
+    return text if len(text := repr(value)) <= 60 else f"{text[:57]}..."
+
+
+@dataclass
+class Reading:
+    """The hints of one reading, and what it has recognised and dropped so far."""
+
+    hints: Hints = field(default_factory=Hints)
+    is_header: Callable[[list[str]], bool] | None = None  # only for a table that is no corpus
+    dayfirst: bool | None = None  # as the dates so far show
+    open_date: str | None = None  # the first date that could be read either way
+    formats: Counter[str] = field(default_factory=Counter)
+    encodings: dict["File", str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)
+    first_malformed: list[str] = field(default_factory=list)
+    ignored_files: list[str] = field(default_factory=list)
+    textless: set[str] = field(default_factory=set)  # authors of a blank row, and in the end of no other
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def offer(self, name: str, value: object) -> str:
+        """A hint as a further remedy. Only a corpus takes hints."""
+        return "" if self.is_header else f", or give {hint(name, value)}"
+
+    def malformed(self, where: str, fault: object, remedy: str = "mend it") -> None:
+        """Stop at a record that cannot be read, or count it if the user asked to skip such records."""
+        if not self.hints.skip_malformed:
+            remedy += self.offer("encoding", "NAME") if str(fault) == NOT_TEXT else ""
+            raise StylelibError(f"{where}: {fault}; {remedy}{self.offer('skip_malformed', True)}.") from None
+        self.dropped["malformed"] += 1
+        self.first_malformed = [*self.first_malformed, f"{where}: {fault}"][:10]
+
+    def warnings(self) -> Iterator[str]:
+        """What a user must hear even without inspecting: guesses, and input that was passed over."""
+        for encoding, count in Counter(self.encodings.values()).items():
+            if encoding in _INFERRED and not self.hints.encoding:
+                remedy = "save as UTF-8" + self.offer("encoding", "NAME")
+                yield f"Read {count:,} file(s) as {encoding}: if that is wrong, {remedy}."
+        if count := self.dropped["malformed"]:
+            yield f"Skipped {count:,} malformed record(s), the first at {self.first_malformed[0]}."
+        if names := self.textless:
+            yield f"Left out {len(names):,} author(s) whose texts are all empty, such as {shown(min(names))}."
+        if ignored := self.ignored_files:
+            yield f"Ignored {len(ignored):,} file(s) unlike the rest, such as {ignored[0]}."
+
+
+@dataclass(frozen=True)
+class File:
+    """One file, loose or in a zip. `label` names it in messages, and `place` is its path in the corpus."""
+
+    label: str
+    place: PurePosixPath
+    open_stored: Callable[[], IO[bytes]]
+
+    @property
+    def kind(self) -> str | None:
+        """What its ending says: a table's format, `xml` or `text`."""
+        return _KINDS.get(self.place.suffix.lower()[1:])
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Its bytes, decompressed. The first bytes decide how, since names can mislead."""
+        with _explained(self.label), self.open_stored() as stored:
+            magic = stored.read(10)
+            stored.seek(0)
+            opener = next((opener for start, opener in _OPENERS.items() if re.match(start, magic)), None)
+            with opener(stored) if opener else stored as stream:
+                yield stream
+
+    def head(self) -> str:
+        """Its start in ASCII, which reads alike in any encoding once UTF-16's zeros are gone."""
+        with self.open() as stream:
+            return stream.read(1 << 14).replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+
+    def whole(self) -> bytes:
+        """Its bytes, if it is one record."""
+        with self.open() as stream:
+            if len(data := stream.read(MAX_RECORD + 1)) > MAX_RECORD:
+                raise too_large(self.label)
+        return data
+
+    @contextmanager
+    def text(self, reading: Reading, newline: str | None = None) -> Iterator[IO[str]]:
+        """Its text, without a BOM. Stray bytes are kept as surrogates, to be reported by line."""
+        if self not in reading.encodings:
+            reading.encodings[self] = self._encoding(reading)
+        encoding = "utf-8-sig" if reading.encodings[self] == "utf-8" else reading.encodings[self]
+        with self.open() as stream:
+            yield io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=newline)
+
+    def lines(self, reading: Reading, newline: str | None = None) -> Iterator[str]:
+        """Its lines, with their ends."""
+        with self.text(reading, newline) as text:
+            while line := text.readline(MAX_RECORD + 1):
+                if len(line) > MAX_RECORD:
+                    raise too_large(self.label)
+                yield line
+
+    def _encoding(self, reading: Reading) -> str:
+        with self.open() as stream:
+            chunks = islice(iter(partial(stream.read, CHUNK), b""), 1 if reading.hints.encoding else 64)
+            sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk), b"")
+        if reading.hints.encoding and not sample.startswith((codecs.BOM_UTF8, b"\xff\xfe", b"\xfe\xff")):
+            return codecs.lookup(reading.hints.encoding).name
+        known = (*_UNICODE, *_INFERRED, *_BY_HINT)
+        found = chardet.detect(sample, max_bytes=CHUNK, include_encodings=known, compat_names=False)[
+            "encoding"
+        ]
+        if found and found.startswith(("utf-16", "utf-32")):
+            return found
+        # One damaged byte would make UTF-8 pass for Windows-1252, and garble every other accent.
+        valid = sample.decode(errors="ignore")
+        if len(valid) - len(valid.encode("ascii", "ignore")) >= len(sample) - len(valid.encode()):
+            return "utf-8"
+        if found in _INFERRED:
+            return found
+        remedy = "save it as UTF-8" + reading.offer("encoding", found or "NAME")
+        raise StylelibError(f"{self.label} is not text in UTF-8, UTF-16, Windows-1252 or GBK: {remedy}.")
+
+
+def too_large(where: str) -> StylelibError:
+    """The error for a record beyond the limit. It is never skipped, since its end may never come."""
+    return StylelibError(f"{where} has a record over the limit of {MAX_RECORD:,} characters: split it.")
+
+
+def loose_file(path: Path, place: str | None = None) -> File:
+    return File(printable(str(path)), _place(place or path.name), partial(path.open, "rb"))
+
+
+@contextmanager
+def files_of(path: Path) -> Iterator[list[File]]:
+    """The files at `path`, sorted. Zips count as folders, and hidden files are left out."""
+    with ExitStack() as archives:
+        files: list[File] = []
+        with _explained(printable(str(path))):
+            if not (path.is_file() or path.is_dir()):
+                raise StylelibError(f"There is no file or folder {printable(str(path))}: check the path.")
+            for found in _walk(path, set()):
+                inner = "/".join(found.relative_to(path).parts)
+                if found.suffix.lower() != ".zip":
+                    files.append(loose_file(found, inner))
+                    continue
+                with _explained(printable(str(found))):
+                    files += _members(archives.enter_context(zipfile.ZipFile(found)), inner[: -len(".zip")])
+        yield sorted(files, key=lambda file: file.place.parts)
+
+
+def below_common_folder(files: list[File]) -> dict[File, PurePosixPath]:
+    """Each file's place without the folders that hold them all, such as the one at the top of a zip."""
+    common = os.path.commonprefix([file.place.parts[:-1] for file in files])
+    return {file: PurePosixPath(*file.place.parts[len(common) :]) for file in files}
+
+
+def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
+    if path.is_file() or not path.exists():
+        yield path
+    elif path.is_dir() and path.resolve() not in seen:  # Links may form a loop.
+        seen.add(path.resolve())
+        for inner in sorted(path.iterdir()):
+            yield from () if _HIDDEN.match(inner.name) else _walk(inner, seen)
+
+
+def _members(archive: zipfile.ZipFile, folder: str) -> Iterator[File]:
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/").lstrip("/")
+        if not member.flag_bits & 0x800:
+            with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so.
+                name = name.encode("cp437").decode()
+        if name and not name.endswith("/") and not any(map(_HIDDEN.match, PurePosixPath(name).parts)):
+            label = printable(f"{archive.filename}/{name}")
+            if member.flag_bits & 1:
+                raise StylelibError(f"{label} needs a password: unzip it first, and give the folder.")
+            yield File(label, _place(str(PurePosixPath(folder, name))), partial(archive.open, member))
+
+
+def _place(name: str) -> PurePosixPath:
+    # A name that is not UTF-8 reaches Python with surrogates, which no table can hold.
+    name = os.fsencode(name).decode(errors="backslashreplace")
+    return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zstd?)$", "", name))
+
+
+@contextmanager
+def _explained(label: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, UnicodeError, NotImplementedError) as error:
+        if cause := getattr(error, "strerror", None):
+            raise StylelibError(
+                f"Cannot read {label} ({cause}): check the path and its permissions."
+            ) from None
+        fault = f"{label} is damaged or cut short ({printable(str(error))})"
+        raise StylelibError(f"{fault}: download or save it again.") from None
