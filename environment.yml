@@ -1,5 +1,5 @@
 # What `make` installs into .venv when a conda tool is on PATH. pyproject.toml has the same list for pip,
-# and also sentencepiece, which pip then adds here too.
+# and also chardet and sentencepiece, which pip then adds here too.
 channels:
   - conda-forge
   - nodefaults

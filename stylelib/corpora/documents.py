@@ -36,7 +36,7 @@ _PUBLISHED: dict[str, tuple[str, dict[str, str]]] = {
     "root replyto user": ("convokit", {}),
     "username userscreenname": ("twitter", {"author": "user.screen_name"}),  # Many share a `user.name`.
 }
-_ROUNDED = re.compile(r"-?(\d([.,]\d+)?[eE]\+\d\d|(9[1-9]\d{14}|900[7-9]\d{12}|\d{17,})\.0)")
+_ROUNDED = re.compile(r"-?(\d([.,]\d+)?[eE]\+\d\d|\d{16,}\.0)")
 _CLOCK = re.compile(r"(\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?)?", re.I)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_DATE = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "unknown", "\\n"}
@@ -112,7 +112,7 @@ def as_string(value: Any) -> str | None:
         if not value.isascii() and STRAY_BYTE.search(value):
             raise ValueError(NOT_TEXT)
         return value
-    if value is None or value != value if isinstance(value, float | None) else False:
+    if value is None or (isinstance(value, float) and value != value):
         return None
     if isinstance(value, float):  # A gap in a column of ids makes pandas write them all as 7.0.
         return str(int(value) if value.is_integer() and abs(value) < 2**53 else value)
@@ -129,8 +129,8 @@ def as_name(text: str | None) -> str | None:
     name = text and unicodedata.normalize("NFC", text.strip())
     if name and _ROUNDED.fullmatch(name):
         raise StylelibError(
-            f"The id {name} is a long number that a spreadsheet or a column of floats has rounded, which "
-            "merges different ones: export the table again from its source, with that column as text."
+            f"The id {name} is a long number that a spreadsheet has rounded, or a column of floats. That "
+            "merges different ids: export the table again from its source, with that column as text."
         )
     return name or None
 
@@ -195,43 +195,43 @@ def microseconds(moment: datetime) -> int:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // timedelta.resolution
 
 
-def _number(value: Any, unit: str = "") -> float | None:
+def _number(value: Any, unit: str | None = None) -> float | None:
     if not isinstance(value, str):
         return value if type(value) in (int, float) and value == value else None
     # A spreadsheet may write the month 202401 as 202,401.
-    if unit != "count" and (grouped := _GROUPED.fullmatch(value)):
-        return int(value.replace(grouped[1], ""))
-    return (float if number[1] else int)(value) if (number := _NUMBER.fullmatch(value)) else None
+    if unit != "count" and (grouped := _GROUPED.fullmatch(value.strip())):
+        return int(grouped[0].replace(grouped[1], ""))
+    return (float if number[1] else int)(value) if (number := _NUMBER.fullmatch(value.strip())) else None
 
 
 def _unit_of(number: float) -> str | None:
     return next((unit for unit, (low, high) in _UNITS.items() if low <= abs(number) <= high), None)
 
 
-def _unit(column: str, values: Iterable[Any]) -> str:
-    """What a column's numbers count. A plain count, such as 0, 1, 2, is kept in order as epoch seconds."""
-    by_name = {"year": "year", "createdutc": "count", "unixreviewtime": "count"}.get(plain(column))
-    numbers = [_number(value.strip() if isinstance(value, str) else value) for value in values]
-    units = Counter(_unit_of(number) for number in numbers if number not in (None, *_NO_NUMBER))  # type: ignore[arg-type]
-    unit, votes = max(
-        ((unit, n) for unit, n in units.items() if unit), key=lambda u: u[1], default=("epoch", 0)
-    )
-    if by_name == "year":
-        return unit if votes and 2 * votes > units.total() else "%Y"
-    return by_name or (unit if 3 * votes >= units.total() else "count")
+def _unit(column: str, values: Iterable[Any]) -> str | None:
+    """What most of a column's numbers count. A plain count, such as 0, 1, 2, is read as epoch seconds."""
+    numbers = [n for value in values if (n := _number(value)) is not None and n not in _NO_NUMBER]
+    units = Counter(filter(None, map(_unit_of, numbers)))
+    if plain(column) in ("createdutc", "unixreviewtime"):
+        return "count"
+    if numbers and all(1e6 < n < 1e8 and 1900 <= n % 10_000 <= 2100 for n in numbers):
+        return "%Y%m%d"  # The year comes last, as in 01022024, so they are refused.
+    if plain(column) == "year":
+        return next((unit for unit in units if 2 * units[unit] > len(numbers)), "%Y")
+    usual = (unit for unit, votes in units.most_common(1) if 3 * votes >= len(numbers))
+    return next(usual, "count" if numbers else None)
 
 
-def _time(value: Any, unit: str, where: str, reading: Reading) -> int | None:
+def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | None:
     """The time in a cell, or None if it is blank. ValueError if it holds something else."""
-    value = value.strip() if isinstance(value, str) else value
     if (number := _number(value, unit)) is not None:
-        return _counted(number, unit)
+        return _counted(number, unit or _unit_of(number) or "count")
     if isinstance(value, date):
         return microseconds(value if isinstance(value, datetime) else datetime.combine(value, time()))
-    with suppress(ValueError):
-        return microseconds(datetime.fromisoformat(text := str(value)))
-    if text.lower() in _NO_DATE:
+    if (text := str(value).strip()).lower() in _NO_DATE:
         return None
+    with suppress(ValueError):
+        return microseconds(datetime.fromisoformat(text))
     if not (parts := _YEAR_LAST.fullmatch(text)):
         return _spelt(text)
     month, day = int(parts[1]), int(parts[2])
@@ -252,7 +252,7 @@ def _time(value: Any, unit: str, where: str, reading: Reading) -> int | None:
 def _counted(number: float, unit: str) -> int | None:
     if unit != "count" and number in _NO_NUMBER:
         return None
-    if unit == "%Y" and 0 < number <= 2100:
+    if unit == "%Y" and 100 <= number <= 2100:
         return microseconds(datetime(int(number), 1, 1))
     if unit in ("count", "epoch") and (1e6 if unit == "epoch" else 0) <= abs(number) < 2**63:
         # Seconds, milliseconds, microseconds or nanoseconds. For dates from 1973 on, the size tells which.

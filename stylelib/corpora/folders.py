@@ -101,7 +101,8 @@ def find_layout(files: list[File], label: str) -> str:
             author = credits_of(files, other)[files[0]][0]
             raise StylelibError(
                 f"The outer folders in {label} need not be authors, as in {shown(str(places[0]))}: give "
-                f"{hint('format', 'author-folders')} if they are, or {hint('format', other)} if {shown(author)} is."
+                f"{hint('format', 'author-folders')} if they are, or {hint('format', other)} if "
+                f"{shown(author)} is."
             )
         return "author-folders"
     if len(places) > 2 and all(CDS_STYLE.fullmatch(place.stem) for place in places):
@@ -113,7 +114,7 @@ def find_layout(files: list[File], label: str) -> str:
     other = "stylo" if all("_" in place.stem.strip("_") for place in places) else "author-files"
     raise StylelibError(
         f"The text files in {label} {doubt}. Give a folder for each of several authors, name the files as in "
-        "Jane_Austen___Emma.txt, or put a table beside them with a column of their names and a column author. "
+        "Jane_Austen___Emma.txt, or put a table beside them with columns for their names and the author. "
         f"If {shown(credits_of(files, other)[files[0]][0])} is an author, give {hint('format', other)}."
     )
 
@@ -215,7 +216,7 @@ def _agrees(authors: dict[File, str], files: list[File], column: str) -> bool:
     pairs = {(author, credits[file][0]) for file, author in authors.items() if file in credits}
     if any(len(set(side)) < len(pairs) for side in zip(*pairs, strict=True)):
         raise StylelibError(
-            f"The column {shown(column)} of the table and the layout of the text files give different authors: "
+            f"The table's column {shown(column)} and the layout of the text files give different authors: "
             f"give {hint('author', column)} for the table's, or {hint('format', layout)} for the layout's."
         )
     return True

@@ -49,6 +49,7 @@ _MARKUP = {
     "tei": (r"<(\w+:)?(TEI|TEI\.2|teiCorpus)[\s>]", formats.tei_rows),
 }
 _EXPORT = "which is not read: export the authors and their texts as a table with the columns author and text"
+_SENDER = r"(<[^>\n]+>|[^:\n]{1,40}:) "
 _SENT = r"\[?(?:\d+[/.-]\d+[/.-]\d+,? |(?<=\[))\d\d?[:.]\d\d[\d:. APMapm]*(?:\] |- )"  # WhatsApp, IRC
 # Formats with no reader, by a file's ending and its start. In mail and chats, several voices pass for one.
 _UNREAD = {
@@ -59,9 +60,7 @@ _UNREAD = {
     r"\.t(ar|gz)\n": "a tar archive: unpack it, and give the folder",
     r"\.(mbox|emlx?|msg|pst)\n|.*\n(From \S+ +\w{3} \w{3} .*\n[\w-]+: "
     r"|(?=.*\n[\w-]+: )([\w-]+:.*\n|[ \t].*\n)*From: .*@)": f"mail, {_EXPORT}",
-    rf"(?:.*\n){{1,5}}{_SENT}(<[^>\n]+>|[^:\n]{{1,40}}:) (?:.*\n)+?{_SENT}(?!\1)(<[^>\n]+>|[^:\n]{{1,40}}:) ": (
-        f"a chat export, {_EXPORT}"
-    ),
+    rf"(?:.*\n){{1,5}}{_SENT}{_SENDER}(?:.*\n)+?{_SENT}(?!\1){_SENDER}": f"a chat export, {_EXPORT}",
 }
 
 
@@ -149,7 +148,7 @@ def _rows_at(path: Path, label: str, reading: Reading) -> Iterator[Row]:
         placed = below_common_folder(found).items()
         found = [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or found
         kind, files = _choose(found, reading)
-        if not reading.hints.format and (kind in ("text", "xml") or len(found) == 1 or not files):
+        if not reading.hints.format and (kind == "text" or len(found) == 1 or not files):
             for file in files or found[:10]:
                 _refuse_unread(file)
         if not files:
@@ -217,7 +216,8 @@ def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
 
 
 def _markup_of(file: File) -> str | None:
-    return next((name for name, (sign, _) in _MARKUP.items() if re.search(sign, file.head())), None)
+    head = file.head()
+    return next((name for name, (sign, _) in _MARKUP.items() if re.search(sign, head)), None)
 
 
 def _files_rows(files: list[File], kind: str, path: Path, reading: Reading) -> Iterator[Row]:
@@ -266,7 +266,9 @@ def _refuse_unread(file: File) -> None:
     start = f"{file.place.suffix.lower()}\n{file.head()}"
     for sign, problem in _UNREAD.items():
         if re.match(sign, start):
-            layout = f"; only if it is all one author's, name the layout, as with {hint('format', 'stylo')}"
+            layout = (
+                f"; if it is all one author's, name the layout, as with {hint('format', 'author-folders')}"
+            )
             raise StylelibError(f"{file.label} is {problem}{layout if file.kind == 'text' else ''}.")
 
 

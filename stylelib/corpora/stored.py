@@ -279,7 +279,8 @@ class LuarFolder:
     ) -> tuple[StoredAuthors, StoredAuthors]:
         """What `keep` leaves of each author in a file, and the names of those of whom it leaves anything."""
         path = self._paths[stem]
-        code = [Path(__file__), Path(__file__).with_name("corpus.py"), Path(str(luar.__file__))]
+        modules = ("stored", "corpus", "formats", "documents", "tables", "files")
+        code = [Path(__file__).with_name(f"{module}.py") for module in modules]
         # Its lines name the stored authors and their stored names. The reading's warnings follow.
         receipt = cache.folder() / "authors" / f"{cache.digest(path, key, self._hints, code)}.txt"
         lines = (cache.intact(receipt, Path.read_text) or "").splitlines()

@@ -297,22 +297,19 @@ def _unwrapped(value: Any, reading: Reading) -> list[Any]:
     lists, objects = (all(isinstance(part, kind) for part in parts) for kind in (list, dict))
     if is_header and objects:
         return [{name: column.get(key) for name, column in value.items()} for key in parts[0]]
-    if is_header and lists and (header_score(value, Reading()) or not reading.is_header):
-        even = len(set(map(len, parts))) == 1
-        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)] if even else [value]
+    if is_header and lists and len(set(map(len, parts))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    if is_header:
+        return [value]
     if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
         names = _names(names)
         return [
             isinstance(r, list) and len(r) == len(names) and dict(zip(names, r, strict=True)) for r in rows
         ]
-    if lists and all(isinstance(text, str) for part in parts for text in part):
+    if lists and all(isinstance(text, str) for text in chain(*parts)):
         return [{"author": author, "text": text} for author, texts in value.items() for text in texts]
     tables = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
-    if len(tables) == 1 and not is_header:
-        return tables[0]
-    if lists:
-        return [{"author": author, "vector": vector} for author, vector in value.items()]
-    return parts if objects else [value]
+    return tables[0] if len(tables) == 1 else parts if objects else [value]
 
 
 def _seekable(stream: IO[bytes]) -> IO[bytes]:

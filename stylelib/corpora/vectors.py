@@ -1,9 +1,10 @@
-"""Authors' vectors that were computed elsewhere, and telling their dimensions from a table's other columns."""
+"""Files of authors' vectors: telling the authors and the dimensions from a table's other columns."""
 
 import json
 import re
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -51,7 +52,7 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
             raise ValueError("it does not hold vectors of one length")
         if {len(vectors) for vectors in rows.values()} not in ({1}, {2}):
             raise ValueError("its authors have more than two vectors, or unequal numbers of them")
-    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, TypeError, EOFError, RecursionError, zipfile.BadZipFile) as error:
         raise StylelibError(
             f"Cannot read vectors from {name!r}: {' '.join(str(error).split())[:200]}. Give each author one "
             "vector, or each two, best under a header with the column `author` and then numbered dimensions."
@@ -60,13 +61,23 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
     return {author: np.array(vectors) for author, vectors in rows.items()}
 
 
-def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
-    """Each author and vector. A column that may or may not be a dimension stops the reading."""
+def _mapping(path: Path) -> dict[str, Any] | None:
+    """The arrays in a file that is no table, by their names."""
     if path.suffix.lower() in (".npz", ".npy"):
         if not zipfile.is_zipfile(path):
             raise ValueError("it names no authors, as a file from numpy.savez does")
         with np.load(path, allow_pickle=False) as file:
-            arrays = {key: array.tolist() for key, array in file.items()}
+            return {key: array.tolist() for key, array in file.items()}
+    with suppress(ValueError):  # The table reader names any fault.
+        content = path.suffix.lower() == ".json" and json.loads(path.read_bytes())
+        if isinstance(content, dict) and not any(isinstance(part, dict) for part in content.values()):
+            return content
+    return None
+
+
+def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
+    """Each author and vector. A column that may or may not be a dimension stops the reading."""
+    if arrays := _mapping(path):
         paired = arrays.keys() == {"authors", "vectors"}
         return zip(arrays["authors"], arrays["vectors"], strict=True) if paired else arrays.items()
     if len(columns := _columns(read_table(path, _is_top))) < 2:

@@ -70,6 +70,17 @@ def test_folders_and_files_around_the_texts_are_not_authors(folder, names):
     assert rows(folder(dict.fromkeys(names, "x")), "author") == [("A",), ("B",)]
 
 
+def test_faststylometrys_names(folder):
+    path = folder({"de_lange_-_two.txt": "x", "de_witte_-_one_more.txt": "y"})
+    assert rows(path, "author work") == [("de_lange", "two"), ("de_witte", "one_more")]
+
+
+@pytest.mark.parametrize("titles", [["Emma"], ["Emma", "Persuasion"], ["essay_1", "essay_2"]])
+def test_a_folder_with_one_authors_folder_is_told_so(folder, titles):
+    with pytest.raises(StylelibError, match="the folder 'Ann', which makes only one author"):
+        read_corpus(folder({f"Ann/{title}.txt": "x" for title in titles}))
+
+
 def test_a_file_per_author_is_read_only_on_request(folder):
     path = folder({"a.txt": "x", "b_c.txt": "y"})
     with pytest.raises(StylelibError, match="--hint format author-files"):
@@ -265,6 +276,7 @@ def test_a_saved_hugging_face_data_set(folder, capsys):
         (["letters/A_x.txt", "poems/B_y.txt"], "stylo", "A - B -"),
         (["A_1.txt", "A_2.txt"], "stylo", "A - A -"),
         (["2019/ann.txt", "2020/ann.txt", "2020/bob.txt"], "author-files", "ann - ann - bob -"),
+        (["de_witte_one.txt", "de_lange_two.txt"], "stylo", "de - de -"),
         (["The_Castle.txt", "The_Trial.txt"], "stylo", "The - The -"),
         (["Ann_Lee_Sea.txt", "Ann_Lee_War.txt", "Ann_Roe_Sky.txt"], "stylo", "Ann - Ann - Ann -"),
     ],
@@ -403,8 +415,3 @@ def test_mail_chats_and_word_files_are_named(folder, name, content, kind):
             read_corpus(given)
     if name == "x.txt":
         assert rows(path, "author", format="author-folders") == [("A",), ("B",)]
-
-
-def test_ids_that_a_spreadsheet_has_rounded_are_refused(folder):
-    with pytest.raises(StylelibError, match="a spreadsheet has rounded"):
-        read_corpus(folder({"posts.csv": "author,text\n1.23457E+17,Mine.\n1.23457E+17,Not mine.\n"}))

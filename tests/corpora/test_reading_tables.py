@@ -229,6 +229,9 @@ def test_short_western_texts_are_not_taken_for_gbk(read, text):
         ("2024年3月1日 14:05", "2024-03-01 14:05"),
         ("20240301", "2024-03-01"),
         ("202403", "2024-03-01"),
+        ("202,403", "2024-03-01"),
+        ("20.240.301", "2024-03-01"),
+        ("1\xa0605", "1605-01-01"),
         ("45352", "2024-03-01"),
         ("25.03.24", "2024-03-25"),
         ("3/25/2024 2:05 PM", "2024-03-25 14:05"),
@@ -239,6 +242,52 @@ def test_dates_in_other_spellings(read, spelling, utc):
     times = read(as_csv(rows=[["a", "x", spelling], ["a", "y", "N/A"]]))["time"]
     assert times[0] == pd.Timestamp(utc, tz="UTC")
     assert pd.isna(times[1])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "years"),
+    [
+        ("year", "1811 0 1876 9999 -1 950", [1811, 0, 1876, 0, 0, 950]),
+        ("date", "0 0 0 1811", [0, 0, 0, 1811]),
+        ("date", "20240131 0 20231201", [2024, 0, 2023]),
+        ("date", "1709301900 0 -315619200", [2024, 0, 1960]),
+    ],
+)
+def test_a_number_for_an_unknown_date_is_a_gap(read, column, cells, years):
+    table = read(as_csv(["author", "text", column], [["a", "x", cell] for cell in cells.split()]))
+    assert table["time"].dt.year.fillna(0).tolist() == years
+
+
+@pytest.mark.parametrize(
+    "cells", ["18155 1811 1813", "2024 20240131 20240201", "2024 1709301900 1709301999", "01022024 31012024"]
+)
+def test_a_number_unlike_the_other_dates_is_refused(read, cells):
+    with pytest.raises(StylelibError, match=f"line 2: '{cells.split()[0]}' is not a date"):
+        read(as_csv(rows=[["a", "x", cell] for cell in cells.split()]))
+
+
+def test_a_count_keeps_its_order_as_a_time():
+    table = read_corpus(pd.DataFrame({"author": "a", "text": "x", "time": range(2500)}))
+    assert table["time"].is_monotonic_increasing and table["time"].is_unique
+
+
+def test_long_ids_are_exact_or_refused(read):
+    frame = pd.DataFrame({"author": [2**60 + 1, 2**60 + 2, 7], "text": list("xyz")})
+    assert read(frame.to_parquet(), "c.parquet")["author"].tolist() == frame["author"].astype(str).tolist()
+    gapped = frame.reindex(range(4))
+    for content in (gapped.to_parquet(), gapped.to_csv(), "author,text\n1.23457E+17,x\n"):
+        with pytest.raises(StylelibError, match="rounded"):
+            read(content)
+    with pytest.raises(StylelibError, match="rounded"):
+        read_corpus(gapped)
+
+
+def test_columns_named_in_the_plural(read):
+    for name, content in [
+        ("c.csv", "authors,texts\na,x\n"),
+        ("c.json", '{"authors": ["a"], "texts": ["x"]}'),
+    ]:
+        assert read(content, name)[["author", "text"]].to_numpy().tolist() == [["a", "x"]]
 
 
 def test_date_and_clock_in_two_columns(read):
@@ -253,7 +302,7 @@ def test_day_or_month_first_is_settled_by_another_date_or_by_the_hint(read):
     assert read(start, dayfirst=False)["time"][0].month == 1
     assert read(start + "a,y,13/02/2024\n")["time"][0].month == 2
     assert read(start + "a,y,02/13/2024\n")["time"][0].month == 1
-    with pytest.raises(StylelibError, match=r"line 4: '02/13/2024' is not a date with the day first"):
+    with pytest.raises(StylelibError, match=r"line 4: '02/13/2024' is not a date"):
         read(start + "a,y,13/02/2024\na,z,02/13/2024\n")
 
 

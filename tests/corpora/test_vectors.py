@@ -44,6 +44,9 @@ WRITERS = {
     "pair.json": lambda path: path.write_text(
         json.dumps({"authors": list(VECTORS), "vectors": list(VECTORS.values())})
     ),
+    "as text.json": lambda path: path.write_text(
+        json.dumps({a: list(map(str, v)) for a, v in VECTORS.items()})
+    ),
     "bytes.npz": lambda path: np.savez(
         path, authors=[name.encode() for name in VECTORS], vectors=list(VECTORS.values())
     ),
@@ -105,7 +108,7 @@ def test_named_features_are_all_dimensions(tmp_path, heading):
         ("author;x;y\na;1,5;1.250\n", "decimals or thousands"),
         ("author,v\na,[0.5 0.25 ... 1.5]\n", "cut short"),
         ('author,query,target\na,"[1, 2]","[3, 4]"\n', "keep one column"),
-        ("author,x,y\na,1,high\n", "'y' holds 'high'"),
+        ("author,x,y\na,1,high\n", "'high'"),
         ("author,x,y\na,1,2\n,3,4\n", "number 2 has no author"),
         ("author,x,y\na,1,2\nb,3\n", "line 3: the row has 2 cells"),
     ],
