@@ -242,7 +242,8 @@ def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | N
         dayfirst = month > 12
     month, day = (day, month) if dayfirst else (month, day)
     year = int(parts[3]) if len(parts[3]) == 4 else datetime.strptime(parts[3], "%y").year
-    moment = _spelt(f"{date(year, month, day)} {parts[4]}")
+    midnight = datetime(year, month, day)
+    moment = _spelt(f"{midnight.date()} {parts[4]}") if parts[4] else microseconds(midnight)
     reading.dayfirst = dayfirst
     if dayfirst and reading.open_date:
         raise DayComesFirst
