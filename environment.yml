@@ -33,7 +33,6 @@ dependencies:
   - pyarrow
   - scipy>=1.13
   - scikit-learn>=1.5
-  - statsmodels>=0.14
   - matplotlib-base>=3.9
   - seaborn>=0.13
   # Files and processes
@@ -57,6 +56,7 @@ dependencies:
   - hatchling>=1.27
   - hypothesis
   - ruff
+  - statsmodels>=0.14
   - mypy
   - types-pyyaml
   - types-requests

@@ -62,7 +62,7 @@ def _below(path: Path, seen: set[Path]) -> Iterator[Path]:
 
 
 _LIBRARIES = """stylelib torch transformers sentence-transformers spacy nltk gensim numpy pandas scipy
-    scikit-learn statsmodels"""
+    scikit-learn"""
 
 
 workers: list[dict[str, Any]] = []  # Each kind of hardware on which a cluster did some of this run.

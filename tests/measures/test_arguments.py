@@ -1,5 +1,3 @@
-"""Tables, labels, tensors and NaN, as users pass them."""
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,7 @@ import torch
 from scipy import sparse, stats
 
 from stylelib import StylelibError, corpora, encoders, measures, text
-from stylelib.measures._discrimination import _resamples
+from stylelib.measures.verifying import _resamples
 
 RANDOM = np.random.default_rng(0)
 NAMES = [f"author {number}" for number in range(24)]
@@ -92,10 +90,6 @@ def test_row_numbers_and_equal_labels_are_matched_by_position(first, second):
 def test_labels_that_do_not_match_are_refused(labels, cause):
     with pytest.raises(StylelibError, match=cause):
         measures.paired_t(pd.Series([1, 2, 4], list("abc")), pd.Series(1, list(labels)))
-
-
-def test_a_numpy_number_is_a_share():
-    assert text.mask(["ripe figs"], "tertle-lite", share=np.float32(0.5))[0].count("<mask>") == 1
 
 
 def test_samples_of_unequal_length_are_not_paired():

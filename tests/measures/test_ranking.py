@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
+from threadpoolctl import threadpool_limits
 
 from stylelib import StylelibError, ranks
 from stylelib.encoders import CharacterNgrams
-from stylelib.measures import chance_mrr, retrieval, score_format, search
+from stylelib.measures import chance_mrr, retrieval, search
 
 
 def test_ranks_by_hand():
@@ -61,11 +62,6 @@ def test_a_search_takes_an_encoder_or_a_function():
         assert search(encoder, queries, targets).to_dict("list") == {"query": [0, 1], "rank": [1, 3]}
 
 
-def test_many_queries_earn_a_third_decimal():
-    tables = (pd.DataFrame({"query": np.arange(3000) % queries}) for queries in (2000, 2001))
-    assert list(map(score_format, tables)) == [".2f", ".3f"]
-
-
 def test_mrr_and_recall_by_hand():
     table = pd.DataFrame({"encoder": "a", "rank": [1, 2, 8, 9]})
     assert retrieval(table, ["encoder"], [1, 8]).loc["a"].tolist() == pytest.approx(
@@ -87,3 +83,13 @@ def test_mrr_and_recall_by_hand():
 def test_mistakes(queries, message):
     with pytest.raises(StylelibError, match=message):
         ranks(queries, np.eye(2))
+
+
+@pytest.mark.parametrize("cores", [1, 3])
+def test_near_ties_across_blocks_and_threads(cores):
+    rng = np.random.default_rng(0)
+    # The cosines are 1 - k² / 2²¹ or so, which float32 can barely tell apart. Each occurs about 50 times.
+    steps = rng.integers(50, size=2500)
+    targets = np.c_[np.full(2500, 1024), steps, np.zeros(2500)]
+    with threadpool_limits(cores):
+        assert ranks(np.tile([1, 0, 0], (2100, 1)), targets).tolist() == rankdata(steps)[:2100].tolist()

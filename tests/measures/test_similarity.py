@@ -4,7 +4,7 @@ import pytest
 
 from stylelib import StylelibError, bertscore
 from stylelib.measures import edit_distance
-from stylelib.measures._similarity import _CALIBRATION
+from stylelib.measures.similarity import _CALIBRATION
 from stylelib.models import locate
 
 CANDIDATES = ["A cat sat on the mat.", " it rains 🙂 ", "No", "The committee put off its vote until March."]

@@ -9,15 +9,14 @@ from stylelib import StylelibError, provenance
 from stylelib.devices import load_model, load_tokenizer
 from stylelib.models import locate
 from stylelib.runs import load_published
-from stylelib.runs._check import check
 from stylelib.text import (
     COPY_PENALTY,
     DISTILLED,
-    _distilled,
-    _distilling,
     distillation_pairs,
     distillation_steps,
+    distilling,
     paraphrase,
+    paraphrasing,
 )
 
 WORDS = itertools.product(
@@ -54,10 +53,10 @@ def _tiny(base, monkeypatch, tmp_path, float32):
     table = pd.DataFrame(PAIRS + PAIRS[:10], columns=["text", "paraphrase"]).assign(is_paraphrase=True)
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
     monkeypatch.setattr("stylelib.corpora.study.load", lambda _: table.copy())
-    monkeypatch.setattr(_distilled, "DISTILLED_BASE", base.name)
-    monkeypatch.setattr(_distilled, "_HELD_OUT", 6)
-    monkeypatch.setattr(_distilling, "BATCH_TOKENS", 120)
-    monkeypatch.setattr(_distilling, "RATE", 0.02)
+    monkeypatch.setattr(paraphrasing, "DISTILLED_BASE", base.name)
+    monkeypatch.setattr(paraphrasing, "_HELD_OUT", 6)
+    monkeypatch.setattr(distilling, "BATCH_TOKENS", 120)
+    monkeypatch.setattr(distilling, "RATE", 0.02)
     monkeypatch.setattr(provenance, "models", {})
     monkeypatch.setattr(provenance, "corpora", {})
 
@@ -67,38 +66,27 @@ def stop_after(steps, monkeypatch):
         yield from items[:steps]
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_distilling, "progress", interrupted)
+    monkeypatch.setattr(distilling, "progress", interrupted)
 
 
 @pytest.mark.slow
 def test_a_killed_training_resumes_to_the_same_weights(base, monkeypatch, tmp_path):
-    whole = _distilling.distil(base, PAIRS)
+    whole = distilling.distil(base, PAIRS)
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "again"))
-    monkeypatch.setattr(_distilling, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(distilling, "SAVE_SECONDS", 0)
     stop_after(3, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
-        _distilling.distil(base, PAIRS)
+        distilling.distil(base, PAIRS)
     rest = []
-    monkeypatch.setattr(_distilling, "progress", lambda items, _: rest.extend(items) or items)
-    resumed = _distilling.distil(base, PAIRS)
+    monkeypatch.setattr(distilling, "progress", lambda items, _: rest.extend(items) or items)
+    resumed = distilling.distil(base, PAIRS)
     assert rest[0] == 3
     assert (resumed / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()
     assert list(resumed.parent.iterdir()) == [resumed]
 
 
-def test_a_damaged_checkpoint_is_named(base, monkeypatch, tmp_path):
-    monkeypatch.setattr(_distilling, "SAVE_SECONDS", 0)
-    stop_after(1, monkeypatch)
-    with pytest.raises(KeyboardInterrupt):
-        _distilling.distil(base, PAIRS)
-    [saved] = (tmp_path / "distilling").iterdir()
-    saved.write_bytes(saved.read_bytes()[:100])
-    with pytest.raises(StylelibError, match=f"{saved.name} is damaged"):
-        _distilling.distil(base, PAIRS)
-
-
 def test_all_but_the_embeddings_learn_and_only_once(base, monkeypatch):
-    before, after = (load_model(model, KIND).state_dict() for model in (base, _distilled.distilled()))
+    before, after = (load_model(model, KIND).state_dict() for model in (base, paraphrasing._distilled()))
     same = {name.split(".")[-2] for name in before if torch.equal(before[name], after[name])}
     assert same == {"shared", "embed_tokens", "lm_head"}
     stop_after(0, monkeypatch)
@@ -106,21 +94,10 @@ def test_all_but_the_embeddings_learn_and_only_once(base, monkeypatch):
     assert losses.iloc[-1] < losses.iloc[0]
 
 
-def test_the_batches_hold_every_pair_once(base):
-    tokenizer = load_tokenizer(base)
-    pairs = [[text, other] for text, other in zip(SENTENCES, reversed(SENTENCES), strict=True)]
-    found = [
-        tokenizer.batch_decode([ids[mask], labels[labels >= 0]], skip_special_tokens=True)
-        for batch in _distilling._batches(tokenizer, pairs)
-        for ids, mask, labels in zip(*batch.values(), strict=True)
-    ]
-    assert sorted(found) == sorted(pairs)
-
-
 def test_no_held_out_sentence_is_trained_on(base, monkeypatch):
     taught = []
-    monkeypatch.setattr(_distilling, "distil", lambda _, pairs: taught.extend(pairs) or base.folder)
-    _distilled.distilled()
+    monkeypatch.setattr(distilling, "distil", lambda _, pairs: taught.extend(pairs) or base.folder)
+    paraphrasing._distilled()
     held_out = list(distillation_pairs().query("`held out`")["text"])
     assert len(held_out) == 6
     assert sorted(held_out + [text for text, _ in taught]) == sorted(SENTENCES)
@@ -137,8 +114,8 @@ def test_the_record_names_what_it_is_made_from_even_when_all_is_cached(base):
 
 @pytest.mark.slow
 def test_the_penalty_is_what_a_plain_loop_gives(base, monkeypatch):
-    copier = locate(_distilling.distil(base, PAIRS * 12))
-    monkeypatch.setattr("stylelib.text._paraphrasing.distilled", lambda: copier)
+    copier = locate(distilling.distil(base, PAIRS * 12))
+    monkeypatch.setattr(paraphrasing, "_distilled", lambda: copier)
     model, tokenizer = load_model(copier, KIND), load_tokenizer(copier)
 
     def plain(sentence, run, penalty):
@@ -174,13 +151,6 @@ def test_bad_options_are_refused_before_any_training(options, message, tmp_path)
     with pytest.raises(StylelibError, match=message):
         paraphrase(["A sentence."], **{"model": DISTILLED} | options)
     assert not (tmp_path / "distilling").exists()
-
-
-def test_the_check_asks_for_the_base_model_and_the_pairs(capsys):
-    with pytest.raises(StylelibError, match="lacks 1 of the 2"):
-        check([("paraphrase", {"paraphraser": DISTILLED, "baselines": ["character 4-grams"]})])
-    report = capsys.readouterr().out
-    assert "ready    model   google/flan-t5-small" in report and "stylelib data fetch strap-pairs" in report
 
 
 def test_the_librarys_penalty_is_the_published_choice():

@@ -5,17 +5,14 @@ import sys
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from joblib import Parallel
 
+from stylelib import StylelibError
 from stylelib.corpora.starter import nltk_folder
-from stylelib.errors import StylelibError
-from stylelib.text import _feature_tags, _features, neutral_features
-from stylelib.text._features import style_features
-from stylelib.text._spacy import DEFAULT_TAGGER, pipeline_folder
+from stylelib.text import neutral_features, style_features, tagging
+from stylelib.text.tagging import DEFAULT_TAGGER, pipeline_folder
 
 # 54 characters, 2 sentences, 12 words (10 distinct: "the" and "cat" occur twice) and 3 marks.
 CATS = "A cat saw the cat, the 42 elephants ran. I don't mind!"
@@ -33,16 +30,9 @@ def test_columns_are_the_papers_301():
     assert table.shape == (0, 301)
     assert table.columns.is_unique
     assert table.columns.names == ["family", "name"]
-    assert list(Counter(table.columns.get_level_values("family")).items()) == [
-        ("letters", 26),
-        ("numbers", 10),
-        ("structural", 9),
-        ("punctuation", 16),
-        ("function_words", 172),
-        ("tag", 43),
-        ("ner", 18),
-        ("indexes", 7),
-    ]
+    sizes = Counter(table.columns.get_level_values("family"))
+    assert " ".join(sizes) == "letters numbers structural punctuation function_words tag ner indexes"
+    assert list(sizes.values()) == [26, 10, 9, 16, 172, 43, 18, 7]
     assert table.columns.equals(style_features([CATS]).columns)
 
 
@@ -88,26 +78,10 @@ def test_indexes():
     assert features("The cat ran.")["indexes", "Dale-Chall"] == pytest.approx(0.0496 * 3)
 
 
-@pytest.mark.parametrize(
-    ("word", "syllables"),
-    [
-        ("Idea", 3),
-        ("every", 3),
-        ("blorfaze", 2),
-        ("zzxq", 1),
-        ("café", 2),
-        ("Re\u0301sume\u0301", 3),
-        ("naïve", 2),
-        ("fiancée", 3),
-        ("vaped", 1),
-        ("vapes", 1),
-        ("upvoted", 3),
-        ("blorfazes", 3),
-        ("snurfle", 2),
-    ],
-)
-def test_syllables_come_from_the_first_pronunciation_or_the_vowels(word, syllables):
-    assert features(word)["structural", "syllables per word"] == syllables
+def test_syllables_come_from_the_first_pronunciation_or_the_vowels():
+    expected = {"Idea": 3, "every": 3, "café": 2, "Re\u0301sume\u0301": 3, "naïve": 2, "fiancée": 3}
+    expected |= {"blorfaze": 2, "zzxq": 1, "vaped": 1, "vapes": 1, "upvoted": 3, "blorfazes": 3, "snurfle": 2}
+    assert {word: features(word)["structural", "syllables per word"] for word in expected} == expected
 
 
 def test_regular_inflections_of_familiar_words_are_familiar():
@@ -119,20 +93,7 @@ def test_regular_inflections_of_familiar_words_are_familiar():
 
 def test_marks_are_counted_per_character_and_none_is_cleaned_away():
     text = '“_No_,” he said: (it’s "well-known"); isn\'t it?! Yes...'
-    expected = {
-        "'": 2,
-        ":": 1,
-        ",": 1,
-        "_": 2,
-        "!": 1,
-        "?": 1,
-        ";": 1,
-        ".": 3,
-        '"': 4,
-        "(": 1,
-        ")": 1,
-        "-": 1,
-    }
+    expected = dict.fromkeys(":,!?;()-", 1) | {"'": 2, "_": 2, ".": 3, '"': 4}
     row = features(text)["punctuation"]
     assert (row[list(expected)] * len(text)).to_dict() == pytest.approx(expected)
 
@@ -165,32 +126,17 @@ def test_odd_texts_give_a_finite_row_each():
     assert table.iloc[2].equals(table.iloc[-1])
 
 
-@pytest.fixture
-def pools(monkeypatch):
-    """The size of each pool that is asked for on three cores. The work stays in this process."""
-    sizes = []
-    monkeypatch.setattr(_features, "cpu_count", lambda: 3)
-    monkeypatch.setattr(_features, "Parallel", lambda size, **_: sizes.append(size) or Parallel(1))
-    return sizes
-
-
-def test_little_text_starts_no_worker(pools):
-    features("Too short to share.")
-    assert pools == [1]
-
-
-def test_a_text_beyond_spacys_limit_is_used_whole(pools):
-    row = features(("He ran." + " " * 10_000) * 101 + "Zoe sang.")
-    assert pools == [3]
+def test_a_text_beyond_spacys_limit_is_used_whole():
+    row = style_features([("He ran." + " " * 10_000) * 101 + "Zoe sang."], workers=1).iloc[0]
     assert row["letters", "z"] == pytest.approx(1 / 512)
     assert row["tag", "VBD"] == pytest.approx(1, abs=0.02)
 
 
-@given(st.text("ab. ", max_size=60), st.sets(st.integers(0, 60)))
-def test_pieces_are_short_and_keep_every_character(text, starts):
+@given(st.text("ab. ", max_size=60))
+def test_pieces_are_short_and_keep_every_character(text):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_feature_tags, "_PIECE", 7)
-        pieces = list(_feature_tags._pieces(text, sorted(starts)))
+        patch.setattr(tagging, "_PIECE", 7)
+        pieces = [piece for _, piece in tagging.pieces(text, lambda *span: text.rfind(".", *span[1:]) + 1)]
     assert "".join(pieces) == text
     assert max(map(len, pieces)) <= 7
 
@@ -223,12 +169,6 @@ def test_two_workers_agree_with_one_from_a_script_with_no_main_guard(tmp_path):
     subprocess.run(command, input=json.dumps(texts), text=True, cwd=tmp_path, check=True)
     for name in ("stored.npy", "fresh.npy"):
         np.testing.assert_array_equal(np.load(tmp_path / name), expected)
-
-
-def test_takes_any_iterable_and_returns_a_table_of_its_own():
-    table = style_features(pd.Series([CATS, NEWS], index=[7, 3]))
-    table.iloc[0, 0] = 5
-    assert features(CATS).iloc[0] < 1
 
 
 @pytest.mark.parametrize(

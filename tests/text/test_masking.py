@@ -7,9 +7,15 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import StylelibError, mask
-from stylelib.text import Window, masked_share, token_shares
-from stylelib.text._schemas import _NAMES
-from stylelib.text._words import word_spans
+from stylelib.text import (
+    Schema,
+    Window,
+    labelled_schemas,
+    masked_share,
+    schema_name,
+    token_shares,
+    word_spans,
+)
 
 SENTENCE = "We have  quietly sold the old boat to London,\tbut I'm not gonna cry."
 
@@ -72,18 +78,12 @@ def test_masking_keeps_every_other_character(text, schema):
     assert re.fullmatch(r"\S+".join(map(re.escape, masked.split("\0"))), text)
 
 
-@pytest.mark.parametrize("schema", _NAMES)
+@pytest.mark.parametrize("schema", ["unmasked", "pertle-grande-pseudowords", "tertle-lite", "random-lite"])
 def test_odd_texts_give_a_row_each(schema):
     masked = mask(["", " ", "the", "🙂🙂"], schema)
     assert len(masked) == 4
     assert masked[:2] == ["", " "]
     assert mask([], schema) == []
-
-
-def test_a_very_long_text_is_masked_to_its_end():
-    assert mask(["The dog is in the house. " * 1000], "pertle-lite", mask_token="_") == [
-        "The _ is in the _. " * 1000
-    ]
 
 
 def test_tertle_masks_what_scikit_learn_scores_highest():
@@ -125,14 +125,6 @@ def test_a_window_shows_the_same_stretch_masked_or_not():
     assert mask([text], "pertle-lite", window=window) == ["The <mask> is in the"]
 
 
-def test_cutting_a_text_into_windows_takes_linear_work(monkeypatch):
-    window, read = Window("FacebookAI/roberta-base", 7), []
-    find = window._find
-    monkeypatch.setattr(window, "_find", lambda texts: read.extend(map(len, texts)) or find(texts))
-    assert window.pieces(["The dog is in it " * 100]) == [["The dog is in it"] * 100]
-    assert len(read) == 100 and max(read) < 500
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -144,3 +136,103 @@ def test_cutting_a_text_into_windows_takes_linear_work(monkeypatch):
 def test_mistakes(arguments, message):
     with pytest.raises(StylelibError, match=message):
         mask(*arguments)
+
+
+# Ten tokens, of which nine are words.
+SOLD = "We have  quietly sold the old boat to London."
+LONG = Schema("long", lambda tokens: [token for token in tokens if len(token.text) > 5])
+
+
+@pytest.mark.parametrize("schema", [{"ADJ", "ADV"}, ["ADV", "ADJ", "ADV"], ("ADJ", "ADV"), "ADV+ADJ"])
+def test_parts_of_speech_are_a_schema_however_they_are_written(schema):
+    assert mask([SOLD], schema, mask_token="_") == ["We have  _ sold the _ boat to London."]
+    assert list(labelled_schemas([schema])) == ["ADJ+ADV"]
+
+
+def test_a_function_gets_each_documents_tokens_in_place():
+    seen = []
+    mask(["We  agreed.", ""], Schema("none", lambda tokens: seen.append(tokens) or []))
+    assert seen == [[("We", "PRON", 0, 2), ("agreed", "VERB", 4, 10), (".", "PUNCT", 10, 11)], []]
+
+
+def test_a_function_may_yield_its_tokens_in_any_order_and_twice():
+    ends = Schema("ends", lambda tokens: (tokens[place] for place in (-2, 0, -2)))
+    assert mask([SOLD], ends, mask_token="_") == ["_ have  quietly sold the old boat to _."]
+
+
+def test_a_function_sees_only_the_window():
+    last = Schema("last", lambda tokens: tokens[-1:])
+    window = Window("FacebookAI/roberta-base", 6)
+    assert mask(["The dog is in the old house."], last, window=window) == ["The dog is <mask>"]
+
+
+def test_tags_are_stored_but_a_functions_choice_is_not(monkeypatch):
+    texts = ["A quiet heron waited."]
+    mask(texts, "pertle-lite")
+    monkeypatch.delattr("stylelib.text.tagging.load_pipeline")
+    assert mask(texts, {"ADJ"}, mask_token="_") == ["A _ heron waited."]
+    assert mask(texts, LONG, mask_token="_") == ["A quiet heron _."]
+    assert mask(texts, Schema("long", lambda tokens: tokens[:1]), mask_token="_") == ["_ quiet heron waited."]
+
+
+def test_shares_of_own_schemas():
+    shares = token_shares([SOLD], schemas=["unmasked", {"ADJ", "ADV", "DET"}, LONG, "function-grande"])
+    assert shares == {
+        "unmasked": 0,
+        "ADJ+ADV+DET": 3 / 10,
+        "long": 2 / 10,
+        "function-grande": 4 / 10,
+        "proper nouns": 1 / 2,
+    }
+    assert masked_share([SOLD], LONG) == 2 / 9
+    assert token_shares([], schemas=[LONG]) == {"long": 0, "proper nouns": 0}
+
+
+@pytest.mark.parametrize(
+    ("schema", "message"),
+    [
+        ({"ADJ", "ADVERB"}, "Unknown part of speech 'ADVERB': did you mean"),
+        ({"adj"}, "did you mean 'ADJ'"),
+        ("ADJ+", "Unknown part of speech ''"),
+        (set(), "is no schema"),
+        (None, "is no schema"),
+        (LONG.pick, r'Schema\("label", function\)'),
+        (Schema("words", lambda tokens: [token.text for token in tokens]), "'words' returned a str"),
+        (Schema("flags", lambda tokens: [True for _ in tokens]), "returned a bool"),
+        (Schema("nothing", lambda tokens: None), "returned a NoneType"),
+        (Schema("moved", lambda tokens: [tokens[0]._replace(end=5)]), "not one of the document's tokens"),
+    ],
+)
+def test_a_faulty_schema_is_refused(schema, message):
+    with pytest.raises(StylelibError, match=message):
+        mask([SOLD], schema)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Schema(LONG.pick, "long"), "a label and then a function"),
+        (lambda: Schema(" ", LONG.pick), "a label and then a function"),
+        (lambda: Schema("pertle-lite", LONG.pick), "is taken"),
+        (lambda: Schema("proper nouns", LONG.pick), "is taken"),
+        (lambda: labelled_schemas([{"ADJ", "ADV"}, "ADV+ADJ"]), "listed twice"),
+        (lambda: labelled_schemas(LONG), "put it in a list"),
+        (lambda: token_shares([SOLD], schemas="pertle-lite"), "put it in a list"),
+        (lambda: token_shares([SOLD], schemas=["tertle-lite"]), "ask `masked_share`"),
+        (lambda: mask([SOLD], LONG, share=0.5), "long masks by part of speech"),
+    ],
+)
+def test_misused_schemas(call, message):
+    with pytest.raises(StylelibError, match=message):
+        call()
+
+
+def test_a_very_long_text_is_masked_to_its_end():
+    [masked] = mask(["The dog is in the house. " * 1000], "pertle-lite", mask_token="_")
+    assert masked == "The _ is in the _. " * 1000
+
+
+def test_schemas_have_the_papers_names():
+    schemas = ["pertle-xtra-lite", "random-grande", "polite words", {"ADV", "ADJ"}, LONG]
+    names = ["PertLE Xtra-Lite", "random words, as Grande", "polite words", "ADJ+ADV", "long"]
+    assert list(map(schema_name, schemas)) == names

@@ -13,10 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stylelib import StylelibError, mask, style_features
-from stylelib.text import token_shares
+from stylelib.text import tagger_command, token_shares
 
 pytestmark = pytest.mark.slow  # Each needs the pipeline trained first.
-
 CASES = {
     "We sold the old boat.": "We _ the _ _.",
     "I don't like London.": "I don't _ _.",
@@ -69,7 +68,7 @@ def test_typography_changes_no_tag():
 
 
 def test_a_token_that_stanza_replaces_keeps_its_span():
-    from stylelib.text._tagging import tag
+    from stylelib.text.tagging import tag
 
     text = "We sold the " + "o" * 1500 + " boat."
     [tokens] = tag([text], "stanza")
@@ -92,23 +91,28 @@ def test_the_language_is_a_parameter(copy):
     (copy / "resources.json").write_text(json.dumps({"nl": index["en"], "dutch": {"alias": "nl"}}))
     assert grande(["Het is niet de boot van ons."], "stanza:nl")[0].endswith(".")
     assert grande(["We sold the boat."], "stanza:nl") == grande(["We sold the boat."], "stanza:Dutch")
-    with pytest.raises(StylelibError, match="has no language 'en'"):
-        grande(["We sold the boat."])
+    assert "stanza.download('en'" in tagger_command("stanza")
 
 
-def test_missing_models_are_downloaded(copy, served, tmp_path, monkeypatch):
+def test_a_download_recovers_from_an_error_page_and_leaves_an_old_index_alone(copy, served, monkeypatch):
     from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
     folder, address = served
     monkeypatch.setenv("STANZA_RESOURCES_URL", address)
-    monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path / "empty"))
-    with pytest.raises(StylelibError, match="cannot be downloaded"):
-        grande(list(CASES))
+    monkeypatch.setenv("STYLELIB_CACHE", str(copy.with_name("cache")))
     index = json.loads((copy / "resources.json").read_text()) | {"url": address + "/{lang}/{filename}"}
-    for path in shutil.copytree(copy / "en", folder / "en").glob("*/tiny.pt"):
-        index["en"][path.parent.name]["tiny"]["md5"] = hashlib.md5(path.read_bytes()).hexdigest()
+    files = {path: path.read_bytes() for path in shutil.move(copy / "en", folder / "en").glob("*/tiny.pt")}
+    for path, content in files.items():
+        index["en"][path.parent.name]["tiny"]["md5"] = hashlib.md5(content).hexdigest()
     (folder / f"resources_{DEFAULT_RESOURCES_VERSION}.json").write_text(json.dumps(index))
+    (copy / "resources.json").write_text(old := '{"en": {"default_processors": {"pos": "gone"}}}')
+    for path, content in files.items():
+        path.write_text("<html>Sign in to this network</html>")
+        with pytest.raises(StylelibError, match="cannot be downloaded"):
+            grande(list(CASES))
+        path.write_bytes(content)
     assert grande(list(CASES)) == list(CASES.values())
+    assert (copy / "resources.json").read_text() == old
 
 
 @pytest.mark.parametrize("part", ["tokenize", "pos"])
@@ -121,7 +125,7 @@ def test_damaged_models_are_refused(copy, part):
     with pytest.raises(StylelibError, match=r"lacks 1 of its weights|saved parameters do not match"):
         grande(list(CASES))
     path.write_bytes(path.read_bytes()[:2000])
-    with pytest.raises(StylelibError, match="Cannot load the model 'stanza'"):
+    with pytest.raises(StylelibError, match=re.escape(str(path))):
         grande(list(CASES))
 
 

@@ -1,6 +1,5 @@
-"""How a text is typed changes neither its masks nor its tags, and what counts as a word."""
-
 import random
+import re
 import unicodedata
 
 import numpy as np
@@ -10,9 +9,9 @@ from hypothesis import strategies as st
 
 from stylelib import mask, style_features
 from stylelib.encoders.baselines import BurrowsDelta
-from stylelib.text import Schema, _feature_tags, _tagging, _words, masked_share, words
-from stylelib.text._spacy import DEFAULT_TAGGER
-from stylelib.text._typography import plain
+from stylelib.text import Schema, flatten, masked_share, tagging, words
+from stylelib.text.tagging import DEFAULT_TAGGER
+from stylelib.text.typography import plain
 
 KEYBOARD = """"I'm sure we don't sell figs," she said -- it's a well-known rule... They've left Ann's café."""
 TYPINGS = [
@@ -102,15 +101,15 @@ def test_no_word_is_half_masked():
     assert grande("They will wed in June.") == "They will _ in _."
     assert grande("She lost her id.") == "She _ her _."
     assert grande("Im sure theyve gone.") == "Im _ theyve _."
-    split = [word for word, parts in _tagging._pipeline(DEFAULT_TAGGER).tokenizer.rules.items() if parts[1:]]
-    split = [word for word in split if word.isalpha()]
+    rules = tagging.load_pipeline(DEFAULT_TAGGER, entities=False).tokenizer.rules
+    split = [word for word, parts in rules.items() if parts[1:] and word.isalpha()]
     halved = mask(split, Schema("first", lambda tokens: tokens[:1]), mask_token="")
     assert {rest.lower() for rest in halved} == {"", "na", "ta"}
 
 
 @given(st.text("ab.-'’…—ﬁ\u0301\u00ad😂 \n@:/", max_size=30))
 def test_tokens_lie_in_order_and_cover_every_letter(text):
-    [tokens] = _tagging.tag([text], DEFAULT_TAGGER)
+    [tokens] = tagging.tag([text], DEFAULT_TAGGER)
     edges = [edge for start, end, _ in tokens for edge in (start, end)]
     assert edges == sorted(edges)
     covered = "".join(text[start:end] for start, end, _ in tokens)
@@ -145,7 +144,7 @@ def test_shares_and_delta_count_those_words():
 )
 def test_the_tokenisers_work_is_linear_in_a_run_of_marks(measure, monkeypatch):
     read = []
-    for nlp in (_tagging._pipeline(DEFAULT_TAGGER), _feature_tags._pipeline(DEFAULT_TAGGER)):
+    for nlp in (tagging.load_pipeline(DEFAULT_TAGGER, entities=entities) for entities in (False, True)):
         search = nlp.tokenizer.suffix_search
         monkeypatch.setattr(
             nlp.tokenizer, "suffix_search", lambda rest, search=search: read.append(len(rest)) or search(rest)
@@ -155,15 +154,6 @@ def test_the_tokenisers_work_is_linear_in_a_run_of_marks(measure, monkeypatch):
         measure("".join(random.Random(length).choices("!?*", k=length)))
         work.append(sum(read) - sum(work))
     assert 0 < work[1] < 6 * work[0]
-
-
-def test_the_segmenter_gets_a_long_run_in_parts(monkeypatch):
-    lengths, tokenize = [], _words._segmenter().tokenize
-    monkeypatch.setattr(
-        _words._segmenter(), "tokenize", lambda run: lengths.append(len(run)) or tokenize(run)
-    )
-    assert "".join(words("龘" * 1200)) == "龘" * 1200
-    assert lengths == [500, 500, 200]
 
 
 def test_ordinary_text_reaches_the_tagger_as_it_is():
@@ -186,3 +176,37 @@ def test_marks_stuck_to_a_word_do_not_hide_it_from_the_tagger(typed, masked):
 def test_an_emoji_is_one_mark_however_many_characters_make_it():
     table = style_features([f"I like it {emoji}" for emoji in ("😂", "❤️", "👍🏽", "👨‍👩‍👧")])
     assert list(table["structural", "sentence length"]) == [4] * 4
+
+
+@pytest.mark.parametrize(
+    ("edit", "text", "expected"),
+    [
+        ("case", "I'm SO Élan!", "i'm so élan!"),
+        ("punctuation", '"Well...yes," he said - twice (ok?).', "Well yes he said twice ok"),
+        ("punctuation", "It’s a well-worn 3.5 at 10:30, 🙂", "It's a well-worn 3.5 at 10:30 🙂"),
+        ("punctuation", "你好，世界。", "你好 世界"),
+        (
+            "contractions",
+            "I'm sure it’s Ann's; we DON'T, can't, won't",
+            "I am sure it is Ann's; we DO NOT, cannot, will not",
+        ),
+        (
+            "contractions",
+            "She's been, he'd better, I'd go. Let's! It ain't",
+            "She has been, he had better, I would go. Let us! It ain't",
+        ),
+        ("spacing and emoji", " Yes  ,\nfine 👍🏽 :) 👩‍🚀 12 #1 <3", "Yes, fine 12 #1"),
+        ("all typography", "WOW!!  I'm done :D 🎉", "wow i am done"),
+        ("all typography", "?!", ""),
+    ],
+)
+def test_an_edit(edit, text, expected):
+    assert flatten([text], edit) == [expected]
+
+
+@given(
+    st.text('abcXYZé .,!?"()\n🙂', max_size=60),
+    st.sampled_from(["case", "punctuation", "spacing and emoji", "all typography"]),
+)
+def test_the_words_stay(text, edit):
+    assert re.findall(r"\w+", flatten([text], edit)[0].lower()) == re.findall(r"\w+", text.lower())

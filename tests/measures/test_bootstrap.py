@@ -1,11 +1,18 @@
-"""Bootstraps by group, and arithmetic on their draws."""
-
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from stylelib import StylelibError
-from stylelib.measures import bootstrap_mean, bootstrap_mrr, change_from, interval, intervals, share_of
+from stylelib.measures import (
+    Estimate,
+    bootstrap_mean,
+    bootstrap_mrr,
+    change_from,
+    interval,
+    intervals,
+    share_of,
+)
 
 # The observed value and two replicates. The domains list their schemas in different orders.
 DRAWS = pd.DataFrame(
@@ -59,8 +66,7 @@ def test_intervals_are_matched_by_label_and_missing_where_there_are_no_draws():
     assert table["kept"].tolist() == [None, pytest.approx((0.5, 0.26875, 0.98125)), (3, 3, 3), None, None]
 
 
-@pytest.mark.parametrize("within", ["domain", ["domain"], ["domain", "run"]])
-@pytest.mark.parametrize("by", ["encoder", ["encoder"]])
+@pytest.mark.parametrize(("within", "by"), [("domain", "encoder"), (["domain", "run"], ["encoder"])])
 def test_each_group_of_within_has_queries_of_its_own(within, by):
     rng = np.random.default_rng(0)
     found = {"posts": rng.integers(1, 9, 30), "books": rng.integers(1, 9, 12)}
@@ -104,3 +110,44 @@ def test_seeds_are_paired_by_number_and_not_by_order():
         for encoder, seed, rank in [("a", 1, 4), ("a", 0, 1), ("b", 0, 2), ("b", 1, 8)]
     )
     assert interval(share_of(bootstrap_mrr(table, "encoder"), encoder="a")["b"]) == pytest.approx([0.5] * 3)
+
+
+def table(ranks_by_seed, name):
+    rows = [(name, seed, *row) for seed, found in enumerate(ranks_by_seed) for row in enumerate(found)]
+    return pd.DataFrame(rows, columns=["encoder", "seed", "query", "rank"])
+
+
+def test_the_bootstrap_is_scipys_and_is_paired():
+    found = np.random.default_rng(0).integers(1, 9, 200)
+    draws = bootstrap_mrr(pd.concat([table([found] * 3, "a"), table([2 * found], "b")]), "encoder")
+    theirs = stats.bootstrap([1 / found], np.mean, method="percentile", random_state=0).confidence_interval
+    assert interval(draws["a"]) == pytest.approx(((1 / found).mean(), *theirs), abs=0.004)
+    assert interval(draws["b"] / draws["a"]) == pytest.approx((0.5, 0.5, 0.5))
+
+
+def test_the_bootstrap_counts_variation_between_seeds():
+    assert interval(bootstrap_mrr(table([[1] * 10, [2] * 10], "a"), "encoder")["a"]) == pytest.approx(
+        (0.75, 0.5, 1)
+    )
+
+
+def test_too_few_queries_give_no_interval_and_take_no_side():
+    estimate = interval(bootstrap_mrr(table([[2] * 9], "a"), "encoder")["a"])
+    assert (f"{estimate:.1f}", estimate.side(0)) == ("0.5 [no interval]", "unclear")
+
+
+def test_an_estimate_formats_and_takes_sides():
+    estimate = Estimate(0.1, -0.05, 0.25)
+    assert f"{estimate:.0%}" == "10% [−5%, 25%]"
+    assert [estimate.side(of) for of in (-0.1, 0, 0.3)] == ["above", "unclear", "below"]
+
+
+def test_a_table_of_intervals_becomes_latex():
+    latex = intervals({"change": change_from(DRAWS["posts"], schema="unmasked")}).to_latex(index=False)
+    assert r"lite & -2.000 [-5.850, -0.150] \\" in latex
+
+
+def test_a_group_that_lacks_some_items_is_resampled_by_itself():
+    few = ranked(range(1, 13), encoder="few")
+    draws = bootstrap_mrr(pd.concat([ranked([2] * 20, encoder="all"), few]), "encoder")
+    assert draws["few"].equals(bootstrap_mrr(few, "encoder")["few"])

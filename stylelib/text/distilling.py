@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from stylelib import cache
 from stylelib.cache import progress
 from stylelib.devices import arithmetic, autocast, device, load_model, load_tokenizer
-from stylelib.errors import StylelibError
 from stylelib.files import atomic
 from stylelib.models import Checkpoint
 
@@ -99,14 +97,8 @@ def _save(path: Path, weights: dict[str, torch.Tensor], optimiser: Any, log: lis
 
 
 def _restore(path: Path, weights: dict[str, torch.Tensor], optimiser: Any) -> list[list[float]]:
-    if not path.exists():
+    if not (tensors := cache.intact(path, load_file)):
         return []
-    try:
-        tensors = load_file(path)
-    except SafetensorError:
-        raise StylelibError(
-            f"The checkpoint {path} is damaged: delete it, and this training will start again."
-        ) from None
     for name, value in weights.items():
         value.data.copy_(tensors[name])
         optimiser.state[value] = {

@@ -1,43 +1,44 @@
-"""Checks on what the measures take: tables of numbers, labels, and a way to cut them into folds."""
+"""Checks on what the measures take: tables of numbers and labels, matched row by row."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from stylelib.errors import POSITION, StylelibError
 
-Split = tuple[np.ndarray, np.ndarray]
-
-
-def detached(values: Any) -> Any:
-    """A tensor, or a list of them, as NumPy can read it, whatever its gradient, device and precision."""
-    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
-        return list(map(detached, values))
-    return values.detach().cpu().double().numpy() if hasattr(type(values), "detach") else values
-
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
-    """`values` as float64, in any shape."""
+    """`values` as float64, in any shape. A tensor may have any gradient, device and precision."""
+    if isinstance(values, list | tuple) and values and hasattr(type(values[0]), "detach"):
+        values = [as_numbers(row, name) for row in values]
+    elif hasattr(type(values), "detach"):
+        values = values.detach().cpu().double().numpy()
     try:
-        return np.asarray(detached(values), dtype=np.float64)
+        return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
-        raise StylelibError(
-            f"`{name}` is not a table of numbers: give rows of equal length, with no text columns."
-        ) from None
+        raise StylelibError(f"`{name}` is not a table of numbers: give equal rows, with no text.") from None
+
+
+def as_vectors(values: Any, name: str) -> Any:
+    """`values` as finite rows. Sparse ones and those in float32 stay so, since they may be large."""
+    if sparse.issparse(values):
+        matrix = sparse.csr_array(values)
+    else:
+        single = isinstance(values, np.ndarray) and values.dtype == np.float32
+        matrix = np.asarray(values) if single else as_numbers(values, name)
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise StylelibError(f"`{name}` has shape {matrix.shape}: give a table of rows and columns.")
+    finite = np.isfinite(matrix.sum(axis=1)) if sparse.issparse(matrix) else np.isfinite(matrix).all(axis=1)
+    if (bad := np.flatnonzero(~finite)).size:
+        raise StylelibError(f"Row {bad[0]} of `{name}` holds NaN or infinity: drop that row or fill it in.")
+    return matrix
 
 
 def as_matrix(values: Any, name: str) -> np.ndarray:
     """`values` as finite float64 rows."""
-    matrix = as_numbers(values, name)
-    if matrix.ndim != 2 or not matrix.shape[1]:
-        raise StylelibError(
-            f"`{name}` has shape {matrix.shape}: give a table with rows and at least one column."
-        )
-    if (bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))).size:
-        raise StylelibError(f"Row {bad[0]} of `{name}` holds NaN or infinity: drop that row or fill it in.")
-    return matrix
+    return as_vectors(as_numbers(values, name), name)
 
 
 def as_labels(values: Any, name: str, *, nulls: bool = False) -> np.ndarray:
@@ -81,29 +82,3 @@ def check_rows(**tables: Any) -> None:
     if len(set(rows.values())) > 1:
         sizes = ", ".join(f"`{name}` has {count}" for name, count in rows.items())
         raise StylelibError(f"The numbers of rows differ ({sizes}): give the same rows, in the same order.")
-
-
-def splits(folds: Any, embeddings: np.ndarray, seed: int, labels: np.ndarray | None = None) -> list[Split]:
-    """Training and test rows of each fold. `folds` is a number of shuffled folds, or a splitter."""
-    from sklearn.model_selection import KFold  # Pages that only read tables do without it.
-
-    if isinstance(folds, Integral) and int(folds) >= 2:
-        if len(embeddings) < int(folds):
-            raise StylelibError(
-                f"{len(embeddings)} authors are too few for {folds} folds: add authors or lower `folds`."
-            )
-        folds = KFold(folds, shuffle=True, random_state=seed)
-    if isinstance(folds, str | bytes) or not hasattr(folds, "split"):
-        raise StylelibError(f"`folds` is {folds!r}: give a whole number from 2, or a scikit-learn splitter.")
-    try:
-        result = [(np.asarray(train), np.asarray(test)) for train, test in folds.split(embeddings, labels)]
-    except (TypeError, ValueError) as error:
-        raise StylelibError(
-            f"{type(folds).__name__} cannot split {len(embeddings)} authors ({str(error).rstrip('.')}): "
-            "give a number of folds, or a splitter that suits them."
-        ) from None
-    if not result or not all(train.size and test.size for train, test in result):
-        raise StylelibError(
-            "`folds` leaves no training or no test authors: give a splitter that leaves both."
-        )
-    return result

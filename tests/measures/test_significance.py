@@ -7,16 +7,14 @@ from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from stylelib import StylelibError
 from stylelib.measures import (
     Estimate,
+    Outcome,
     anova,
-    bootstrap_mrr,
     holm_table,
-    interval,
     kendall,
     paired_t,
     samples,
     tukey,
 )
-from stylelib.measures._significance import Outcome
 
 GROUPS = {"a": [1, 2, 3], "b": [2, 3, 4], "c": [6, 7, 8]}
 
@@ -113,36 +111,6 @@ def test_holm_corrects_over_all_the_tests_of_nested_mappings():
     np.testing.assert_allclose(found["Holm p"], [3 * 0.01, 2 * 0.125, 2 * 0.125, np.nan])
     assert found["effect"].tolist() == [(1, 0, 2), (1, 0, 2), None, None]
     assert found["undefined"].tolist() == ["", "", "", "the test gives no p"]
-
-
-def table(ranks_by_seed, name):
-    rows = [(name, seed, *row) for seed, found in enumerate(ranks_by_seed) for row in enumerate(found)]
-    return pd.DataFrame(rows, columns=["encoder", "seed", "query", "rank"])
-
-
-def test_the_bootstrap_is_scipys_and_is_paired():
-    found = np.random.default_rng(0).integers(1, 9, 200)
-    draws = bootstrap_mrr(pd.concat([table([found] * 3, "a"), table([2 * found], "b")]), "encoder")
-    theirs = stats.bootstrap([1 / found], np.mean, method="percentile", random_state=0).confidence_interval
-    assert interval(draws["a"]) == pytest.approx(((1 / found).mean(), *theirs), abs=0.004)
-    assert interval(draws["b"] / draws["a"]) == pytest.approx((0.5, 0.5, 0.5))
-
-
-def test_the_bootstrap_counts_variation_between_seeds():
-    assert interval(bootstrap_mrr(table([[1] * 10, [2] * 10], "a"), "encoder")["a"]) == pytest.approx(
-        (0.75, 0.5, 1)
-    )
-
-
-def test_too_few_queries_give_no_interval_and_take_no_side():
-    estimate = interval(bootstrap_mrr(table([[2] * 9], "a"), "encoder")["a"])
-    assert (f"{estimate:.1f}", estimate.side(0)) == ("0.5 [no interval]", "unclear")
-
-
-def test_an_estimate_formats_and_takes_sides():
-    estimate = Estimate(0.1, -0.05, 0.25)
-    assert f"{estimate:.0%}" == "10% [−5%, 25%]"
-    assert [estimate.side(of) for of in (-0.1, 0, 0.3)] == ["above", "unclear", "below"]
 
 
 def test_a_family_of_tests_needs_a_name_for_each_label():

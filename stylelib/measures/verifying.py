@@ -1,6 +1,6 @@
-"""Telling whether two groups of documents carry the same label (Wang et al., §7 and §A.4)."""
+"""Telling whether two texts match: verification, STEL, and discrimination (Wang et al., §7 and §A.4)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import nan
 from typing import Any, NamedTuple
 
@@ -11,13 +11,16 @@ from scipy import sparse, special, stats
 from sklearn.metrics import roc_curve
 
 from stylelib.errors import StylelibError
-from stylelib.measures._intervals import Estimate
-from stylelib.measures._probe_inputs import as_labels, by_label, check_rows, detached
+from stylelib.measures.arguments import as_labels, as_matrix, as_vectors, by_label, check_rows
+from stylelib.measures.bootstrap import Estimate
+from stylelib.measures.ranking import as_distances
 
 _PAIRS = 10_000  # Of each kind, matching and not.
 _REPLICATES = 400
 _DELONG_PAIRS = 20  # Of each kind. With fewer, the normal approximation is poor.
-_FALSE_POSITIVE_RATES = np.linspace(0, 1, 101) ** 2  # Denser where the curve bends.
+_ROC_GRID = np.linspace(0, 1, 101) ** 2  # False positive rates, denser where the curve bends.
+# Texts that an encoder cannot tell apart may still differ by float32's rounding.
+_TIE = 1e-6
 
 
 class Discrimination(NamedTuple):
@@ -26,6 +29,13 @@ class Discrimination(NamedTuple):
     eer: pd.DataFrame
     auc: pd.DataFrame
     roc: pd.DataFrame
+
+
+class Verification(NamedTuple):
+    """`eer` has the observed value as replicate 0. `pairs` share no episode, as DeLong's interval needs."""
+
+    eer: pd.DataFrame
+    pairs: pd.DataFrame
 
 
 def equal_error_rates(scores: np.ndarray, same: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -66,9 +76,7 @@ def delong_error(first: np.ndarray, second: np.ndarray, same: np.ndarray) -> flo
 
 def delong(matching: np.ndarray, other: np.ndarray) -> tuple[Estimate, str]:
     """The AUC of independent scores with DeLong's interval on the logit scale, or why it has none."""
-    if not len(matching) or not len(other):
-        return Estimate(nan, nan, nan), "too few independent pairs"
-    beats, beaten = _placements(matching, other)
+    beats, beaten = _placements(matching, other) if len(matching) and len(other) else np.full((2, 1), nan)
     auc = float(beats.mean())
     if min(len(matching), len(other)) < _DELONG_PAIRS:
         return Estimate(auc, nan, nan), "too few independent pairs"
@@ -114,21 +122,11 @@ def _resamples(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.vstack([np.ones(len(labels)), draws[:, places]]).astype(np.float32)
 
 
-def _as_vectors(values: Any, name: str, labels: ArrayLike) -> Any:
-    """Not `as_matrix`, since rows of 4-grams are sparse, or too many to copy as float64."""
-    values = detached(by_label(values, name, labels=labels))
-    matrix = values if sparse.issparse(values) else np.asarray(values)
-    check_rows(**{name: matrix, "labels": labels})
-    if not np.isfinite(matrix.sum(dtype=float)):
-        raise StylelibError(f"`{name}` holds NaN or infinity: check the encoder that made it.")
-    return matrix
-
-
 def _scores(vectors: Any, groups: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The dot product of the mean vectors of each pair's two groups."""
     if not sparse.issparse(vectors):
         return np.einsum("ij,ij->i", *vectors[groups].mean(axis=1)[pairs.T])
-    means = sum(sparse.csr_array(vectors)[rows] for rows in groups.T) / groups.shape[1]
+    means = sum(vectors[rows] for rows in groups.T) / groups.shape[1]
     return (means[pairs[:, 0]] * means[pairs[:, 1]]).sum(axis=1)
 
 
@@ -141,16 +139,15 @@ def discrimination(
     Pairs share documents, so the bootstrap redraws the documents, group by group, and not the pairs.
     """
     codes = pd.factorize(as_labels(labels, "labels"), sort=True)[0]
-    vectors = {name: _as_vectors(values, f"vectors[{name!r}]", labels) for name, values in vectors.items()}
+    vectors = {name: as_vectors(by_label(rows, name, labels=labels), name) for name, rows in vectors.items()}
+    check_rows(**{f"vectors[{name!r}]": rows for name, rows in vectors.items()}, labels=codes)
     eer, auc, roc = [], [], []
     for size in sizes:
         rng = np.random.default_rng([seed, size])
         groups = _groups(codes, size, rng)
         kinds = codes[groups[:, 0]]
         if (np.bincount(kinds) >= 2).sum() < 2:
-            raise StylelibError(
-                f"Groups of {size} need two labels with {2 * size} documents each: use smaller groups."
-            )
+            raise StylelibError(f"Groups of {size} need two labels with {2 * size} texts: use smaller ones.")
         pairs, independent = _pairs(kinds, rng), _independent_pairs(kinds, rng)
         same, matched = (kinds[found[:, 0]] == kinds[found[:, 1]] for found in (pairs, independent))
         draws = _resamples(kinds, rng)
@@ -162,12 +159,62 @@ def discrimination(
             eer.append(pd.DataFrame({**row, "replicate": np.arange(len(rates)), "eer": rates}).dropna())
             area, reason = delong(free[matched], free[~matched])
             auc.append({**row, **area._asdict(), "pairs": len(independent), "undefined": reason})
-            curve = np.interp(_FALSE_POSITIVE_RATES, *roc_curve(same, scores)[:2])
-            roc.append(
-                pd.DataFrame(
-                    {**row, "false positive rate": _FALSE_POSITIVE_RATES, "true positive rate": curve}
-                )
-            )
-    return Discrimination(
-        pd.concat(eer, ignore_index=True), pd.DataFrame(auc), pd.concat(roc, ignore_index=True)
+            curve = np.interp(_ROC_GRID, *roc_curve(same, scores)[:2])
+            roc.append(pd.DataFrame({**row, "false positive rate": _ROC_GRID, "true positive rate": curve}))
+    errors, curves = (pd.concat(tables, ignore_index=True) for tables in (eer, roc))
+    return Discrimination(errors, pd.DataFrame(auc), curves)
+
+
+def verification(
+    distances: np.ndarray, labels: ArrayLike | None = None, *, owners: ArrayLike | None = None, seed: int = 0
+) -> Verification:
+    """How well a matrix of distances tells matching pairs from others.
+
+    Query `i` and target `i` have `labels[i]`. Without labels, each `i` is an author. Further queries may
+    follow those, if `owners` gives every row's target. The bootstrap redraws a target with all its queries,
+    and one seed gives every encoder the same pairs and draws.
+    """
+    labels = by_label(labels, "labels", distances=distances)
+    distances, owner = as_distances(distances, owners)
+    rng, size = np.random.default_rng(seed), min(distances.shape)
+    if (owner[:size] != np.arange(size)).any():
+        raise StylelibError("`owners` must start 0, 1, 2 and so on: put one query of each target first.")
+    codes = np.arange(size) if labels is None else pd.factorize(as_labels(labels, "labels"))[0]
+    check_rows(distances=distances[:size], labels=codes)
+    same = codes[owner][:, None] == codes
+    chosen = [rng.permutation(np.flatnonzero(kind))[: 2 * _PAIRS] for kind in (same, ~same)]
+    rows, columns = np.divmod(np.concatenate(chosen), size)
+    draws = _resamples(np.zeros(size, int) if labels is None else codes, rng)
+    weights = draws.take(owner[rows], 1) * np.where(owner[rows] == columns, 1, draws.take(columns, 1))
+    scores = -distances.round(12)
+    rates = equal_error_rates(scores[rows, columns], same[rows, columns], weights)
+
+    # Half of the queries meet their own target, and the rest pass theirs round a circle.
+    order = rng.permutation(size)
+    own, rest = order[: size // 2], order[size // 2 :]
+    rows, columns = np.append(own, rest), np.append(own, np.roll(rest, 1))
+    return Verification(
+        pd.DataFrame({"replicate": np.arange(len(rates)), "value": rates}),
+        pd.DataFrame({"pair": np.arange(size), "same": same[rows, columns], "score": scores[rows, columns]}),
     )
+
+
+def stel(
+    tasks: pd.DataFrame, distances: Callable[[Sequence[list[str]], Sequence[list[str]]], np.ndarray]
+) -> pd.DataFrame:
+    """Each task's score under "STEL" and "STEL-or-Content": 1 if right, 0 if wrong and 0.5 for a tie."""
+    first = tasks["correct"] == 1
+    right = tasks["alternative_1"].where(first, tasks["alternative_2"])
+    wrong = tasks["alternative_2"].where(first, tasks["alternative_1"])
+    anchors, others = (
+        [[text] for column in columns for text in column]
+        for columns in ([tasks["anchor_1"], tasks["anchor_2"]], [right, wrong, tasks["anchor_2"]])
+    )
+    size = len(tasks)
+    matrix = as_matrix(distances(anchors, others), "distances")
+    d = matrix.reshape(2, size, 3, size).diagonal(axis1=1, axis2=3)  # [anchor, other, task]
+    margins = {
+        "STEL": d[0, 1] ** 2 + d[1, 0] ** 2 - d[0, 0] ** 2 - d[1, 1] ** 2,
+        "STEL-or-Content": d[0, 2] - d[0, 0],
+    }
+    return pd.DataFrame({name: np.where(abs(gap) <= _TIE, 0.5, gap > 0) for name, gap in margins.items()})

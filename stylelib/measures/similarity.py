@@ -10,18 +10,9 @@ import numpy as np
 import torch
 from rapidfuzz.distance import Levenshtein
 
-from stylelib import cache
-from stylelib.devices import (
-    arithmetic,
-    autocast,
-    device,
-    equal_length_batches,
-    load_model,
-    load_tokenizer,
-    map_batches,
-)
+from stylelib import cache, devices
 from stylelib.errors import StylelibError, as_texts
-from stylelib.measures._probe_inputs import by_label
+from stylelib.measures.arguments import by_label
 from stylelib.models import locate, opening
 
 # Zhang et al.'s choice of layer for each model, and their mean F1 of unrelated English sentences there.
@@ -41,10 +32,7 @@ def _pairs(candidates: Iterable[str], references: Iterable[str]) -> list[tuple[s
     references = by_label(references, "references", candidates=candidates)
     candidates, references = as_texts(candidates, "candidates"), as_texts(references, "references")
     if len(candidates) != len(references):
-        raise StylelibError(
-            f"There are {len(candidates)} candidates and {len(references)} references: give one of each a "
-            "pair."
-        )
+        raise StylelibError(f"{len(candidates)} candidates and {len(references)} references: give as many.")
     return list(zip(candidates, references, strict=True))
 
 
@@ -75,15 +63,12 @@ def bertscore(
             f"BERTScore has no calibration for {model!r} at this layer: pass `layer` and rescale=False, or "
             f"use one of {', '.join(_CALIBRATION)}."
         )
-
-    @memoised
-    def network() -> Any:
-        return load_model(checkpoint, layers=layer)
+    network = memoised(lambda: devices.load_model(checkpoint, layers=layer))
 
     def compute(new: list[str]) -> list[float]:
-        return _f1(network(), load_tokenizer(checkpoint), [json.loads(pair) for pair in new])
+        return _f1(network(), devices.load_tokenizer(checkpoint), [json.loads(pair) for pair in new])
 
-    key = [checkpoint.revision, layer, arithmetic(), Path(__file__)]
+    key = [checkpoint.revision, layer, devices.arithmetic(), Path(__file__)]
     scores = np.array(cache.per_text("BERTScore", key, pairs, compute, chunk=512), dtype=float)
     return (scores - baseline) / (1 - baseline) if rescale else scores
 
@@ -94,20 +79,19 @@ def _f1(model: Any, tokenizer: Any, pairs: list[list[str]]) -> list[float]:
     limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
     # Byte-level vocabularies spell a first word differently unless a space comes before it.
     space = " " if model.config.model_type == "roberta" else ""
-    ids = tokenizer(
-        [text and space + opening(text, limit) for text in texts], truncation=True, max_length=limit
-    )["input_ids"]
+    spaced = [text and space + opening(text, limit) for text in texts]
+    ids = tokenizer(spaced, truncation=True, max_length=limit)["input_ids"]
 
     @torch.inference_mode()
     def run(batch: list[int]) -> torch.Tensor:
-        with autocast(model):
-            hidden = model(input_ids=torch.tensor([ids[row] for row in batch], device=device()))[0]
+        with devices.autocast(model):
+            hidden = model(input_ids=torch.tensor([ids[row] for row in batch], device=devices.device()))[0]
         return torch.nn.functional.normalize(hidden.float(), dim=-1)
 
-    batches = list(equal_length_batches([len(row) for row in ids]))
+    batches = list(devices.equal_length_batches([len(row) for row in ids]))
     states = {
         texts[row]: tokens
-        for batch, found in zip(batches, map_batches(run, batches), strict=True)
+        for batch, found in zip(batches, devices.map_batches(run, batches), strict=True)
         for row, tokens in zip(batch, found, strict=True)
     }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from stylelib import cache
 from stylelib.corpora import SENTENCE_RULES, StoredAuthors, sentence_spans
 from stylelib.errors import StylelibError, as_items, as_texts
-from stylelib.models import locate
+from stylelib.models import locate, opening
 
 # A "sentence" may run on for pages. This many characters past the window give a tagger its context.
 _OVERHANG = 300
@@ -58,9 +58,7 @@ class Window:
         # Cached, since a rerun would import transformers for this alone.
         [token] = cache.per_text("mask tokens", self._key, [""], read, chunk=1)
         if not token:
-            raise StylelibError(
-                f"The model {self._checkpoint.name!r} has no mask token: name a BERT-like backbone."
-            )
+            raise StylelibError(f"{self._checkpoint.name!r} has no mask token: name a BERT-like backbone.")
         return token
 
     def cut(self, texts: Iterable[str]) -> list[str]:
@@ -82,9 +80,7 @@ class Window:
         starts = dict.fromkeys(range(len(texts)), 0)
         while starts:
             # Only the next stretch, since taking all the rest each time is quadratic.
-            stretches = [
-                texts[row][start : start + _LONG_TOKEN * self._tokens] for row, start in starts.items()
-            ]
+            stretches = [texts[row][at : at + _LONG_TOKEN * self._tokens] for row, at in starts.items()]
             for row, stretch, (end, _) in zip(list(starts), stretches, self._find(stretches), strict=True):
                 pieces[row].append(stretch[:end])
                 if following := _VISIBLE.search(texts[row], starts[row] + max(1, end)):
@@ -94,19 +90,17 @@ class Window:
         return pieces
 
     def _ends(self, texts: list[str]) -> list[list[int]]:
-        key = self._key
         if len(texts) > _CHUNK:
             # One block of many. It is not remembered, and is stored apart so that finding it stays quick.
-            return cache.per_text("windows", [key, cache.digest(texts)], texts, self._find, chunk=_CHUNK)
+            key = [self._key, cache.digest(texts)]
+            return cache.per_text("windows", key, texts, self._find, chunk=_CHUNK)
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(
-                zip(new, cache.per_text("windows", key, new, self._find, chunk=_CHUNK), strict=True)
-            )
+            found = cache.per_text("windows", self._key, new, self._find, chunk=_CHUNK)
+            self._known.update(zip(new, found, strict=True))
         return [self._known[text] for text in texts]
 
     def _find(self, texts: list[str]) -> list[list[int]]:
         from stylelib.devices import load_tokenizer
-        from stylelib.models import opening
 
         if not (tokenizer := load_tokenizer(self._checkpoint)).is_fast:
             raise StylelibError(
@@ -114,13 +108,8 @@ class Window:
                 "another backbone, such as FacebookAI/roberta-base."
             )
         room = self._tokens - tokenizer.num_special_tokens_to_add()
-        encoded = tokenizer(
-            [opening(text, self._tokens) for text in texts],
-            add_special_tokens=False,
-            truncation=True,
-            max_length=room + 1,
-            return_offsets_mapping=True,
-        )
+        options = {"add_special_tokens": False, "truncation": True, "return_offsets_mapping": True}
+        encoded = tokenizer([opening(text, self._tokens) for text in texts], max_length=room + 1, **options)
         ends = []
         for text, offsets in zip(texts, encoded["offset_mapping"], strict=True):
             if len(offsets) <= room:

@@ -2,11 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, sparse, special, stats
+from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from stylelib import StylelibError
-from stylelib.measures import discrimination
-from stylelib.measures._discrimination import _groups, _independent_pairs, _pairs, delong, equal_error_rates
+from stylelib import StylelibError, ranks
+from stylelib.measures import discrimination, distance_ranks, stel, verification
+from stylelib.measures.verifying import (
+    _groups,
+    _independent_pairs,
+    _pairs,
+    delong,
+    delong_error,
+    equal_error_rates,
+)
 
 
 @pytest.mark.parametrize(
@@ -96,3 +104,75 @@ def test_sparse_rows_score_as_their_dense_forms_do(kind):
 def test_groups_too_large_for_the_labels():
     with pytest.raises(StylelibError, match="Groups of 3 need two labels with 6"):
         discrimination({"e": np.eye(10)}, [0] * 5 + [1] * 5, [3])
+
+
+def noisy(size, seed=0):
+    rng = np.random.default_rng(seed)
+    targets = rng.normal(size=(size, 8))
+    return targets + rng.normal(size=targets.shape), targets
+
+
+def test_ranks_from_distances():
+    assert distance_ranks(np.array([[1, 2, 0], [3, 3, 3], [0, 1, 1.0]])).tolist() == [2, 2, 2.5]
+    np.testing.assert_array_equal(distance_ranks(cdist(*noisy(50), "cosine")), ranks(*noisy(50)))
+
+
+@pytest.mark.parametrize("labels", [None, np.repeat(list("cab"), 20)])
+def test_the_eer_is_where_scikit_learns_curve_crosses(labels):
+    distances = cdist(*noisy(60), "cosine")
+    same = np.eye(60, dtype=bool) if labels is None else labels[:, None] == labels
+    false, true, _ = roc_curve(same.ravel(), -distances.ravel())
+    assert verification(distances, labels).eer["value"][0] == pytest.approx(
+        np.interp(1, false + true, false), abs=1e-6
+    )
+
+
+def test_the_eers_bootstrap_spreads_as_new_authors_would():
+    runs = [verification(cdist(*noisy(40, seed), "cosine")).eer["value"] for seed in range(40)]
+    assert np.mean([run[1:].std() for run in runs]) == pytest.approx(
+        np.std([run[0] for run in runs]), rel=0.3
+    )
+
+
+def test_independent_pairs_share_no_episode():
+    pairs = verification(np.arange(81.0).reshape(9, 9)).pairs
+    rows, columns = np.divmod(-pairs["score"], 9)
+    assert sorted(rows) == sorted(columns) == list(range(9))
+    assert pairs["same"].tolist() == (rows == columns).tolist() == [True] * 4 + [False] * 5
+
+
+def test_delongs_paired_error_is_that_of_the_definition():
+    rng = np.random.default_rng(0)
+    same = np.arange(50) < 22
+    first = (rng.normal(size=50) + same).round(1)
+    second = (first + rng.normal(size=50)).round(1)
+    wins = [(np.sign(scores[same, None] - scores[~same]) + 1) / 2 for scores in (first, second)]
+    covariance = sum(np.cov([win.mean(axis) for win in wins]) / size for axis, size in ((1, 22), (0, 28)))
+    assert delong_error(first, second, same) ** 2 == pytest.approx(np.array([1, -1]) @ covariance @ [1, -1])
+
+
+def test_stel():
+    # A text is "style,content", and the distance is that between two such points.
+    columns = ["anchor_1", "anchor_2", "alternative_1", "alternative_2", "correct"]
+    tasks = pd.DataFrame(
+        [
+            ("0,0", "1,0", "0,5", "1,5", 1),  # Style shows, but content outweighs it.
+            ("0,0", "9,0", "9,5", "0,5", 2),  # Style outweighs content.
+            ("0,0", "0,0", "0,5", "0,5", 1),  # Style does not show.
+            ("0,0", "1,0", "0,5", "1,5", 2),  # Style misleads.
+        ],
+        columns=columns,
+    )
+    scores = stel(
+        tasks, lambda *sides: cdist(*([list(map(int, text.split(","))) for [text] in side] for side in sides))
+    )
+    assert scores.to_dict("list") == {"STEL": [1, 1, 0.5, 0], "STEL-or-Content": [0, 1, 0, 0]}
+
+
+def test_an_author_may_have_several_queries_and_is_redrawn_with_them_all():
+    distances, owners = cdist(*noisy(30), "cosine"), np.tile(np.arange(30), 3)
+    assert distance_ranks(distances[owners], owners).tolist() == 3 * distance_ranks(distances).tolist()
+    # Copies of a query add no evidence.
+    once, thrice = verification(distances), verification(distances[owners], owners=owners)
+    assert thrice.eer["value"][0] == pytest.approx(once.eer["value"][0], abs=1e-6)
+    assert thrice.eer["value"].std() == pytest.approx(once.eer["value"].std(), rel=0.2)

@@ -1,6 +1,5 @@
 """The papers' statistical tests. Each gives an effect size too, or the reason why it is undefined."""
 
-import gc
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 from math import nan
@@ -10,11 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import optimize, stats
-from statsmodels.stats.multitest import multipletests
 
 from stylelib.errors import StylelibError
-from stylelib.measures._intervals import Estimate
-from stylelib.measures._probe_inputs import as_numbers, by_label, check_rows
+from stylelib.measures.arguments import as_numbers, by_label, check_rows
+from stylelib.measures.bootstrap import Estimate
 
 _NOT_FINITE = "a value is NaN or infinite"
 
@@ -78,14 +76,8 @@ def tukey(groups: Mapping[str, ArrayLike]) -> dict[tuple[str, str], Outcome]:
         return {(names[i], names[j]): _undefined(reason) for i, j in pairs}
     result = stats.tukey_hsd(*arrays)
     low, high = result.confidence_interval()
-    return {
-        (names[i], names[j]): Outcome(
-            result.statistic[j, i],
-            result.pvalue[j, i],
-            Estimate(result.statistic[j, i], low[j, i], high[j, i]),
-        )
-        for i, j in pairs
-    }
+    effects = {(i, j): Estimate(result.statistic[j, i], low[j, i], high[j, i]) for i, j in pairs}
+    return {(names[i], names[j]): Outcome(d.value, result.pvalue[j, i], d) for (i, j), d in effects.items()}
 
 
 def _paired(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -126,10 +118,8 @@ def kendall(first: ArrayLike, second: ArrayLike) -> Outcome:
     if not np.ptp(x) or not np.ptp(y):
         return _undefined("one of the two is constant")
     tau, p = stats.kendalltau(x, y)
-    centre, half = (
-        np.arctanh(np.clip(tau, -1 + 1e-12, 1 - 1e-12)),
-        stats.norm.ppf(0.975) * np.sqrt(0.437 / (len(x) - 4)),
-    )
+    centre = np.arctanh(np.clip(tau, -1 + 1e-12, 1 - 1e-12))
+    half = stats.norm.ppf(0.975) * np.sqrt(0.437 / (len(x) - 4))
     return Outcome(tau, p, Estimate(tau, np.tanh(centre - half), np.tanh(centre + half)))
 
 
@@ -155,14 +145,8 @@ def holm_table(outcomes: Mapping[Any, Any], names: list[str]) -> pd.DataFrame:
     if rows and (labels := len(rows[0]) - len(Outcome._fields)) != len(names):
         raise StylelibError(f"Each test has {labels} labels, and {names} are named: give a name for each.")
     table = pd.DataFrame(rows, columns=[*names, *Outcome._fields])
-    table.insert(len(names) + 2, "Holm p", nan)
-    if (defined := table["p"].notna()).any():
-        # statsmodels collects garbage on every call, which takes 0.2 s once torch is loaded.
-        gc.freeze()
-        try:
-            table.loc[defined, "Holm p"] = multipletests(table.loc[defined, "p"], method="holm")[1]
-        finally:
-            gc.unfreeze()
+    p = table["p"].astype(float).dropna().sort_values()
+    table.insert(len(names) + 2, "Holm p", (p * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
     if len(table) and table["effect"].isna().all():
         del table["effect"]
-    return table.drop(columns="undefined") if defined.all() else table
+    return table.drop(columns="undefined") if len(p) == len(table) else table
