@@ -1,4 +1,4 @@
-"""From a run's numbers to verdicts and computed conclusions."""
+"""The papers' own numbers, their claims, and the verdicts on those from a run's tables."""
 
 import lazy_loader
 

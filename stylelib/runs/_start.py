@@ -8,7 +8,7 @@ from IPython import get_ipython
 from stylelib import provenance
 from stylelib.errors import StylelibError, unknown
 from stylelib.provenance import recorded
-from stylelib.report import listed, say
+from stylelib.report import listed, mark_published, say
 from stylelib.runs import _cluster, _parameters, _profiles
 from stylelib.runs._measurements import Measurements, load_measurements, load_published, results_folder
 from stylelib.runs._measuring import Measuring
@@ -37,6 +37,7 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     if parameters.get("run_name") and not published:
         _check_run_name(notebook, parameters)
     Measuring(namespace, parameters, bool(published)).install()
+    mark_published(bool(published))
     path = _parameters.notebooks().get(notebook)
     usual = _parameters.defaults(path) if path else {}
     usual |= _profiles.named_profile(parameters["profile"], namespace.get("profile_values", {}))

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylelib.claims import CLAIMS, verdicts
+from stylelib.claims import all_claims, kept_by_uar, reported, tally, verdicts
 from stylelib.measures import Estimate
 
-QUERIES = 40
+CLAIMS, QUERIES = all_claims(), 40
 
 
 def ranked(rank, **labels):
@@ -111,6 +111,13 @@ def test_the_masking_claims():
     assert found(judged, "tertle-grande") == ("holds", {"posts": 0.8})
     assert found(judged, "chinese-lite") == ("does not hold", {"Weibo": 0.75})
     assert found(judged, "chinese-grande") == ("holds", {"Weibo": 0.75})
+    counts = tally(judged)
+    assert list(counts.columns) == ["holds", "does not hold", "inconclusive", "untested", "all"]
+    assert counts.loc[["Wang", "Terreau", "all"]].to_numpy().tolist() == [
+        [6, 4, 0, 10, 20],
+        [0, 0, 0, 9, 9],
+        [6, 4, 0, 19, 29],
+    ]
     assert tuple(judged.loc["style", ["verdict", "needs"]]) == ("untested", "a run of generalisation")
 
 
@@ -214,3 +221,38 @@ def test_the_papers_figures_are_worked_out_from_their_tables():
     assert CLAIMS["paraphrase"].theirs()["Amazon"] == pytest.approx(0.241 - 0.096)
     assert CLAIMS["growing-share"].theirs() == {"100K to 5M": pytest.approx(0.019 / 0.188 - 0.032 / 0.293)}
     assert CLAIMS["content-info"].theirs()["USE"] == pytest.approx(0.07)
+
+
+@pytest.mark.parametrize("name", ["wang-table-1", "wang-table-2"])
+def test_the_papers_drops_were_copied_consistently(name):
+    table = reported(name)
+    assert list(table["Orig"] - table["Para"]) == pytest.approx(list(table["Δ"]))
+
+
+def test_a_figure_that_rounds_onto_its_margin_gets_another_digit():
+    assert CLAIMS["grande"].shown(Estimate(0.65, 0.6, 0.697)) == "65.0% [60.0%, 69.7%]"
+    assert CLAIMS["grande"].shown(Estimate(0.65, 0.6, 0.68)) == "65% [60%, 68%]"
+
+
+def test_an_author_with_many_texts_counts_once():
+    texts = pd.DataFrame({"author": [0] * 91 + [*range(1, 10)], "rank": [1] * 91 + [2] * 9})
+    tables = {
+        "corpora": pd.DataFrame({"corpus": ["books"]}),
+        "attribution": texts.assign(corpus="books", authors=10),
+        "topics": ranked(1, corpus="books", encoder="Content-Info").rename(columns={"query": "author"}),
+    }
+    assert found(verdicts({"regression": tables}), "attribution") == ("inconclusive", {"books, of 10": 0})
+
+
+def test_what_uar_keeps_is_a_share_of_its_own_score_in_its_own_domain():
+    def searches(encoder, **ranks):
+        return pd.concat(ranked(r, domain="posts", encoder=encoder, version=v) for v, r in ranks.items())
+
+    within = grid("posts", unmasked=2, pertle_lite=4, pertle_grande=5)
+    masking = {"ranks": pd.concat([within, grid("posts", "mail", unmasked=1, pertle_lite=20)])}
+    paraphrase = {
+        "ranks": pd.concat([searches("UAR", Orig=1, Para=4), searches("SBERT", Orig=4, Para=5)]),
+        "ladder": searches("UAR", **{"all typography": 10, "case": 2}),
+    }
+    kept = kept_by_uar({"masking": masking, "paraphrase": paraphrase})
+    assert list(kept.iloc[0]) == pytest.approx([0.5, 0.4, 0.25, 0.1])

@@ -7,10 +7,20 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from stylelib.claims import reported
 from stylelib.measures import Estimate
-from stylelib.report import Numbering, _display, dot_plot, in_words, listed, say, show_figure, show_table
-from stylelib.report._style import looks
+from stylelib.report import (
+    Numbering,
+    collected,
+    cross_plot,
+    display,
+    dot_plot,
+    in_words,
+    mark_published,
+    radar_plot,
+    say,
+    show_figure,
+    show_table,
+)
 
 HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
 
@@ -18,12 +28,22 @@ HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
 @pytest.fixture
 def shown(monkeypatch):
     pages = []
-    monkeypatch.setattr(
-        _display,
-        "display",
-        lambda bundle, raw: pages.append(BeautifulSoup(bundle["text/html"], "html.parser")),
+
+    def keep(bundle, raw):
+        pages.append(BeautifulSoup(bundle["text/html"], "html.parser"))
+
+    monkeypatch.setattr(display, "display", keep)
+    monkeypatch.setattr(display, "get_ipython", lambda: "a notebook")
+    mark_published(False)
+    yield pages
+    mark_published(False)
+
+
+def dots(*encoders):
+    table = pd.DataFrame({"hue": encoders, "y": "y", "panel": "p"}).assign(
+        x=[Estimate(1, 0, 2)] * len(encoders)
     )
-    return pages
+    return dot_plot(table, x="x", y="y", hue="hue", panel="panel")
 
 
 def test_text_stays_text_in_prose_tables_and_figures(shown):
@@ -111,9 +131,9 @@ def test_text_stays_text_in_latex(shown, tmp_path, copies):
 
 def test_a_page_numbers_its_tables_and_figures_apart_and_names_each_once():
     table = pd.DataFrame({"x": [Estimate(1, 0, 2)], "y": "y", "hue": "h", "panel": "p"})
-    with _display.collected() as parts:
+    with collected() as parts:
         show_table(table, "The drop, in A&B's words.")
-        show_figure(dot_plot(table, x="x", y="y", hue="hue", panel="panel"), "中文", alt="A dot.")
+        show_figure(dots("h"), "中文", alt="A dot.")
         show_table(table, "The drop, in A&B's words.")
         say('<figure class="table-figure"><figcaption>Only text</figcaption>')
     page = BeautifulSoup("".join(map(Numbering("page"), parts)), "html.parser")
@@ -130,17 +150,47 @@ def test_a_page_numbers_its_tables_and_figures_apart_and_names_each_once():
     assert files["page-figure-1.pdf"].startswith(b"%PDF") and b"/Type3" not in files["page-figure-1.pdf"]
 
 
+def test_a_published_table_or_figure_says_so_wherever_it_goes(shown):
+    table, figure = pd.DataFrame({"MRR": [0.5]}), dots("UAR")
+    show_table(table, "Scores.")
+    mark_published(True)
+    show_table(table, "Scores.", published=False)
+    with collected() as card:
+        show_table(table, "Scores.")
+    show_table(table, "Scores.")
+    show_figure(figure, "Dots.", alt="A dot.")
+    *own, theirs, drawn = shown
+    for page in [*own, BeautifulSoup(card[0], "html.parser"), theirs]:
+        texts = [page.text, *(content.decode() for content in downloads.files(page).values())]
+        assert ["published study" in text for text in texts] == [page is theirs] * 3
+    assert "published study" in drawn.text and "published study" in figure.get_supxlabel()
+    assert 'id="table-scores"' in Numbering("page")(str(theirs))
+
+
+def test_a_script_prints_text(capsys):
+    say("One.", lead="First.")
+    show_table(pd.DataFrame({"MRR": [Estimate(0.5, 0.25, 0.75)]}), "Scores.", ".2f", published=False)
+    show_figure(dots("UAR"), "Dots.", alt="A dot.", published=False)
+    printed = " ".join(capsys.readouterr().out.split())
+    assert printed == "First. One. Scores. MRR 0.50 [0.25, 0.75] [Figure] Dots."
+
+
 def test_an_encoder_keeps_its_colour_and_none_is_shared():
-    several = looks(["other", "UAR 10", "UAR 20", "SBERT"])
-    assert several["SBERT"]["color"] == looks(["SBERT"])["SBERT"]["color"]
-    assert len({look["color"] for look in several.values()}) == 4
+    several, alone = (
+        [line.get_color() for line in dots(*names).axes[0].lines]
+        for names in (["SBERT", "other", "UAR 10", "UAR 20"], ["SBERT"])
+    )
+    assert several[0] == alone[0] and len(set(several)) == 4
 
 
-def test_lists_read_as_english():
-    assert [listed(items) for items in ("", "a", "ab", "abc")] == ["none", "a", "a and b", "a, b and c"]
+def test_a_radar_takes_the_probes_table_and_spans_its_family_means():
+    errors = pd.DataFrame({"family": list("aabbc"), "mse": [0.7, 0.9, 1.0, None, 0.9]})
+    [axis] = radar_plot(errors, value="mse", spoke="family").axes
+    assert list(axis.lines[-1].get_ydata()) == pytest.approx([0.8, 1.0, 0.9, 0.8])
+    assert 0.7 < axis.get_ylim()[0] < 0.8 and axis.get_ylim()[1] > 1
 
 
-@pytest.mark.parametrize("name", ["wang-table-1", "wang-table-2"])
-def test_the_papers_drops_were_copied_consistently(name):
-    table = reported(name)
-    assert list(table["Orig"] - table["Para"]) == pytest.approx(list(table["Δ"]))
+def test_a_cross_plot_writes_nothing_among_its_points():
+    point = {"x": Estimate(0, 0, 0.1), "y": Estimate(1, 0.9, 1), "encoder": "a", "title": ""}
+    [axis] = cross_plot(pd.DataFrame([point]), x="x", y="y", hue="encoder", panel="title").axes
+    assert len(axis.lines) == 4 and not axis.texts

@@ -269,7 +269,7 @@ def test_tertle_runs_on_chinese(home, tmp_path):
 )
 def test_any_cell_can_be_run_again(site, home, tmp_path, monkeypatch, name):
     """Last cell first, so that each meets whatever the later ones have left behind."""
-    monkeypatch.setattr("stylelib.report._display._DPI", 10)
+    monkeypatch.setattr("stylelib.report.display.DPI", 10)
     path = home / "_build" / "notebooks" / "smoke" / f"{name}.ipynb"
     if not path.exists():
         path = path.parent.with_name(".published") / path.name

@@ -12,7 +12,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from stylelib.claims import answer_findings, verdict_findings, verdicts
+from stylelib.claims import kept_by_uar, tally, verdicts
 from stylelib.files import ROOT
 from stylelib.runs import _parameters, load_published
 from stylelib.runs._parameters import EXPERIMENTS, HOW_TO_RUN
@@ -47,6 +47,10 @@ def test_a_published_chapter_says_what_it_is_and_what_made_it(site, pages, name)
     assert load_published(name).record["hardware"]["processor"] in article.text
     assert not any(re.search(r"\bnan\b", output.text) for output in article.select(".stylelib"))
     assert not article.select(".output.stream")
+    unmarked = [
+        caption.text for caption in article.select("figcaption") if "published study" not in caption.text
+    ]
+    assert [caption for caption in unmarked if "et al.'s own" not in caption] == []
 
 
 @pytest.mark.slow
@@ -188,8 +192,13 @@ def test_the_lock_file_has_the_studys_versions():
         assert used.to_dict() == {library: locked[library] for library in used.index}
 
 
-def test_the_readme_repeats_the_books_answer_and_tally():
-    study = {name: load_published(name).tables for name in [*EXPERIMENTS, "audit", "rewriting"]}
+def test_the_readmes_headline_figures_are_those_of_the_tables():
+    study = {name: load_published(name).tables for name in EXPERIMENTS}
     readme = " ".join((ROOT / "README.md").read_text().split())
-    for paragraph in [*answer_findings(study).values(), verdict_findings(verdicts(study))["In all."]]:
-        assert paragraph in readme
+    kept = kept_by_uar(study).iloc[0].groupby("change", sort=False).mean().drop("trained without nouns")
+    assert re.search(".{1,300}?".join(rf"\b{share:.0%}" for share in kept), readme)
+    counts = tally(verdicts(study)).loc["all"]
+    assert any(
+        {str(counts["all"]), str(counts["holds"])} <= set(re.findall(r"\d+", sentence))
+        for sentence in readme.split(". ")
+    )

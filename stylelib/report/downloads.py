@@ -55,13 +55,13 @@ def data_address(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def links(caption: str, files: Mapping[str, bytes]) -> str:
+def links(caption: str, files: Mapping[str, bytes], source: str) -> str:
     found = (
         f'<a download="{slug(caption)}.{_KINDS[kind][0]}" href="{data_address(content, _KINDS[kind][1])}">'
         f"{kind}</a>"
         for kind, content in files.items()
     )
-    return f'<span class="downloads">{" ".join(found)}</span>'
+    return f'<span class="downloads">{" ".join([source, *found]).strip()}</span>'
 
 
 def as_csv(table: pd.DataFrame) -> str:

@@ -1,4 +1,4 @@
-"""The decision rules for Terreau et al.'s claims."""
+"""Terreau et al.'s claims: about attribution, the probe of the features, and topics."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,18 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from stylelib.claims._claim import ALIKE, Claim, Draws, Tables, least, mean_in_step
-from stylelib.claims._papers import reported
+from stylelib.claims.claim import ALIKE, Claim, Draws, Tables, least, mean_in_step, reported
 from stylelib.measures import bootstrap_authors, bootstrap_mean
 
-AUTHOR_EMBEDDINGS = ["Content-Info", "Ngram Doc2Vec"]
+_AUTHOR_EMBEDDINGS = ["Content-Info", "Ngram Doc2Vec"]
 
 Comparison = Callable[[pd.DataFrame], pd.Series]  # From a column of errors for each embedding.
-
-
-def better_author_embedding(mse: pd.DataFrame) -> pd.Series:
-    """The error that a pretrained encoder must beat, from a column of errors for each embedding."""
-    return mse[AUTHOR_EMBEDDINGS].min(axis=1)
 
 
 def _accuracies(tables: Tables) -> dict[tuple[str, int], pd.Series]:
@@ -56,7 +50,7 @@ def _first(tables: Tables) -> str:
 
 
 def _lead(encoder: str, mse: pd.DataFrame) -> pd.Series:
-    return mse[encoder] - better_author_embedding(mse)
+    return mse[encoder] - mse[_AUTHOR_EMBEDDINGS].min(axis=1)
 
 
 def _trigrams_lead(mse: pd.DataFrame) -> pd.Series:
@@ -64,7 +58,7 @@ def _trigrams_lead(mse: pd.DataFrame) -> pd.Series:
 
 
 def _spread(mse: pd.DataFrame) -> pd.Series:
-    errors = mse[[*AUTHOR_EMBEDDINGS, "SBERT"]]
+    errors = mse[[*_AUTHOR_EMBEDDINGS, "SBERT"]]
     return errors.max(axis=1) / errors.min(axis=1)
 
 
@@ -105,7 +99,7 @@ def _probe_claim(
     ours, theirs = partial(_compared, compare, families, encoder), partial(_their_compared, compare, families)
     needs = "each author's errors, which a new run of `regression` stores"
     needs = "USE's weights, under the label USE in `encoders`" if encoder == "USE" else needs
-    return Claim(text, "Terreau §4.3", figure, ("regression",), ours, theirs, needs, **margin)
+    return Claim(text, "Terreau §4.3", figure, "regression", ours, theirs, needs, **margin)
 
 
 def _lead_claim(encoder: str, what: str, families: list[str]) -> Claim:
@@ -119,7 +113,7 @@ CLAIMS = {
         "The features alone attribute authors",
         "Terreau, Table 2",
         "Accuracy minus chance among the most authors tried",
-        ("regression",),
+        "regression",
         _above_chance,
         _their_above_chance,
         "authors with two texts each",
@@ -130,7 +124,7 @@ CLAIMS = {
         "The features attribute about as well as reported",
         "Terreau, Table 2",
         "Accuracy as a share of the paper's on Gutenberg",
-        ("regression",),
+        "regression",
         _as_reported,
         "100%, by definition",
         "10, 50 or 100 among `attribution_authors`",
@@ -160,7 +154,7 @@ CLAIMS = {
         "Content-Info is best on topic",
         "Terreau, Table 4",
         "Its accuracy on the first corpus minus the best rival's",
-        ("regression",),
+        "regression",
         _topic,
         _their_topic,
         "",

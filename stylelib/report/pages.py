@@ -6,29 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from stylelib.report._downloads import slug
+from stylelib.report.downloads import slug
 
 STYLE_SHEET = Path(__file__).with_name("display.css")
 # Only our own markup can match, since whatever is shown has been escaped.
 _CAPTIONED = re.compile(r'<figure class="(table|plot)-figure">(.*?)<figcaption>(.*?)</figcaption>', re.DOTALL)
-_STYLE_SHEETS = (Path(__file__).with_name("page.css"), STYLE_SHEET)
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-<style>
-{style}</style>
-</head>
-<body>
-<main>
-{body}
-</main>
-</body>
-</html>
-"""
 
 
 class Numbering:
@@ -45,7 +27,7 @@ class Numbering:
         kind, body, caption = found.groups()
         word = "table" if kind == "table" else "figure"
         # From its words and not its number, so that a link outlives a new table above it.
-        anchor = f"{word}-{slug(html.unescape(re.sub('<a .*</a>|<[^>]*>', '', caption)))}"
+        anchor = f"{word}-{slug(html.unescape(re.sub('<span class=.downloads.*|<[^>]*>', '', caption)))}"
         self._seen.update([word, anchor])
         number, anchor = self._seen[word], anchor + f"-{self._seen[anchor]}" * (self._seen[anchor] > 1)
         caption = re.sub(r'(?<=<a download=")[^".]*', lambda _: f"{self._page}-{word}-{number}", caption)
@@ -58,9 +40,6 @@ class Numbering:
 def page(parts: Iterable[str]) -> str:
     """Pieces of HTML as one file, whose title is their first heading."""
     body = "\n".join(map(Numbering("report"), parts))
-    title = re.search(r"<h1>([^<]*)", body)
-    return _PAGE.format(
-        title=html.escape(html.unescape(title[1])) if title else "stylelib",
-        style="".join(path.read_text(encoding="utf-8") for path in _STYLE_SHEETS),
-        body=body,
-    )
+    title = html.escape(html.unescape(found[1])) if (found := re.search(r"<h1>([^<]*)", body)) else "stylelib"
+    style = "".join(path.read_text("utf-8") for path in (STYLE_SHEET.with_name("page.css"), STYLE_SHEET))
+    return STYLE_SHEET.with_name("page.html").read_text("utf-8").format(title=title, style=style, body=body)
