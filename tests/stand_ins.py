@@ -3,12 +3,8 @@
 BROWN = "The Brown corpus"
 CAUTIONS = {
     "masking": [BROWN],
-    "tertle": [BROWN, "has no Chinese authors"],
-    "paraphrase": [
-        BROWN,
-        "has no MRPC or STRAP pairs",
-        "paraphraser is “flan-t5-small-distilled-from-strap”, unlike",
-    ],
+    "tertle": [BROWN, "trains on no Chinese"],
+    "paraphrase": [BROWN, "has no MRPC or STRAP pairs"],
     "generalisation": [BROWN],
     "regression": [BROWN],
 }
