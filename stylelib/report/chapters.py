@@ -23,8 +23,8 @@ from stylelib.text import schema_name
 _MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
 # The forest plot's looks.
 _OURS: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 4.5}
-_PARTS = _OURS | {"marker": "|", "alpha": 0.7, "linestyle": ""}
-_THEIRS = _OURS | {"color": RED, "marker": "D", "markersize": 4, "markerfacecolor": "white", "linestyle": ""}
+_PARTS: dict[str, Any] = _OURS | {"marker": "|", "alpha": 0.7, "linestyle": ""}
+_THEIRS: dict[str, Any] = {"color": RED, "marker": "D", "ms": 4, "markerfacecolor": "white", "linestyle": ""}
 _MARGIN, _VERDICTS = "#d5eee2", {"holds": "#006b4d", "does not hold": "#a33c00"}
 _ROW, _SCALE, _LEGEND = 0.25, 0.17, 0.5  # In inches: a claim's row, the scale under it, and the legend.
 
