@@ -19,7 +19,18 @@ sphinx:
     extensions: [
       sphinx_togglebutton, sphinx_copybutton, myst_nb, jupyter_book, sphinx_comments, sphinx_external_toc,
       sphinx.ext.intersphinx, sphinx_design, sphinx_book_theme, sphinx_multitoc_numbering, sphinxcontrib.bibtex,
+      sphinx.ext.autodoc, sphinx.ext.napoleon,
     ]
+    # The reference needs only docstrings, and importing these would take longer than the rest of the book.
+    autodoc_mock_imports: [
+      torch, transformers, sentence_transformers, accelerate, spacy, stanza, gensim, nltk, textstat, sklearn,
+      seaborn,
+    ]
+    autodoc_default_options: {members: true}
+    autodoc_inherit_docstrings: false
+    autodoc_preserve_defaults: true
+    autodoc_typehints: none
+    default_role: literal
     bibtex_bibfiles: [book/references.bib]
     bibtex_reference_style: author_year
     # A link to a computed table or figure names an anchor that Sphinx cannot see. The tests check those.

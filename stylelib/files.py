@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -23,8 +23,6 @@ INSTALLED = (_PACKAGE / "_project").is_dir()
 ROOT = _PACKAGE / "_project" if INSTALLED else _PACKAGE.parent
 
 DATA = ROOT / "data"
-
-EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
 
 
 def _is_copy(folder: Path) -> bool:
@@ -49,7 +47,9 @@ def project() -> Path:
 
 def shortened(name: str) -> str:
     """A corpus or model as a page names it: a path through someone's folders gives only its last part."""
-    return Path(name).name if name.startswith(("/", "~", "..")) else name
+    path, mark, options = name.partition("?")
+    is_path = Path(path).is_absolute() or path.startswith(("~", "../", "..\\"))
+    return (Path(path).name or path) + mark + options if is_path else name
 
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
@@ -84,22 +84,17 @@ def writing(place: Path) -> Iterator[None]:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path to write a file or folder to. It replaces `path` only if the block succeeds."""
-    with writing(path.parent), _swapped(path) as scratch:
-        yield scratch
-
-
-@contextmanager
-def _swapped(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     previous = scratch.with_suffix(".previous")
     try:
-        yield scratch
-        # A folder cannot replace a full one, and another writer may put one back once this is moved aside.
-        while not _replaced(path, scratch):
-            shutil.rmtree(previous, ignore_errors=True)
-            with suppress(FileNotFoundError):
-                path.rename(previous)
+        with writing(path.parent):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            # A folder cannot replace a full one, and another writer may put one back once that is aside.
+            while not _replaced(path, scratch):
+                shutil.rmtree(previous, ignore_errors=True)
+                with suppress(FileNotFoundError):
+                    path.rename(previous)
     except BaseException:
         # The old folder goes back, unless another writer's has taken its place.
         if previous.exists():
@@ -109,8 +104,8 @@ def _swapped(path: Path) -> Iterator[Path]:
         for leftover in (scratch, previous):
             if leftover.is_dir():
                 shutil.rmtree(leftover)
-            else:
-                leftover.unlink(missing_ok=True)
+            elif leftover.exists():
+                leftover.unlink()
 
 
 def _replaced(path: Path, scratch: Path) -> bool:
@@ -140,6 +135,13 @@ def _entry(writer: str, name: str, content: bytes) -> str:
 
 def _entries(folder: Path) -> list[str]:
     return (folder / LEDGER).read_text("latin-1").splitlines(True) if (folder / LEDGER).is_file() else []
+
+
+def is_ours(folder: Path, name: str, writer: str) -> bool:
+    """Whether this file is as that kind of writer left it."""
+    return (folder / name).is_file() and _entry(writer, name, (folder / name).read_bytes()) in _entries(
+        folder
+    )
 
 
 def require_room(folder: Path, names: Iterable[str], writer: str) -> dict[Path, Path]:
@@ -186,63 +188,9 @@ def write_files(folder: Path, files: Mapping[str, bytes], writer: str, whole: bo
             path.rename(kept)
     if whole:
         for path in folder.rglob("*"):
-            name = path.relative_to(folder).as_posix()
-            if name not in files and path.is_file() and _entry(writer, name, path.read_bytes()) in before:
+            if (name := path.relative_to(folder).as_posix()) not in files and is_ours(folder, name, writer):
                 path.unlink()
         others = [entry for entry in before if not entry.startswith(f'["{writer}"')]
         with atomic(folder / LEDGER) as scratch:
             scratch.write_text("".join(others + entries), "latin-1")
     return folder / next(iter(files))
-
-
-_SITE_LIST = ".stylelib-files"
-
-
-def _in_the_way(path: Path) -> StylelibError:
-    return StylelibError(f"{path} is not a file that stylelib wrote, and would be lost: move it away.")
-
-
-def require_ours(path: Path, mark: str) -> None:
-    """Stop if there is something at `path` but a file with the `mark` of one of ours, or an empty one."""
-    if os.path.lexists(path):
-        content = path.read_bytes() if path.is_file() else b"other"
-        if content and mark.encode() not in content:
-            raise _in_the_way(path)
-
-
-def _contents(folder: Path) -> list[str]:
-    """The files, links and empty folders at any depth."""
-    ends = (path for path in folder.rglob("*") if path.is_symlink() or not any(path.glob("*")))
-    return sorted(path.relative_to(folder).as_posix() for path in ends)
-
-
-@contextmanager
-def replacing(folder: Path, ours: Collection[str]) -> Iterator[Path]:
-    """Yield a new folder that replaces `folder` in one step, and takes over all in it that is not `ours`."""
-    if (folder := folder.resolve()).is_file():
-        raise _in_the_way(folder)
-    with atomic(folder) as scratch:
-        scratch.mkdir()
-        yield scratch
-        for name in set(_contents(folder)) - set(ours):
-            old, new = folder / name, scratch / name
-            if old.is_dir() and not old.is_symlink():
-                new.mkdir(parents=True, exist_ok=True)
-            elif os.path.lexists(new):
-                raise _in_the_way(old)
-            else:
-                new.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(old, new, follow_symlinks=False)
-
-
-def replace_site(site: Path, built: Path) -> None:
-    """Move the book from `built` to `site`, with a list of its files for the next time."""
-    files, style = [*_contents(built), _SITE_LIST], site / "_static" / "book.css"
-    (built / _SITE_LIST).write_text("\n".join(files), encoding="utf-8")
-    if (site / _SITE_LIST).exists():
-        ours = (site / _SITE_LIST).read_text(encoding="utf-8").splitlines()
-    else:  # The first release left no list.
-        ours = files if style.is_file() and b".stylelib" in style.read_bytes() else []
-    with replacing(site, ours) as scratch:
-        for child in list(built.iterdir()):
-            shutil.move(child, scratch)

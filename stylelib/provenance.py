@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
@@ -13,11 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from stylelib import cache
-from stylelib.files import ROOT
+from stylelib.files import ROOT, shortened
 
 corpora: dict[str, str] = {}  # name: fingerprint
-
 models: dict[str, str] = {}  # name: revision
+workers: list[dict[str, Any]] = []  # Each kind of hardware on which a cluster did some of this run.
+
+_LIBRARIES = """stylelib torch transformers sentence-transformers spacy nltk gensim numpy pandas scipy
+    scikit-learn"""
 
 
 @contextmanager
@@ -61,31 +65,20 @@ def _below(path: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _below(child, seen)
 
 
-_LIBRARIES = """stylelib torch transformers sentence-transformers spacy nltk gensim numpy pandas scipy
-    scikit-learn"""
-
-
-workers: list[dict[str, Any]] = []  # Each kind of hardware on which a cluster did some of this run.
-
-
 def libraries() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES.split()}
 
 
 def commit() -> str | None:
     """The checkout's commit, marked if anything but its results has been edited. None outside a checkout."""
-    if not (ROOT / ".git").exists():
+    if not (ROOT / ".git").exists() or not shutil.which("git"):
         return None
-    try:
-        name = _git("describe", "--always", "--abbrev=12")
-    except FileNotFoundError:
-        return None
-    edited = _git("status", "--porcelain", "--untracked-files=no", "--", ":!data/results")
+    commands = ("describe --always --abbrev=12", "status --porcelain --untracked-files=no -- :!data/results")
+    name, edited = (
+        subprocess.run(["git", *command.split()], cwd=ROOT, capture_output=True, text=True).stdout.strip()
+        for command in commands
+    )
     return name + "-dirty" * bool(edited) if name else None
-
-
-def _git(*arguments: str) -> str:
-    return subprocess.run(["git", "-C", str(ROOT), *arguments], capture_output=True, text=True).stdout.strip()
 
 
 def hardware() -> dict[str, Any]:
@@ -118,24 +111,27 @@ def recorded(value: Any) -> Any:
     return getattr(value, "__name__", type(value).__name__)
 
 
-def _code(cells: list[str]) -> str:
-    """A fingerprint of the cells that the kernel has run, each in the place of its last run."""
-    own = [cell.strip() for cell in reversed(cells) if not cell.startswith(INJECTED)]
-    return cache.digest(list(dict.fromkeys(own)))[:8]
+def without_folders(value: Any) -> Any:
+    """A recorded value in which each path of the user's machine is `shortened`."""
+    if isinstance(value, dict):
+        short: dict[Any, Any] = {}
+        for place, (key, item) in enumerate(value.items(), 1):
+            name = without_folders(key)  # Files in two folders may share a name.
+            short[f"{name} ({place})" if name in short else name] = without_folders(item)
+        return short
+    if isinstance(value, list):
+        return list(map(without_folders, value))
+    return shortened(value) if isinstance(value, str) else value
 
 
-def circumstances(cells: list[str]) -> dict[str, Any]:
+def circumstances() -> dict[str, Any]:
     """The part of a record that the parameters do not give."""
     return {
-        **({"code": _code(cells)} if cells else {}),
-        "corpora": dict(corpora),
-        "models": dict(models),
+        "corpora": without_folders(corpora),
+        "models": without_folders(models),
         "libraries": libraries(),
         "commit": commit(),
         "hardware": hardware(),
         "workers": workers,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-
-
-INJECTED = "# Parameters\n"  # How the cell starts that papermill adds.

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import settings
 
 from stylelib.corpora.starter import nltk_folder
-from stylelib.runs import lay_out
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -76,6 +75,8 @@ def served(tmp_path_factory):
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """A copy of the notebooks and the book, so that tests leave the checkout's results alone."""
+    from stylelib.runs.book import lay_out
+
     folder = tmp_path_factory.mktemp("home")
     lay_out(folder)
     with pytest.MonkeyPatch.context() as patch:

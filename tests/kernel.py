@@ -41,27 +41,51 @@ def _streams(shown):
     return [("stdout", shown.stdout), ("stderr", shown.stderr)]
 
 
+def _failed(outputs):
+    return any(output.output_type == "error" for output in outputs)
+
+
+def _again(run, cells):
+    """Any cell can be run again. Last cell first, so that each meets what the later ones left behind."""
+    start = next((place + 1 for place, cell in enumerate(cells) if "start_run(" in cell.source), 0)
+    tables = dict(run.namespace.get("run", {}))
+    with patch("stylelib.report.display.DPI", 10):
+        for cell in reversed([cell for cell in cells[start:] if "run.finish()" not in cell.source]):
+            outputs = run(cell.source)
+            assert not _failed(outputs) and _text(outputs) == _text(cell.outputs), (cell.source, outputs)
+            assert all(table.equals(run.namespace["run"][key]) for key, table in tables.items()), cell.source
+
+
 class _InProcess(Engine):
+    again = False
+
     @classmethod
     def execute_managed_notebook(cls, nb_man, kernel_name, **_):
+        cells = [cell for cell in nb_man.nb.cells if cell.cell_type == "code"]
         with shell() as run:
-            for place, cell in enumerate(nb_man.nb.cells):
-                if cell.cell_type == "code":
-                    nb_man.cell_start(cell, place)
-                    cell.outputs = run(cell.source)
-                    if any(output.output_type == "error" for output in cell.outputs):
-                        return
+            for cell in cells:
+                if cell.source == "get_ipython().reset()":
+                    return _again(run, cells[:-1]) if cls.again else None
+                nb_man.cell_start(cell, nb_man.nb.cells.index(cell))
+                cell.outputs = run(cell.source)
+                if _failed(cell.outputs):
+                    return nb_man.cell_exception(cell, nb_man.nb.cells.index(cell))
 
 
 @contextmanager
-def in_process():
+def in_process(again=False):
     """Within it papermill starts no kernel, and a book's pages are made one at a time."""
     with (
         patch.dict(papermill_engines._engines, {None: _InProcess}),
-        patch("stylelib.runs._kernels.cpu_count", lambda: 1),
+        patch.object(_InProcess, "again", again),
+        patch("stylelib.runs.book.cpu_count", lambda: 1),
         patch("papermill.engines.NotebookExecutionManager.save"),
     ):
         yield
+
+
+def _text(outputs):
+    return "\n\n".join(output.data.get("text/plain", "") for output in outputs if "data" in output)
 
 
 def code_cells(path):
@@ -70,15 +94,14 @@ def code_cells(path):
 
 def shown(path):
     """An executed notebook's sentences and tables, as text."""
-    outputs = (output for cell in code_cells(path) for output in cell.outputs)
-    return "\n\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+    return _text(output for cell in code_cells(path) for output in cell.outputs)
 
 
-# The command `stylelib`, in a process of its own that starts no kernels.
+# The command `stylelib`, in a process of its own that starts no kernels. `--again` reruns every cell.
 COMMAND = [sys.executable, __file__]
 
 if __name__ == "__main__":
     from stylelib.cli import main
 
-    with in_process():
-        sys.exit(main())
+    with in_process(again="--again" in sys.argv):
+        sys.exit(main([word for word in sys.argv[1:] if word != "--again"]))

@@ -1,6 +1,21 @@
 # The papers' experiments as published. They need GPUs and your own copies of the corpora: put those under
-# data/paper/ or edit the paths. book/manual/study.md says where each comes from, and
-# book/departures.md what still differs.
+# data/paper/ or edit the paths. book/manual/study.md describes them, and book/departures.md what still differs.
+#
+# iur_dataset    LUAR's Reddit set: https://cs.jhu.edu/~noa/data/reddit.tar.gz
+# raw_all        The Million User Dataset: https://drive.google.com/file/d/16YgK62cpe0NC7zBvSF_JxosOozG-wxou/view
+#                Its request form: https://forms.gle/TRga2LANBf4Zfo6W9
+#                Of both, only the comments' ids are public now, so the text must come from a copy that you hold.
+# reddit_5m      Not published: make it from your copy of Pushshift's dumps.
+# raw_amazon     Amazon Reviews 2018, by request: https://nijianmo.github.io/amazon/index.html#files
+# pan_paragraph  PAN 2020's large set, by request: https://zenodo.org/record/3724096
+#                https://github.com/LLNL/LUAR has the scripts that split these two.
+# weiboscope     https://doi.org/10.25442/hku.16674565
+# cds            datasets/cds in https://drive.google.com/drive/folders/12ImHH2kJKw1Vs3rDUSRytP3DZYcHdsZw
+#                STRAP's original paraphraser is paraphraser_gpt2_large there.
+# reuters21578   Its SGML files. The corpus named `reuters` is the same, and is fetched for you.
+# spgc           The Standardized Project Gutenberg Corpus: https://github.com/pgcorpus/gutenberg
+# blogs          The Blog Authorship Corpus: https://u.cs.biu.ac.il/~koppel/BlogCorpus.htm
+# universal-sentence-encoder  Unpack the SavedModel of https://tfhub.dev/google/universal-sentence-encoder/4
 profile: paper
 profile_values:
   # Wang et al.

@@ -8,7 +8,6 @@ profile_values:
   seeds: 2
   controls: true
   schemas: [pertle-lite, pertle-grande]
-  recipe: compact
   training_steps: 5
   training_documents: 20
   sbert: sentence-transformers/all-MiniLM-L6-v2

@@ -55,7 +55,7 @@ def audit(encoders: Any, corpus: Corpus, *, tests: Iterable[str] | None = None, 
                 tables |= measure(trial)
         tables |= method.measure_sample(trial)
         parameters = {"audited": encoders, "corpus": trial.sample.corpus, "tests": asked, **asdict(settled)}
-        record = {"notebook": "audit", "parameters": recorded(parameters), "changed": [], **circumstances([])}
+        record = {"notebook": "audit", "parameters": recorded(parameters), "changed": [], **circumstances()}
         quotes = method.quotes(trial) if settled.quote else None
     record["seconds"] = round(time.monotonic() - started, 1)
     return ReportCard(tables, asdict(settled), record=record, quotes=quotes)

@@ -20,7 +20,7 @@ from stylelib import load_encoder
 from stylelib.cli import main
 from stylelib.corpora import audit_sample, load_corpus, split_sentences
 from stylelib.measures import chance_mrr
-from stylelib.runs._parameters import FOLDER
+from stylelib.runs.parameters import FOLDER
 from stylelib.text import Window
 
 EXAMPLE = "Honestly, I'm gonna skip the noisy market... we've already bought figs in Lisbon :)"

@@ -18,7 +18,7 @@ from stylelib import StylelibError
 from stylelib.card._options import Options
 from stylelib.corpora import load_corpus
 from stylelib.files import ROOT
-from stylelib.runs._parameters import declared
+from stylelib.runs.parameters import declared
 
 pytestmark = pytest.mark.slow
 words = HashingVectorizer(n_features=512).transform

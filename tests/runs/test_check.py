@@ -20,7 +20,7 @@ def check(home, tmp_path, monkeypatch, capsys):
             status = main(["run", *arguments, "--check"])
         entries = f"\n{capsys.readouterr().out}".split("\nmissing ")[1:]
         assert not (home / "_build").exists()
-        return status, {entry.split()[1]: entry for entry in entries}
+        return status, {entry.split()[0]: entry for entry in entries}
 
     return run
 
@@ -35,27 +35,13 @@ def models(model):
     return ["-p", "backbone", model, "-p", "sbert", model]
 
 
-def test_the_paper_profile_says_where_everything_comes_from(check, monkeypatch):
-    monkeypatch.setitem(sys.modules, "tensorflow", None)
+def test_the_paper_profile_lists_its_corpora_and_models(check):
     status, missing = check("--profile", "paper")
-    assert status == 2
-    text = "".join(missing.values())
-    for place in (
-        "reddit.tar.gz",
-        "forms.gle",
-        "nijianmo",
-        "zenodo",
-        "hku",
-        "datasets/cds",
-        "pgcorpus",
-        "koppel",
-    ):
-        assert place in text
-    assert "correct the path" not in text
-    assert "tfhub.dev" in text
+    folders = {name.removeprefix("data/paper/") for name in missing}
+    assert status == 2 and {"iur_dataset", "raw_all", "reddit_5m", "weiboscope", "cds", "spgc"} <= folders
+    assert "universal-sentence-encoder" in folders
     assert "stylelib data fetch mrpc" in missing["mrpc"]
     assert "stanza.download('en'" in missing["stanza"]
-    assert ".[tensorflow]" in missing["tensorflow"]
 
 
 def test_only_what_the_named_notebooks_use_counts(check, models):
@@ -84,13 +70,13 @@ def test_each_kind_of_need(check, models, model, monkeypatch):
     status, missing = check("paraphrase", "regression", *models, *options)
     missing.pop("tensorflow", None)
     expected = {
-        "cluster": ".[cluster]",
+        "distributed": ".[cluster]",
         "nobody/nothing@v2": "hf download nobody/nothing --revision v2",
         "./cut": "Cannot load the model",
-        "http://127.0.0.1:1/use/4": "A run downloads it",
-        "./empty": "Amazon Reviews 2018",
+        "http://127.0.0.1:1/use/4": "127.0.0.1:1/use/4",
+        "./empty": "There is nothing at",
         "browm": "did you mean 'brown'",
-        "absent.csv": "No such file",
+        "absent.csv": "There is nothing at",
         "xx_none_such_sm": "spacy download xx_none_such_sm",
     }
     assert (status, missing.keys()) == (2, expected.keys())
@@ -125,3 +111,8 @@ def test_a_copy_of_a_notebook_is_known_by_its_chapter(check, models, home):
     for name, missing in [("masking", ["./absent"]), ("shortcut", [])]:
         Path("mine.ipynb").write_bytes((home / "notebooks" / f"{name}.ipynb").read_bytes())
         assert list(check("mine.ipynb", *models[:3], *domains)[1]) == missing
+
+
+def test_the_distilled_paraphraser_needs_its_pairs(check, models):
+    _, missing = check("paraphrase", *models, "-p", "paraphraser", "flan-t5-small-distilled-from-strap")
+    assert "stylelib data fetch strap-pairs" in missing["strap-pairs"]

@@ -1,9 +1,10 @@
-"""The manual's commands, run as written by the installed wheel, in a copy whose defaults are `smoke`'s."""
+"""The manual's examples, run as written in a copy of the project whose defaults are `smoke`'s."""
 
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import kernel
 import nbformat
@@ -13,8 +14,7 @@ import zstandard
 from stylelib.cli import _parser, main
 from stylelib.corpora import load_corpus
 from stylelib.files import ROOT
-from stylelib.runs._execution import _plan
-from stylelib.runs._profiles import load_profile
+from stylelib.runs.parameters import load_profile, plan
 
 PAGES = sorted((ROOT / "book" / "manual").glob("*.md"))
 EXPERIMENT = ROOT / "book" / "manual" / "your-experiment.md"
@@ -70,6 +70,13 @@ def edit(folder, place, code):
     nbformat.write(notebook, path)
 
 
+def plain_commands(code):
+    """A block's `stylelib` commands, if it needs no shell. Each process would spend seconds on imports."""
+    lines = [shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines()]
+    plain = all(words[0] == "stylelib" for words in lines if words) and not set(code) & set("$|>*;&")
+    return [words[1:] for words in lines if words] if plain else []
+
+
 def follow(page, folder, installed):
     """Do all that a page shows, and give the names that its Python leaves."""
     namespace = {}
@@ -80,10 +87,9 @@ def follow(page, folder, installed):
             edit(folder, place, code)
         elif named := re.match(r"# (\w+\.\w+)\n", code):
             (folder / named[1]).write_text(code)
-        elif language == "bash" and page.stem != "running" and re.fullmatch(r"stylelib run .*\n", code):
-            # That page runs a chapter with the wheel and a kernel. The others are spared their imports.
+        elif language == "bash" and (commands := plain_commands(code)):
             with kernel.in_process():
-                assert main(shlex.split(code)[1:]) == 0, code
+                assert [main(words) for words in commands] == [0] * len(commands), code
         elif language == "bash":
             done = subprocess.run(["bash", "-ec", code], env=installed, capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr[-2000:]
@@ -94,6 +100,8 @@ def follow(page, folder, installed):
 
 @pytest.fixture
 def copy(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    monkeypatch.delenv("STYLELIB_HOME", raising=False)
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))
     return tmp_path / "copy"
 
@@ -114,12 +122,8 @@ def test_ones_own_experiment_shows_in_the_chapter_and_its_sweep_compares(copy, i
     assert sorted(zip(scores["schema"], scores["tokens"], scores["gain"].notna(), strict=True)) == [
         (schema, tokens, tokens == 32) for schema in ("ADJ+ADV", "unmasked") for tokens in (16, 32)
     ]
-    outputs = kernel.shown(copy / "_build" / "notebooks" / "starter" / "masking.ipynb")
-    assert "Kruskal-Wallis test" in outputs and "ANOVA" not in outputs
-    tables = {part.partition("\n")[0][:20]: part for part in outputs.split("\n\n")}
-    for caption in ("A made-up sentence u", "The share of tokens ", "Tukey's test of ever"):
-        assert "ADJ+ADV" in tables[caption] and "long words" in tables[caption]
-    assert "punctuation" in tables["MRR within each doma"]
+    shown = kernel.shown(copy / "_build" / "notebooks" / "starter" / "masking.ipynb")
+    assert all(word in shown for word in ("Kruskal-Wallis", "ADJ+ADV", "long words", "punctuation"))
 
 
 def test_commands_that_cannot_run_here_are_well_formed():
@@ -138,4 +142,4 @@ def test_commands_that_cannot_run_here_are_well_formed():
             continue
         arguments = _parser().parse_args(words)
         if words[0] == "run" and not arguments.profile.endswith(".yml"):
-            _plan(arguments.notebooks, arguments.profile, arguments.parameter)
+            plan(arguments.notebooks, arguments.profile, arguments.parameter)

@@ -1,10 +1,16 @@
-"""The `paper` profile at tiny size: made-up text in the papers' formats, and tiny models of their kinds."""
+"""The `paper` profile at tiny size: made-up text in the papers' formats, and tiny models of their kinds.
+
+It runs here and then on a cluster.
+"""
 
 import json
+import os
 import random
 import re
 import shutil
 import threading
+import time
+from pathlib import Path
 
 import kernel
 import pandas as pd
@@ -13,12 +19,11 @@ import tiny_models
 import yaml
 from stand_ins import CAUTIONS
 
-from stylelib import cache
+from stylelib import StylelibError, cache, provenance
 from stylelib.cli import main
 from stylelib.corpora import study
-from stylelib.runs import load_measurements
-from stylelib.runs._parameters import EXPERIMENTS
-from stylelib.runs._profiles import load_profile
+from stylelib.runs import load_measurements, spread
+from stylelib.runs.parameters import EXPERIMENTS, load_profile
 
 pytestmark = pytest.mark.slow
 NOUNS = ["cat", "dog", "market", "train", "garden", "letter", "river", "song", "window", "friend"]
@@ -203,34 +208,44 @@ def test_no_chapter_calls_the_papers_corpora_or_models_stand_ins(paper, home, na
     assert [caution for caution in CAUTIONS[name] if caution in shown] == []
 
 
-def rerun_on(cluster, home, paper, name):
-    """Train afresh on the workers, and check that the same folder then holds the same tables."""
-    for folder in cache.folder().glob("UAR *"):
-        shutil.rmtree(folder)
-    assert main(["run", name, "--profile", "paper", "-p", "scheduler", cluster.address]) == 0
-    record, tables = load_measurements(home / "data" / "results" / "paper" / name)
-    assert record["workers"] and not paper[name].record["workers"]
-    assert record["models"] == paper[name].record["models"]
-    for table, local in paper[name].tables.items():
-        pd.testing.assert_frame_equal(tables[table], local, check_exact=True)
+def test_both_workers_take_jobs_and_results_keep_their_order(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def job(number):
+        # Relative to the notebook's folder, as a model's path may be. No job ends until both have one.
+        Path(str(os.getpid())).touch()
+        for _ in range(600):
+            if len(list(Path().iterdir())) == 2:
+                break
+            time.sleep(0.1)
+        return number**2, os.getpid()
+
+    squares, workers = zip(*spread(job, [(3,), (1,), (2,), (3,)], cluster.address), strict=True)
+    assert squares == (9, 1, 4, 9)
+    assert set(workers) == {process.pid for process in cluster.workers.values()}
+    assert spread(job, [], cluster.address) == []
+    assert not list(cache.folder().glob("*/jobs"))
 
 
-def test_a_cluster_gives_the_same_tables(paper, home, cluster):
-    rerun_on(cluster, home, paper, "generalisation")
+def test_a_mistake_on_a_worker_comes_back_as_itself(cluster):
+    def job():
+        raise StylelibError("Too few authors: give more.")
+
+    with pytest.raises(StylelibError, match="Too few authors"):
+        spread(job, [()], cluster.address)
 
 
-def test_a_cluster_trains_the_same_compact_uars(paper, home, cluster):
-    options = ["-p", "depth", "1", "-p", "trained_layers", "0", "-p", "width", "16"]
-    found = []
-    for name, scheduler in {"here": "", "there": cluster.address}.items():
-        for folder in cache.folder().glob("UAR *"):
-            shutil.rmtree(folder)
-        naming = ["-p", "run_name", name, "-p", "scheduler", scheduler]
-        assert main(["run", "generalisation", "--profile", "paper", *options, *naming]) == 0
-        found.append(load_measurements(home / "data" / "results" / name / "generalisation"))
-    here, there = found
-    assert there.record["workers"] and there.record["parameters"]["recipe"] == "compact"
-    pd.testing.assert_frame_equal(there.tables["eer"], here.tables["eer"])
+def test_workers_need_the_notebooks_cache_folder(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
+    with pytest.raises(StylelibError, match="set STYLELIB_CACHE to one shared folder"):
+        spread(abs, [(1,)], cluster.address)
+
+
+def test_workers_need_the_notebooks_libraries(cluster, monkeypatch):
+    ours = provenance.libraries() | {"torch": "0.1"}
+    monkeypatch.setattr(provenance, "libraries", lambda: ours)
+    with pytest.raises(StylelibError, match=r"where the notebook has 0\.1: start the workers from"):
+        spread(abs, [(1,)], cluster.address)
 
 
 def test_a_cluster_gives_the_same_tables_when_a_worker_is_killed(paper, home, cluster):
@@ -245,11 +260,17 @@ def test_a_cluster_gives_the_same_tables_when_a_worker_is_killed(paper, home, cl
             if cluster.client.run(has_done_one_job_and_is_at_another, workers=[address])[address]:
                 return victim.kill()
 
+    for folder in cache.folder().glob("UAR *"):
+        shutil.rmtree(folder)
     killer = threading.Thread(target=kill)
     killer.start()
     try:
-        rerun_on(cluster, home, paper, "masking")
+        assert main(["run", "masking", "--profile", "paper", "-p", "scheduler", cluster.address]) == 0
     finally:
         over.set()
         killer.join()
     assert victim.poll() == -9
+    record, tables = load_measurements(home / "data" / "results" / "paper" / "masking")
+    assert record["workers"] and record["models"] == paper["masking"].record["models"]
+    for name, local in paper["masking"].tables.items():
+        pd.testing.assert_frame_equal(tables[name], local, check_exact=True)

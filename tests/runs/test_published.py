@@ -14,9 +14,8 @@ from bs4 import BeautifulSoup
 
 from stylelib.claims import kept_by_uar, tally, verdicts
 from stylelib.files import ROOT
-from stylelib.runs import _parameters, load_published
-from stylelib.runs._parameters import EXPERIMENTS, HOW_TO_RUN
-from stylelib.runs._profiles import load_profile
+from stylelib.runs import load_published, parameters
+from stylelib.runs.parameters import EXPERIMENTS, HOW_TO_RUN, load_profile
 
 STUDY = ROOT / "data" / "results" / "study"
 CHAPTERS = sorted(path.name for path in STUDY.iterdir())
@@ -161,7 +160,7 @@ def test_the_reference_explains_every_name(site, pages):
     ],
 )
 def test_the_tables_were_made_with_the_profile_that_the_manual_names(name, profile, earlier):
-    declared = _parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
+    declared = parameters.declared(ROOT / "notebooks" / f"{name}.ipynb")
     usual = (
         {key: found.default for key, found in declared.items()} | load_profile(profile) | {"profile": "study"}
     )

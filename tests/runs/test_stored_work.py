@@ -2,22 +2,24 @@
 
 import json
 import shutil
+import tempfile
+from pathlib import Path
 
 import kernel
 import nbformat
+import papermill
 import pytest
 from damage import no_room
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from stylelib import StylelibError
 from stylelib.cli import main
-from stylelib.files import ROOT, replace_site
+from stylelib.files import LEDGER, ROOT
 from stylelib.runs import load_measurements
-from stylelib.runs._book import _run_stale
 
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
 PARAMETERS = """profile: str = "starter"
 profile_values: dict = {}
+run_name: str = ""
 corpus: str = "posts.csv"
 factor: int = 1"""
 START = """import pandas as pd
@@ -26,12 +28,17 @@ from stylelib.runs import start_run
 run = start_run("short", globals())"""
 COUNT = 'run["count"] = pd.DataFrame({"value": [factor * len(load_corpus(corpus))]})'
 RUN = ["run", "short", "--profile", "mine.yml"]
+BOOK = ["book", "--profile", "mine.yml"]
 
 
-def write(home, *code):
-    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]})]
+def write(home, *code, name="short", prose=""):
+    cells = [
+        new_markdown_cell(f"# A chapter\n\n{prose}"),
+        new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
+    ]
     cells += map(new_code_cell, [START, "%measure if factor > 2\nextra = 1", *code, "run.finish()"])
-    nbformat.write(new_notebook(cells=cells, metadata=KERNEL), home / "notebooks" / "short.ipynb")
+    cells[-2].id = "last"
+    nbformat.write(new_notebook(cells=cells, metadata=KERNEL), home / "notebooks" / f"{name}.ipynb")
 
 
 def posts(path, count):
@@ -40,22 +47,29 @@ def posts(path, count):
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch):
     (tmp_path / "notebooks").mkdir()
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: notebooks/short\n")
     (tmp_path / "mine.yml").write_text("factor: 1")
     posts(tmp_path / "posts.csv", 2)
     write(tmp_path, COUNT)
     monkeypatch.setenv("STYLELIB_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def home(project, monkeypatch):
     monkeypatch.setattr("stylelib.provenance.commit", lambda: None)
     monkeypatch.setattr("stylelib.provenance.libraries", dict)
     with kernel.in_process():
-        yield tmp_path
+        yield project
 
 
 def counts(home):
     folders = home.glob("data/results/*/short")
-    return {folder.parent.name: load_measurements(folder).tables["count"]["value"][0] for folder in folders}
+    found = {folder.parent.name: load_measurements(folder).tables["count"]["value"][0] for folder in folders}
+    return {"earlier" if "earlier" in name else name: count for name, count in found.items()}
 
 
 def code(home, name):
@@ -63,13 +77,14 @@ def code(home, name):
 
 
 @pytest.fixture
-def refresh(home, capsys):
+def refresh(home, capsys, monkeypatch):
     """Do what `stylelib book` does before it renders, and give what it said."""
+    monkeypatch.setattr("stylelib.runs.book._render", dict)
 
     def refresh():
         capsys.readouterr()
-        assert _run_stale({"short": home / "notebooks" / "short.ipynb"}, "mine.yml", "mine") == []
-        return capsys.readouterr().err
+        assert main(BOOK) == 0
+        return capsys.readouterr().err.removesuffix("Rendering the book\n")
 
     return refresh
 
@@ -79,8 +94,8 @@ def test_an_edited_notebook_keeps_the_measurements_that_it_changes(home, capsys)
     original = code(home, "mine")
     write(home, COUNT.replace("factor", "100"))
     assert main(RUN) == 0
-    assert counts(home) == {"mine": 200, f"mine-code-{original}": 2}
-    assert f"mine-code-{original}" in (home / "_build/notebooks/mine/short.ipynb").read_text()
+    assert counts(home) == {"mine": 200, "earlier": 2}
+    assert "mine-earlier-" in (home / "_build/notebooks/mine/short.ipynb").read_text()
     edited = code(home, "mine")
     assert main(["runs"]) == 0
     assert [line.split()[-1] for line in capsys.readouterr().out.splitlines()[1:]] == [
@@ -101,15 +116,41 @@ def test_a_rerun_keeps_the_users_files_and_the_releases_tables(home):
     folder = shutil.copytree(ROOT / "data/results/study/tertle", home / "data/results/mine/short")
     record = json.loads((folder / "record.json").read_text())
     record.pop("code", None)
+    (folder / LEDGER).unlink(missing_ok=True)
     (folder / "record.json").write_text(json.dumps(record))
     (folder / "plots").mkdir()
     for name in ("notes.txt", "mine.parquet", "plots/a.png"):
         (folder / name).write_text(name)
     assert main(RUN) == 0
-    left = {str(path.relative_to(folder)) for path in folder.rglob("*.*")}
+    left = {str(path.relative_to(folder)) for path in folder.rglob("[!.]*.*")}
     assert left == {"notes.txt", "mine.parquet", "plots/a.png", "count.parquet", "record.json"}
     assert (folder / "plots/a.png").read_text() == "plots/a.png"
-    assert load_measurements(home / "data/results/mine-code-unknown/short").record == record
+    [aside] = home.glob("data/results/mine-earlier-*/short")
+    assert load_measurements(aside).record == record
+
+
+def test_a_named_run_is_kept_when_its_corpus_changes(home):
+    named = [*RUN, "-p", "run_name", "first"]
+    assert main(named) == main(named) == 0 and counts(home) == {"first": 2}
+    posts(home / "posts.csv", 5)
+    assert main(named) == 0 and counts(home) == {"first": 5, "earlier": 2}
+
+
+def test_an_edited_table_is_kept(home):
+    assert main(RUN) == 0
+    table = load_measurements(folder := home / "data/results/mine/short").tables["count"]
+    table.assign(value=77).to_parquet(folder / "count.parquet")
+    assert main(RUN) == 0 and counts(home) == {"mine": 2, "earlier": 77}
+
+
+def test_an_earlier_profile_of_a_shipped_name_runs_both_ways(home):
+    (home / "notebooks" / "profiles").mkdir()
+    (home / "notebooks" / "profiles" / "smoke.yml").write_text("factor: 5\ncorpus: absent.csv")
+    (home / "old.yml").write_text("format_version: 1\nprofile: smoke\nfactor: 3")
+    values = {"format_version": 1, "profile": "smoke", "factor": 3}
+    papermill.execute_notebook("notebooks/short.ipynb", None, values, progress_bar=False)
+    assert main(["run", "short", "--profile", "old.yml"]) == 0
+    assert list(counts(home).values()) == [6]
 
 
 @pytest.mark.parametrize(
@@ -125,40 +166,8 @@ def test_a_run_stops_at_a_users_file_in_the_place_of_its_own(home, capsys, name)
     (home / name).parent.mkdir(parents=True)
     (home / name).write_text("{}")
     assert main(RUN) == 2
-    assert f"{name} is not a file that stylelib wrote" in capsys.readouterr().err
+    assert f"{name} is no " in capsys.readouterr().err
     assert (home / name).read_text() == "{}"
-
-
-@pytest.mark.parametrize("name", ["report.html", "report.json", "audit.failed.ipynb"])
-def test_an_audit_stops_before_any_work_at_a_users_file(tmp_path, capsys, name):
-    (tmp_path / name).write_text("Sales in March")
-    assert main(["audit", "--encoder", "absent:encoder", "--out", str(tmp_path)]) == 2
-    assert f"{name} is not a file that stylelib wrote" in capsys.readouterr().err
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["Sales in March"]
-
-
-def lay(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
-
-
-def test_a_new_book_replaces_only_the_last_ones_files(tmp_path):
-    released = {"index.html": "first", "_static/book.css": ".stylelib {}"}
-    site = lay(tmp_path / "html", released | {"CNAME": "mine"})
-    replace_site(site, lay(tmp_path / "second", released | {"index.html": "second", "pages/old.html": ""}))
-    lay(site, {"pages/copy.html": "mine"})
-    replace_site(site, lay(tmp_path / "third", {"index.html": "third"}))
-    found = {str(path.relative_to(site)): path.read_text() for path in site.rglob("[!.]*") if path.is_file()}
-    assert found == {"index.html": "third", "CNAME": "mine", "pages/copy.html": "mine"}
-
-
-def test_another_projects_site_is_left_alone(tmp_path):
-    site = lay(tmp_path / "html", {"index.html": "theirs"})
-    with pytest.raises(StylelibError, match=r"index\.html is not a file that stylelib wrote"):
-        replace_site(site, lay(tmp_path / "built", {"index.html": "ours"}))
-    assert [path.read_text() for path in site.iterdir()] == ["theirs"]
 
 
 def test_init_on_a_full_disk_names_the_folder_and_leaves_nothing(tmp_path, capsys):
@@ -166,6 +175,7 @@ def test_init_on_a_full_disk_names_the_folder_and_leaves_nothing(tmp_path, capsy
         status = main(["init", str(tmp_path)])
     [line] = capsys.readouterr().err.splitlines()
     assert status == 2 and f"Cannot write to {tmp_path} " in line and not any(tmp_path.iterdir())
+    assert [main(["init", str(tmp_path)]) for _ in range(2)] == [0, 2]  # A copy is never replaced.
 
 
 def test_a_full_disk_within_a_notebook_gets_one_sentence_and_leaves_the_last_run(home, capsys):
@@ -173,7 +183,7 @@ def test_a_full_disk_within_a_notebook_gets_one_sentence_and_leaves_the_last_run
     write(home, COUNT, 'run["long"] = pd.DataFrame({"value": range(10**5)}).sample(frac=1)')
     with no_room(10**5):
         status = main(RUN)
-    assert status == 2 and f"Cannot write to {home}/data/results/mine " in capsys.readouterr().err
+    assert status == 2 and f"Cannot write to {home}/data/results/mine/short " in capsys.readouterr().err
     assert counts(home) == {"mine": 2}
 
 
@@ -183,7 +193,7 @@ def test_the_book_follows_a_changed_profile(home, refresh):
     assert refresh() == ""
     (home / "mine.yml").write_text("factor: 2")
     assert "because its profile has changed" in refresh()
-    assert counts(home) == {"mine": 4} and refresh() == ""
+    assert counts(home) == {"mine": 4, "earlier": 2} and refresh() == ""
 
 
 @pytest.mark.parametrize(("corpus", "file"), [("own.csv", "own.csv"), ("own", "own/part/a.csv")])
@@ -193,19 +203,34 @@ def test_the_book_follows_a_changed_corpus_with_the_parameters_of_its_run(home, 
     assert refresh() == ""
     posts(home / file, 4)
     assert f"because {corpus} has changed" in refresh()
-    assert list(counts(home).values()) == [40]
+    assert sorted(counts(home).values()) == [30, 40]
     (home / corpus).rename(home / "moved")
-    assert refresh() == f"short may be out of date, as it read {corpus}, which is no longer there.\n"
+    assert refresh() == f"short shows its last run, as {corpus} is no longer there.\n"
 
 
-def test_the_book_says_when_it_cannot_tell_and_remakes_a_damaged_copy(home, refresh):
-    refresh()
+def test_an_earlier_releases_copy_is_kept_and_run_again_with_its_parameters(home, refresh):
+    assert main([*RUN, "-p", "factor", "10"]) == 0
     copy = nbformat.read(path := home / "_build/notebooks/mine/short.ipynb", as_version=4)
-    del copy.metadata["stylelib"]
+    copy.metadata.stylelib = {"overrides": {"factor": "10"}, "profile": "a fingerprint"}
     nbformat.write(copy, path)
-    assert refresh().startswith("short may be out of date")
-    path.write_bytes(path.read_bytes()[:-99])
-    assert "Running short" in refresh()
+    path.with_name(LEDGER).unlink()
+    assert "Running short" in refresh() and refresh() == ""
+    assert path.with_name("short.earlier.ipynb").exists() and list(counts(home).values()) == [20]
+
+
+def test_a_published_page_is_made_again_only_when_its_notebook_or_tables_change(home, refresh, monkeypatch):
+    monkeypatch.setattr("stylelib.runs.execute.DATA", home)
+    (home / "notebooks" / "profiles").mkdir()
+    (home / "notebooks" / "profiles" / "study.yml").touch()
+    (table := home / "results" / "study" / "short" / "ranks.parquet").parent.mkdir(parents=True)
+    for letter, change in [("a", None), ("a", None), ("a", table.touch), ("b", None)]:
+        cells = [new_code_cell("published: bool = False", metadata={"tags": ["parameters"]})]
+        cells.append(new_code_cell(f"with open('made', 'a') as file: file.write('{letter}')"))
+        nbformat.write(new_notebook(cells=cells, metadata=KERNEL), home / "notebooks" / "short.ipynb")
+        if change:
+            change()
+        refresh()
+    assert (home / "made").read_text() == "aab"
 
 
 def test_the_book_shows_no_page_beside_the_tables_of_other_code(home, refresh):
@@ -214,5 +239,85 @@ def test_the_book_shows_no_page_beside_the_tables_of_other_code(home, refresh):
     write(home, COUNT)
     refresh()
     assert main(["run", "trial.ipynb", "--profile", "mine.yml"]) == 0
-    assert "other code has replaced its measurements" in refresh()
+    assert "its stored run has changed" in refresh()
     assert counts(home)["mine"] == 2
+
+
+@pytest.mark.slow
+def test_a_book_holds_no_path_keeps_the_users_files_and_survives_a_warning(home, capsys):
+    for name in ("_config.yml", "book/references.bib"):
+        (home / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, home / name)
+    (site := home / "_build" / "html" / "_static").mkdir(parents=True)
+    for name, text in {"index.html": "old", "CNAME": "mine", "_static/book.css": ".stylelib {}"}.items():
+        (site.parent / name).write_text(text)
+    posts(corpus := home / "private folder" / "own.csv", 3)
+    write(home, COUNT, 'run["names"] = pd.DataFrame({"corpus": [corpus]})\nrun["names"]')
+    assert main([*RUN, "-p", "corpus", str(corpus)]) == main(BOOK) == 0
+
+    [folder] = home.glob("data/results/*/short")
+    record, tables = load_measurements(folder)
+    assert [record["parameters"]["corpus"], *record["corpora"], *tables["names"]["corpus"]] == ["own.csv"] * 3
+    files = [*filter(Path.is_file, site.parent.rglob("*")), folder / "record.json"]
+    assert [path for path in files if str(home).encode() in path.read_bytes()] == []
+    assert "own.csv" in (rendered := (page := site.parent / "notebooks" / "short.html").read_text())
+    assert (site.parent / "CNAME").read_text() == "mine"
+    assert [path.read_text() for path in home.glob("_build/html-earlier-*/index.html")] == ["old"]
+
+    write(home, COUNT, prose="[Lost](nowhere.md)")
+    assert main(BOOK) == 1
+    assert "nowhere.md" in capsys.readouterr().err and page.read_text() == rendered
+
+
+def plain(home, name, code):
+    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}), new_code_cell(code, id="second")]
+    nbformat.write(new_notebook(cells=cells, metadata=KERNEL), home / "notebooks" / f"{name}.ipynb")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "status", "message"),
+    [
+        ("1 / 0", 1, "ZeroDivisionError"),
+        ("from stylelib import StylelibError\nraise StylelibError('Give more.')", 2, "': Give more."),
+        ("import os; os._exit(9)", 1, "kernel died"),
+    ],
+)
+def test_a_failure_names_its_cell_and_leaves_the_last_copy(project, capsys, code, status, message):
+    plain(project, "short", "print(6 * 7)")
+    with kernel.in_process():
+        assert main(RUN) == 0
+    plain(project, "short", code)
+    assert main(RUN) == status
+    line = capsys.readouterr().err.splitlines()[-1]
+    assert "short stopped in cell 'second'" in line and message in line
+    copies = project / "_build" / "notebooks" / "mine"
+    assert kernel.code_cells(copies / "short.failed.ipynb")[-1].source == code
+    assert "6 * 7" in (copies / "short.ipynb").read_text()
+
+
+SHARING = """import os, sys
+print(os.getpid(), os.environ["OMP_NUM_THREADS"], "left" in globals(), len(In), end="")
+for done in (1, 5):
+    print(f"\\rtagging:  {done}0%|#    | {done}/10 [00:02<00:18]", end="", file=sys.stderr, flush=True)
+left = 1"""
+
+
+@pytest.mark.slow
+def test_two_kernels_share_the_cores_start_each_notebook_empty_and_bear_a_long_tmpdir(
+    project, monkeypatch, capsys
+):
+    (long := project / ("long" * 30)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(long))
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("stylelib.runs.execute.cpu_count", lambda: 8)
+    for name in "abc":
+        plain(project, name, SHARING)
+    assert main(["run", *"abc", "--profile", "mine.yml", "--jobs", "2"]) == 0
+    outputs = [kernel.code_cells(path)[-1].outputs for path in project.glob("_build/notebooks/mine/*.ipynb")]
+    printed = ["".join(one.text for one in found if one.name == "stdout").split() for found in outputs]
+    assert (
+        len({words[0] for words in printed}) == 2
+        and [words[1:] for words in printed] == [["4", "False", "4"]] * 3
+    )
+    assert [line for line in capsys.readouterr().err.splitlines() if "tagging" in line] == ["tagging"] * 3

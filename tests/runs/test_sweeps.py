@@ -1,5 +1,12 @@
 """Grids, named runs, and their tables side by side."""
 
+import os
+import socket
+import sys
+import threading
+
+import dask
+import distributed  # noqa: F401 (its default settings must be in place before one is changed)
 import pandas as pd
 import pytest
 
@@ -8,7 +15,8 @@ from stylelib.cli import main
 from stylelib.corpora import Domain
 from stylelib.measures import bootstrap_mrr, change_from, intervals
 from stylelib.report import dot_plot
-from stylelib.runs import grid, load_published, stack_runs, start_run
+from stylelib.runs import grid, load_published, spread, stack_runs, start_run
+from stylelib.runs.results import compare
 
 CELL = """profile: str = "starter"
 run_name: str = ""
@@ -86,7 +94,7 @@ def test_the_list_gives_what_differs(sweep, capsys):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("two", "made with seeds = 2, and would be lost"), ("Study", "a profile's results"), ("../x", "folder")],
+    [("two", "made with seeds = 2"), ("Study", "a profile's results"), ("../x", "folder")],
 )
 def test_a_name_replaces_no_other_run(sweep, name, message):
     with pytest.raises(StylelibError, match=message):
@@ -128,3 +136,74 @@ def test_a_run_with_fewer_queries_has_its_own_score_and_the_gain_can_be_plotted(
     assert axis.lines[1].get_xdata() == pytest.approx([0])
     with pytest.raises(StylelibError, match="Unknown column 'tokens'"):
         bootstrap_mrr(ranks, "tokens")
+
+
+def test_without_a_scheduler_jobs_run_here_and_need_no_dask(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert spread(lambda a, b: (a - b, os.getpid()), [(5, 2), (1, 1)]) == [(3, os.getpid()), (0, os.getpid())]
+    with pytest.raises(StylelibError, match=r"needs Dask: run `pip install"):
+        spread(abs, [(1,)], "tcp://127.0.0.1:0")
+
+
+@pytest.fixture
+def nobody():
+    """The address of a port that this test holds, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_a_scheduler_that_does_not_answer_stops_the_notebook_at_its_start(home, nobody):
+    cell = f'profile: str = "starter"\nscheduler: str = "{nobody}"'
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
+        pytest.raises(StylelibError, match=f"No Dask scheduler answers at '{nobody}'"),
+    ):
+        start_run("masking", {"In": [cell], "profile": "starter", "scheduler": nobody})
+
+
+@pytest.mark.parametrize("address", ["tpc://127.0.0.1:0", "tcp://127.0.0.1:port"])
+def test_a_malformed_address_leaves_no_client_running(address):
+    before = set(threading.enumerate())
+    with pytest.raises(StylelibError) as held:
+        spread(abs, [(1,)], address)
+    # The traceback holds the client, so the garbage collector cannot have closed it for us.
+    assert not [thread for thread in set(threading.enumerate()) - before if thread.name == "IO loop"]
+    assert held.match("tcp://HOST:PORT")
+
+
+PUBLISHED = pd.DataFrame({"schema": ["a", "a", "b", "b"], "query": [0, 1, 0, 1], "rank": [1.0, 2, 4, 4]})
+
+
+@pytest.mark.parametrize(
+    ("fresh", "sentence"),
+    [
+        (PUBLISHED[::-1], "0 of 4 rows differ."),
+        (PUBLISHED[2:], "0 of 2 rows differ."),
+        (PUBLISHED.assign(rank=[1, 2, 2, 4]), "1 of 4 rows differ, and an MRR by at most 0.12."),
+        (PUBLISHED.assign(schema=[*"aacc"]), "0 of 2 rows differ; 2 more have no published row."),
+        (PUBLISHED.assign(schema="c"), "none of the 4 rows has a published one to compare with."),
+    ],
+)
+def test_ranks_are_matched_by_their_labels(fresh, sentence):
+    assert compare(fresh, PUBLISHED) == sentence
+
+
+def test_rows_without_labels_are_matched_in_order():
+    published = pd.DataFrame({"x": [0.5, None, 1.0], "y": [1.0, 2.0, 3.0]})
+    assert (
+        compare(published.assign(y=[1, 2, 3.25]), published) == "1 of 3 rows differ, by at most 0.25 (in y)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["maskin"], "did you mean 'masking'"),
+        (["masking", "-p", "published", "true"], "would recompute nothing"),
+        (["masking", "-p", "seed", "1"], "did you mean 'seeds'"),
+    ],
+)
+def test_a_mistake_stops_recomputing_before_any_work(home, capsys, arguments, message):
+    assert main(["recompute", *arguments]) == 2
+    assert message in capsys.readouterr().err

@@ -9,7 +9,7 @@ from stylelib.files import ROOT
 pytestmark = pytest.mark.slow
 WHERE = (
     "from stylelib import cache; from stylelib import files; "
-    "print(paths.home(), paths.project(), cache.folder(), sep='\\n')"
+    "print(files.home(), files.project(), cache.folder(), sep='\\n')"
 )
 
 

@@ -1,33 +1,21 @@
 """`stylelib train`: a UAR from the user's corpus, by the notebooks' recipe and parameters."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from stylelib.checks import Natural
 from stylelib.corpora import EPISODE_LENGTH, TRAINING_DOCUMENTS, Authors, both_ends, check_limit
 from stylelib.encoders import UAR, CharacterNgrams, UARSettings, require_room
 from stylelib.errors import StylelibError
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, search
-from stylelib.runs._parameters import Parameter
-from stylelib.runs._profiles import settle
-from stylelib.runs._types import Count, Natural, Recipe
+from stylelib.runs.parameters import Overrides, Parameter, settle
 from stylelib.text import DEFAULT_TAGGER, Window, as_schema, each_document, mask
 
-_USUAL = UARSettings(recipe="compact")
-_PARAMETERS = {
-    "backbone": Parameter(str, _USUAL.backbone),
-    "backbone_layers": Parameter(Count, _USUAL.backbone_layers),
-    "trained_layers": Parameter(Natural, _USUAL.trained_layers),
-    "tokens": Parameter(Count, _USUAL.tokens),
-    "recipe": Parameter(Recipe, _USUAL.recipe),
-    "width": Parameter(Count, _USUAL.width),
-    "depth": Parameter(Natural, _USUAL.depth),
-    "training_steps": Parameter(Natural, _USUAL.training_steps),
-    "batch_authors": Parameter(Count, _USUAL.batch_authors),
-    "processes": Parameter(Count, _USUAL.processes),
-    "chunk_documents": Parameter(Natural, _USUAL.chunk_documents),
+PARAMETERS = {field.name: Parameter(field.type, field.default) for field in fields(UARSettings)} | {
     "training_documents": Parameter(Natural, TRAINING_DOCUMENTS),
     "tagger": Parameter(str, DEFAULT_TAGGER),
     "random_state": Parameter(Natural, 0),
@@ -43,18 +31,17 @@ def train(
     share: float | None,
     held_out: float,
     profile: str,
-    overrides: Sequence[Sequence[str]],
+    overrides: Overrides,
 ) -> str:
     """Train on all but the `held_out` share of the authors, save to `out`, and say how it does on those."""
-    settings = {name: parameter.default for name, parameter in _PARAMETERS.items()}
-    settings |= settle([_PARAMETERS], profile, overrides)
+    settings = {name: parameter.default for name, parameter in PARAMETERS.items()}
+    settings |= settle([PARAMETERS], profile, overrides)
+    model = UARSettings.of(settings)
     as_schema(schema)
     if share is not None and not schema.startswith("tertle"):
         raise StylelibError("--share is for a TertLE schema: give one with --schema, or drop --share.")
     if not 0 <= held_out < 1:
-        raise StylelibError(
-            f"--held-out is a share of the authors, not {held_out}: give 0 or more, and under 1."
-        )
+        raise StylelibError(f"--held-out is a share, not {held_out}: give 0 or more, and under 1.")
     check_limit(limit := settings["training_documents"])
     require_room(out)
 
@@ -70,21 +57,18 @@ def train(
     if authors.language() != "en":
         _check_language(settings, schema, share)
 
-    window = Window(settings["backbone"], settings["tokens"])
+    window = model.window()
     edit: Callable[[list[str]], list[str]] = window.cut
     if schema != "unmasked":
         options = {"mask_token": window.mask_token, "tagger": settings["tagger"], "share": share}
         edit = partial(mask, schema=schema, window=window, **options)
     training = each_document([both_ends(authors.texts(name), limit) for name in trained], edit)
-    model = UARSettings.of(settings)
     uar = model.train(training, settings["random_state"])
     uar.training |= {"schema": schema, "author_marks": sorted(map(authors.mark, trained))}
     uar.save(out)
     lines = [f"Trained on {len(trained):,} authors ({schema}), and saved in {out}.", model.describe()]
     if few := len(authors.counts) - len(names):
-        lines.append(
-            f"{few:,} authors have fewer than {EPISODE_LENGTH} distinct documents, and were not used."
-        )
+        lines.append(f"{few:,} authors with under {EPISODE_LENGTH} distinct documents were not used.")
     if len(tested) > 1:
         lines.append(_score(uar, [authors.texts(name) for name in tested], window))
     elif held_out:
@@ -98,7 +82,7 @@ def _check_language(settings: Mapping[str, Any], schema: str, share: float | Non
             "The corpus does not look English, which is all that the tagger reads: give -p tagger "
             "stanza:LANG, or a TertLE schema with --share."
         )
-    if settings["backbone"] == _USUAL.backbone:
+    if settings["backbone"] == UARSettings.backbone:
         print(
             f"The corpus does not look English, the language of {settings['backbone']}. A backbone that "
             "reads it may do better, such as -p backbone google-bert/bert-base-multilingual-cased.",

@@ -1,24 +1,27 @@
-"""The benchmarks chapter: every step gives its baseline's answer, and every gap would show if it did not."""
+"""Chapters that are run on input whose answer is known: the benchmarks, the training and the rewriting."""
 
 import os
 import pickle
 import time
 
+import kernel
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from stylelib import cache
 from stylelib.cli import main
 from stylelib.runs import load_measurements, timed
+from stylelib.runs.cluster import Timing
 
 pytestmark = pytest.mark.slow
 
 # A process for each of the eighteen timings would spend minutes on imports. `timed` has its own test.
 IN_THE_KERNEL = """
 import cloudpickle
-from stylelib.runs._timing import _time_each
+from stylelib.runs.cluster import _time_each
 
 answers = {}
 
@@ -103,3 +106,66 @@ def test_a_step_is_timed_warm_and_alone_in_a_process_with_an_empty_cache():
     assert large.gigabytes - small.gigabytes == pytest.approx(0.5, abs=0.1)
     assert small.seconds >= 0.2
     assert not (cache.folder() / "result").exists()
+
+
+def test_the_plain_loop_learns_as_the_recipe_does(home, tiny_backbone, monkeypatch):
+    # A process for each training would spend its time on imports. `timed` has its own test.
+    monkeypatch.setattr(
+        "stylelib.runs.timed", lambda step, make, sizes: [Timing(step(make(sizes[-1])), 0, 0)]
+    )
+    monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
+    options = {
+        "domains": "{Brown: {corpus: brown-informative, train: 12, test: 30}}",
+        "backbone": tiny_backbone,
+        "width": "32",
+        "tokens": "16",
+        "paper_steps": "1",
+        "run_name": "tiny",
+    }
+    with kernel.in_process():
+        assert main(["run", "training", *(word for pair in options.items() for word in ("-p", *pair))]) == 0
+    ranks = load_measurements(home / "data" / "results" / "tiny" / "training").tables["ranks"]
+    mrr = (1 / ranks["rank"]).groupby(ranks["model"]).mean()
+    assert len(mrr) == 5 and (ranks["core-minutes"] > 0).all()
+    assert mrr["the same, plain loop"] == pytest.approx(mrr["compact, one layer"], abs=0.08)
+
+
+ENCODERS = """
+def marks(texts): return [[text.count(mark) for mark in "!?;"] + [0.1] for text in texts]
+def numbers(texts): return [[text.split()[0] == str(n) for n in range(40)] for text in texts]
+"""
+
+
+def test_an_encoder_of_marks_follows_style_and_one_of_numbers_content(home, tmp_path):
+    verses = [
+        (name, f"{chapter} said Jehovah in verse {verse} {mark}", f"chapter {chapter}", f"book {chapter}")
+        for name, mark in zip("ABC", "!?;", strict=True)
+        for chapter in range(24)
+        for verse in range(16)
+    ]
+    # A writer's ordinary works share a number, and so does the imitation. The obfuscation has another's.
+    essays = [
+        (f"w{writer}", f"{(writer + shift) % 12} is in {work} line {line}", f"{writer} {work}", kind)
+        for writer in range(12)
+        for work, (kind, shift) in enumerate([("ordinary", 0)] * 2 + [("obfuscation", 1), ("imitation", 0)])
+        for line in range(16)
+    ]
+    given = {"passage_pairs": "12"}
+    for name, rows in {"bible_corpus": verses, "disguise_corpus": essays}.items():
+        given[name] = str(tmp_path / f"{name}.csv")
+        pd.DataFrame(rows, columns=["author", "text", "work", "topic"]).to_csv(given[name], index=False)
+    (tmp_path / "toy.py").write_text(ENCODERS)
+    given["baselines"] = str([{name: f"{tmp_path}/toy.py:{name}"} for name in ("marks", "numbers")])
+    options = [word for pair in given.items() for word in ("-p", *pair)]
+    with kernel.in_process():
+        assert main(["run", "rewriting", "--profile", "smoke", *options]) == 0
+
+    [folder] = home.glob("data/results/smoke-*/rewriting")
+    ranks = load_measurements(folder).tables["ranks"].query("encoder == 'numbers'")
+    # The other writer's target comes first, and the remaining eleven tie.
+    assert ranks.groupby("essay")["rank"].mean().to_dict() == {
+        "imitation": 1,
+        "obfuscation": 7,
+        "ordinary": 1,
+    }

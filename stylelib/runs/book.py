@@ -1,0 +1,165 @@
+"""The book: bringing its chapters up to date, rendering it, and laying out a copy for the user to edit."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import nbformat
+import yaml
+from joblib import cpu_count
+from nbformat import NotebookNode
+
+from stylelib.errors import RunFailed, StylelibError
+from stylelib.files import LEDGER, ROOT, atomic, check_disk, home, project, shortened, write_files, writing
+from stylelib.report import STYLE_SHEET, Numbering
+from stylelib.runs.execute import changed, execute, executed_path, noted, request, run_notebooks, side_by_side
+from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_profile, notebooks
+
+_EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
+_JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+
+
+def build_book(profile: str, published: bool = False) -> Path:
+    """Render the published study, or the profile's latest runs, after running any that are stale."""
+    contents = yaml.safe_dump(yaml.safe_load((project() / "_toc.yml").read_bytes()))  # Without comments.
+    listed = re.findall(r"notebooks/(.+?)(?:\.ipynb)?$", contents, re.MULTILINE)
+    chapters = {stem: path for stem, path in notebooks().items() if stem in listed}
+    verdicts = chapters.pop("verdicts", None)
+    check_values(values := load_profile("study" if published else profile), {})
+    if values.get("run_name"):
+        raise StylelibError("A run with a `run_name` stays out of the book: take that out of the profile.")
+    name = values["profile"]
+    copies, shown = {}, []
+    for stem, path in chapters.items():
+        copies[stem] = copy = executed_path(name, stem)
+        has_tables = stem == "introduction" or "published" in declared(path)
+        if published and not has_tables:
+            raise StylelibError(f"{stem} has no parameter `published`: take it out of _toc.yml.")
+        if not published and not (cause := changed(path, copy, profile)):
+            continue
+        if not published and copy.exists():
+            print(f"The last run of {stem} is out of date, because {cause} has changed.", file=sys.stderr)
+        # Beyond the five experiments, a chapter with published tables is run only by name.
+        if published or (has_tables and stem not in EXPERIMENTS):
+            copies[stem] = copy = executed_path(".published", stem)
+            if changed(path, copy, None):
+                shown.append(partial(execute, path, copy, {"published": True}, request(path, None)))
+        else:
+            pairs = [pair for pair in noted(copy).get("overrides", {}).items() if pair[0] in declared(path)]
+            run_notebooks([stem], profile, pairs)
+    if verdicts:
+        own = {stem: found for stem, copy in copies.items() if (found := noted(copy).get("results"))}
+        copies["verdicts"] = executed_path(name, "verdicts")
+        shown.insert(0, partial(execute, verdicts, copies["verdicts"], {"profile": name, "results": own}, {}))
+    side_by_side(shown, cpu_count())  # These only read tables and draw, which takes one core each.
+    print("Rendering the book", file=sys.stderr)
+    return _render(copies)
+
+
+def _render(copies: Mapping[str, Path]) -> Path:
+    (site := home() / "_build" / "html").parent.mkdir(parents=True, exist_ok=True)
+    # A fresh copy of the sources leaves Sphinx nothing stale, and a failure leaves the last book alone.
+    with writing(site.parent), tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder:
+        source, built = Path(folder), Path(folder, "_build", "html")
+        _gather(source, copies)
+        command = [*_JUPYTER_BOOK, folder, "--warningiserror", "--keep-going", "--quiet"]
+        if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+            check_disk(done.stderr, site.parent)
+            report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
+            raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
+        # A reader who downloads a chapter wants the notebook as it runs, and not as it was folded.
+        for offered in built.glob("_sources/notebooks/*.ipynb"):
+            shutil.copyfile(project() / "notebooks" / offered.name, offered)
+        paths = filter(Path.is_file, built.rglob("*"))
+        files = {path.relative_to(built).as_posix(): path.read_bytes() for path in paths}
+    style, listing = site / "_static" / "book.css", site / ".stylelib-files"
+    if not (site / LEDGER).exists() and style.is_file() and b".stylelib" in style.read_bytes():
+        # A release without a ledger made this site, so nothing tells whether it was edited.
+        aside = Path(tempfile.mkdtemp(prefix="html-earlier-", dir=site.parent))
+        for name in listing.read_text(encoding="utf-8").splitlines() if listing.exists() else files:
+            if (site / name).is_file():
+                os.renames(site / name, aside / name)
+        print(f"An earlier release made the last book, which is kept in {aside}.", file=sys.stderr)
+    write_files(site, files, "book", whole=True)
+    return site / "index.html"
+
+
+def _gather(source: Path, copies: Mapping[str, Path]) -> None:
+    for name in ("book", "_toc.yml"):
+        _copy(project() / name, source / name)
+    (static := source / "book" / "_static").mkdir(exist_ok=True)
+    with (static / "book.css").open("ab") as rules:
+        rules.write(STYLE_SHEET.read_bytes())
+    settings = theme = yaml.safe_load((project() / "_config.yml").read_bytes())
+    if name := os.environ.get("GITHUB_REPOSITORY", ""):  # GitHub's workflows say what to link to.
+        for key in ("sphinx", "config", "html_theme_options"):
+            theme = theme.setdefault(key, {})
+        url = f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{name}"
+        theme |= {
+            "repository_url": url,
+            "repository_provider": "github",
+            "use_repository_button": True,
+        } | theme
+    (source / "_config.yml").write_text(yaml.safe_dump(settings, sort_keys=False))
+    (source / "notebooks").mkdir()
+    for stem, copy in copies.items():
+        nbformat.write(_page(copy), source / "notebooks" / f"{stem}.ipynb")
+
+
+def _page(copy: Path) -> NotebookNode:
+    """All code is folded, papermill's too. Cells that show nothing share the next one's fold."""
+    notebook, number = nbformat.read(copy, as_version=4), Numbering(copy.stem)
+    cells: list[NotebookNode] = []
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for data in (output.data for output in cell.outputs if "text/html" in output.get("data", {})):
+                data["text/html"] = number(data["text/html"])
+            tags = {"hide-input", *cell.metadata.get("tags", [])}
+            if tags & {"parameters", "injected-parameters"}:
+                cell.source = re.sub(r'"([^"\n]*)"', lambda text: f'"{shortened(text[1])}"', cell.source)
+            if cells and cells[-1].cell_type == "code" and not cells[-1].outputs:
+                silent = cells.pop()
+                cell.source = f"{silent.source}\n\n\n{cell.source}"
+                tags |= {"parameters"} & set(silent.metadata.tags)
+            cell.metadata.tags = sorted(tags)
+            if "parameters" in tags:
+                prompts = {f"code_prompt_{verb.lower()}": verb for verb in ("Show", "Hide")}
+                cell.metadata.mystnb = {key: f"{verb} set-up and parameters" for key, verb in prompts.items()}
+        cells.append(cell)
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    imports = re.findall(r"^from (stylelib[\w.]*) import (\([^)]*\)|.*)", code, re.MULTILINE)
+    if functions := {name: module for module, names in imports for name in re.findall(r"\b[a-z]\w*", names)}:
+        links = ", ".join(f"{{py:obj}}`~{functions[name]}.{name}`" for name in sorted(functions))
+        cells.append(
+            nbformat.v4.new_markdown_cell(f"```{{dropdown}} The functions on this page\n{links}\n```")
+        )
+    notebook.cells = cells
+    return notebook
+
+
+def lay_out(folder: Path) -> None:
+    """Copy the notebooks and the book into `folder`, which may hold other things. Nothing is replaced."""
+    if taken := [name for name in _EDITABLE if os.path.lexists(folder / name)]:
+        raise StylelibError(f"{folder} already has {', '.join(taken)}: name a new folder, or move that away.")
+    # All or none, since half a copy would be in the way of the next attempt.
+    with ExitStack() as whole:
+        for name in _EDITABLE:
+            _copy(ROOT / name, whole.enter_context(atomic(folder / name)))
+
+
+def _copy(source: Path, target: Path) -> None:
+    # Not copytree, which would carry over the read-only modes of a shared installation.
+    if source.is_file():
+        shutil.copyfile(source, target)
+        return
+    target.mkdir()
+    for child in source.glob("[!.]*"):
+        _copy(child, target / child.name)

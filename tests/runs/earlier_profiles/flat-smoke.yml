@@ -1,0 +1,31 @@
+format_version: 1
+profile: smoke
+domains:
+  informative: {corpus: brown-informative, train: 12, test: 8}
+  imaginative: {corpus: brown-imaginative, train: 8, test: 6}
+  chat: {corpus: nps-chat, train: 0, test: 6}
+seeds: 2
+controls: true
+schemas: [pertle-lite, pertle-grande]
+training_steps: 5
+training_documents: 20
+paraphraser: google/flan-t5-small
+paraphrased_queries: 5
+documents_per_label: 16
+group_sizes: [1, 4]
+corpora:
+  Brown: {corpus: brown, authors: 16}
+folds: 4
+attribution_authors: [5]
+topics: 3
+content_info_epochs: 2
+doc2vec_epochs: 1
+shortcut_steps: [2]
+shortcut_authors: 4
+candidate_steps: [1, 5]
+candidate_batches: [4]
+benchmark_scale: 0.01
+audit_authors: 20
+edited_queries: 10
+edited_documents: 1
+discrimination_documents: 16
