@@ -38,7 +38,10 @@ def device() -> torch.device:
 
 
 def precision(*, exact: bool = False) -> torch.dtype:
-    """What `STYLELIB_PRECISION` says, or else bfloat16 if the hardware has it and `exact` is false."""
+    """What `STYLELIB_PRECISION` says, or else bfloat16 if the hardware has it.
+
+    An encoder that others published is measured `exact`: bfloat16 changes which of two near texts is nearer.
+    """
     if chosen := _chosen("STYLELIB_PRECISION", "float32", "bfloat16"):
         return getattr(torch, chosen)
     if device().type == "cuda":
@@ -55,9 +58,9 @@ def autocast(model: Any, dtype: torch.dtype | None = None) -> Any:
     return torch.autocast(device().type, dtype=dtype if mixed else torch.bfloat16, enabled=mixed)
 
 
-def arithmetic(dtype: torch.dtype | None = None) -> list[str]:
+def arithmetic(exact: bool = False) -> list[str]:
     """The part of a cache key that says how a transformer's output was computed."""
-    return [device().type, str(dtype or precision()), torch.__version__, _TRANSFORMERS]
+    return [device().type, str(precision(exact=exact)), torch.__version__, _TRANSFORMERS]
 
 
 @contextmanager
@@ -149,10 +152,8 @@ def load_model(
             checkpoint.folder, config=config, dtype=dtype, **guards
         )
     # Pegasus's positions are sine waves, which transformers computes.
-    sines = config.model_type == "pegasus"
-    require_weights(
-        checkpoint.name, (key for key in report["missing_keys"] if not (sines and "embed_positions" in key))
-    )
+    missing, sines = report["missing_keys"], config.model_type == "pegasus"
+    require_weights(checkpoint.name, (key for key in missing if not (sines and "embed_positions" in key)))
     # We pool the hidden states ourselves, and some checkpoints have no weights for this layer.
     model.pooler = None
     return model.to(device()).eval()

@@ -17,7 +17,8 @@ import numpy as np
 
 from stylelib import cache
 from stylelib.cache import progress
-from stylelib.errors import StylelibError, as_items, as_texts
+from stylelib.encoders.encoder import Episodes, as_episodes
+from stylelib.errors import StylelibError
 from stylelib.text import WORD_RULES, words
 
 _HIDDEN = 50
@@ -30,12 +31,7 @@ _STREAMS: list[Any] = []  # The real stderr, once for each training that is unde
 
 
 def content_info(
-    documents: Iterable[Iterable[str]],
-    *,
-    dimensions: int = 512,
-    epochs: int = 15,
-    seed: int = 0,
-    steps: int = 0,
+    documents: Episodes, *, dimensions: int = 512, epochs: int = 15, seed: int = 0, steps: int = 0
 ) -> np.ndarray:
     """A vector for each author, trained with a network that tells whether an author wrote a document.
 
@@ -103,7 +99,7 @@ def train_authors(vectors: np.ndarray, counts: np.ndarray, epochs: int, seed: in
 
 
 def ngram_doc2vec(
-    documents: Iterable[Iterable[str]], *, dimensions: int = 300, epochs: int = 10, seed: int = 0
+    documents: Episodes, *, dimensions: int = 300, epochs: int = 10, seed: int = 0
 ) -> np.ndarray:
     """A vector for each author, trained to predict their typed trigrams (Maharjan et al., 2019).
 
@@ -141,18 +137,13 @@ def _typed(window: str) -> str:
     return f"suffix:{trigram}" if window[4] in _BOUNDARIES else trigram
 
 
-def _checked(documents: Iterable[Iterable[str]], dimensions: int, epochs: int, seed: int) -> list[list[str]]:
+def _checked(documents: Episodes, dimensions: int, epochs: int, seed: int) -> list[list[str]]:
     """`documents` as a list of texts for each author, once they and the settings are found usable."""
     for name, value, least in (("dimensions", dimensions, 1), ("epochs", epochs, 1), ("seed", seed, 0)):
         if not isinstance(value, Integral) or value < least:
             raise StylelibError(f"`{name}` is {value!r}: give a whole number from {least}.")
-    numbered = enumerate(as_items(documents, "documents"))
-    authors = [as_texts(texts, f"documents[{row}]") for row, texts in numbered]
-    if len(authors) < 2:
+    if len(authors := as_episodes(documents)) < 2:
         raise StylelibError("An author embedding learns to tell authors apart: give at least 2 authors.")
-    for row, texts in enumerate(authors):
-        if not texts:
-            raise StylelibError(f"Author {row} of `documents` has no texts: drop that author or add a text.")
     return authors
 
 

@@ -4,7 +4,7 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
@@ -19,6 +19,7 @@ from stylelib.errors import StylelibError
 from stylelib.models import positions
 
 _BATCH = 256
+_ROLES = {"encode_query": ["query"], "encode_document": ["document", "passage", "corpus"]}  # Their prompts.
 _REPEATED = 0.1  # Rounding in bfloat16 moves a unit vector by less.
 
 
@@ -45,7 +46,7 @@ class Function(Encoder):
         self._known: dict[str, Any] | None = None
         self._width: int | None = None
         self.tokenizer = tokenizer_of(self._model)
-        vars(self).update(reading(self._model, self.tokenizer, _keywords(self._function)))
+        vars(self).update(reading(self._model, self.tokenizer, self._function))
 
     def afresh(self) -> Self:
         fresh = super().afresh()
@@ -145,15 +146,18 @@ def tokenizer_of(model: Any) -> Any:
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
 
 
-def reading(model: Any, tokenizer: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """An `Encoder`'s attributes that say how `model` reads, when its `encode` is given `keywords`."""
+def reading(model: Any, tokenizer: Any, function: Any = None) -> dict[str, Any]:
+    """An `Encoder`'s attributes that say how `model` reads, when it is called through `function`."""
     holders = model, getattr(model, "tokenizer", None), tokenizer
     found = {
         "mask_token": next(filter(None, (getattr(one, "mask_token", None) for one in holders)), "<mask>")
     }
+    keywords = _keywords(function)
     limits = [keywords.get("max_length"), getattr(model, "max_seq_length", None)]
     if hasattr(model, "default_prompt_name"):  # It is sentence-transformers'.
-        own = model.prompts.get(keywords.get("prompt_name") or model.default_prompt_name) or ""
+        names = _ROLES.get(getattr(getattr(function, "func", function), "__name__", ""), ())
+        usual = next((name for name in names if name in model.prompts), model.default_prompt_name)
+        own = model.prompts.get(keywords.get("prompt_name") or usual) or ""
         found["prompt"] = own if keywords.get("prompt") is None else keywords["prompt"]
         for part in model:
             if hasattr(part, "auto_model"):

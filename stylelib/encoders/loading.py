@@ -32,10 +32,8 @@ def load_encoder(source: Any, *, trust_remote_code: bool = False) -> Encoder:
             4-grams", "Burrows's Delta" and "Random".
         trust_remote_code: Whether to run Python code that comes with the model. LUAR never needs it.
     """
-    if isinstance(source, Encoder):
-        return source
-    if isinstance(model := owner(source), Encoder):
-        raise StylelibError(f"{encoder_label(model)!r} is already an encoder: give it, and not its method.")
+    if isinstance(model := owner(source), Encoder) and source in (model, model.encode):
+        return model
     if not isinstance(source, str | os.PathLike):
         return Function(source, encoder_label(source))
     source = os.fspath(source)
@@ -46,7 +44,7 @@ def load_encoder(source: Any, *, trust_remote_code: bool = False) -> Encoder:
             f"The encoder {name!r} is no transformer's files, so its {strays[0]} cannot be set: name it "
             "without the “?” and what follows."
         )
-    encoder.name = encoder.name or encoder_label(name)
+    encoder.name = encoder.name if encoder.kind == "baseline" else encoder_label(name)
     encoder._reload = partial(load_encoder, source, trust_remote_code=trust_remote_code)
     return encoder
 
@@ -119,18 +117,19 @@ def labelled_baselines(baselines: Iterable[Any]) -> dict[str, Any]:
 def encoder_label(source: Any) -> str:
     """What tables call an encoder: the last part of its name, or a live one's own name or else its type's."""
     if isinstance(source, str | os.PathLike):
-        return Path(split_name(os.fspath(source))[0]).name
-    if isinstance(source, Encoder) and source.name:
-        return source.name
-    return getattr(owner(source), "__name__", type(owner(source)).__name__)
+        return _path(source).name
+    model = owner(source)
+    return (isinstance(model, Encoder) and model.name) or getattr(model, "__name__", type(model).__name__)
+
+
+def _path(source: str | os.PathLike[str]) -> Path:
+    name = split_name(os.fspath(source))[0]
+    return Path(name).resolve() if name.startswith(".") else Path(name)
 
 
 def _labels(sources: list[Any], taken: set[str]) -> list[str]:
     """The last part of each name, or as many parts as tell it from the others."""
-    names = [
-        split_name(str(one))[0] if isinstance(one, str | Path) else encoder_label(one) for one in sources
-    ]
-    paths = [Path(name).resolve() if name.startswith(".") else Path(name) for name in names]
+    paths = [_path(one) if isinstance(one, str | Path) else Path(encoder_label(one)) for one in sources]
     labels = [path.name for path in paths]
     for parts in range(2, 4):
         counts = Counter([*labels, *taken])

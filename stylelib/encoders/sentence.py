@@ -54,8 +54,7 @@ class SBERT(_Averaging):
         self._checkpoint, self._trusted = checkpoint, trusted
         # For a plain decoder, sentence-transformers' default differs between its versions.
         self._pooling = pooling or (None if (checkpoint.folder / "modules.json").exists() else "mean")
-        # A published model is measured as published: bfloat16 changes which of two near texts is nearer.
-        self._precision = devices.precision(exact=True)
+        self._precision = devices.precision(exact=True)  # Fixed, since rounded weights cannot go back.
         if not checkpoint.whole and not (checkpoint.folder / "modules.json").exists():
             raise StylelibError(
                 f"This machine's copy of {checkpoint.name!r} may lack the files that give its pooling and "
@@ -71,7 +70,7 @@ class SBERT(_Averaging):
         vars(self).update(json.loads(cache.arrays("checked models", key, self._check)["reading"].item()))
         self.pooling = self._pooling or self.pooling
         self.prompt: str = (self.prompt if prompt is None else prompt).lstrip()
-        self._key = [key, self.prompt, devices.arithmetic(self._precision)]
+        self._key = [key, self.prompt, devices.arithmetic(exact=True)]
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -93,7 +92,7 @@ class SBERT(_Averaging):
         if hasattr(model[0], "auto_model"):
             # GPT-2 and its kin have no padding token. The library insists on one, though we pad nothing.
             model.tokenizer.pad_token = model.tokenizer.pad_token or model.tokenizer.eos_token
-            model.max_seq_length = reading(model, model.tokenizer, {})["token_limit"] or _TOKENS
+            model.max_seq_length = reading(model, model.tokenizer)["token_limit"] or _TOKENS
         return model
 
     def _check(self) -> dict[str, np.ndarray]:
@@ -115,7 +114,7 @@ class SBERT(_Averaging):
                         f"The model {checkpoint.name!r} has no weights for a pooler: choose another pooling, "
                         "such as cls."
                     )
-        return {"reading": np.array(json.dumps(reading(self._model, self.tokenizer, {})))}
+        return {"reading": np.array(json.dumps(reading(self._model, self.tokenizer)))}
 
     def _embed(self, texts: list[str]) -> np.ndarray:
         # sentence-transformers 5.3 drops outer white space and 6 keeps it, so neither is given any.

@@ -7,7 +7,8 @@ import re
 import shutil
 from array import array
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from safetensors.torch import load_file, save_file
 from stylelib import cache, devices
 from stylelib.encoders.encoder import Encoder, Episodes, as_matrix, unit
 from stylelib.errors import StylelibError
-from stylelib.files import atomic
+from stylelib.files import atomic, shortened
 from stylelib.models import Checkpoint, opening, read_json
 
 FORMAT_VERSION = 1
@@ -60,23 +61,27 @@ def _tokenised(checkpoint: Checkpoint, tokens: int) -> dict[str, Any]:
     return {}
 
 
+@dataclass(eq=False)
 class Backbone:
-    """A transformer's first layers. `identity` stands for its weights, which load only when needed."""
+    """A transformer's first layers. `identity` stands for its weights, which `load` gives when needed."""
 
-    def __init__(self, checkpoint: Checkpoint, identity: Any, tokens: int, load: Callable[[], Any]) -> None:
-        self.checkpoint, self.identity, self.tokens, self._load = checkpoint, identity, tokens, load
-        self._pooled: dict[str, torch.Tensor] = {}
+    checkpoint: Checkpoint
+    identity: Any
+    tokens: int
+    load: Callable[[], Any]
+    exact: bool = False  # Whether it keeps to float32 where the hardware has bfloat16.
+    _pooled: dict[str, torch.Tensor] = field(default_factory=dict, repr=False)
 
     @cached_property
     def model(self) -> Any:
-        return self._load()
+        return self.load()
 
     @property
     def tokenizer(self) -> Any:
         return devices.load_tokenizer(self.checkpoint)
 
     def key(self) -> list[Any]:
-        return [self.identity, self.tokens, devices.arithmetic(), Path(__file__)]
+        return [self.identity, self.tokens, devices.arithmetic(self.exact), Path(__file__)]
 
     def token_ids(self, texts: list[str]) -> list[list[int]]:
         if self.tokens > self.tokenizer.model_max_length:
@@ -95,31 +100,24 @@ class Backbone:
             known |= found
         return [found[text].tolist() for text in openings]
 
+    @torch.inference_mode()  # That mode is a thread's own, so each batch sets it.
     def _means(self, ids: list[list[int]]) -> torch.Tensor:
-        with devices.autocast(self.model):
+        with devices.autocast(self.model, devices.precision(exact=self.exact)):
             return self.model(input_ids=torch.tensor(ids, device=devices.device()))[0].float().mean(dim=1)
 
-    def _batched(self, texts: list[str], run: Callable[[list[Any]], list[torch.Tensor]]) -> torch.Tensor:
-        ids = self.token_ids(texts)
-        batches = list(devices.equal_length_batches([len(row) for row in ids]))
-        means = run([[ids[row] for row in batch] for batch in batches])
-        return torch.cat(means)[torch.tensor(list(chain(*batches))).argsort()]
-
-    def forward(self, texts: list[str]) -> torch.Tensor:
-        """Each document's mean hidden state, start and end tokens included."""
-        return self._batched(texts, lambda batches: list(map(self._means, batches)))
-
     def documents(self, texts: list[str]) -> torch.Tensor:
-        """`forward` through the cache, on the processor."""
+        """Each document's mean hidden state, start and end tokens included, on the processor."""
 
         def compute(new: list[str]) -> list[bytes]:
-            # Inference mode is a thread's own, so each batch sets it.
-            means = self._batched(new, partial(devices.map_batches, torch.inference_mode()(self._means)))
-            return [row.tobytes() for row in means.cpu().numpy()]
+            ids = self.token_ids(new)
+            batches = list(devices.equal_length_batches([len(row) for row in ids]))
+            means = torch.cat(
+                devices.map_batches(self._means, [[ids[row] for row in one] for one in batches])
+            )
+            return [row.tobytes() for row in means.cpu().numpy()[np.concatenate(batches).argsort()]]
 
-        return torch.from_numpy(
-            as_matrix(cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096))
-        )
+        rows = cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096)
+        return torch.from_numpy(as_matrix(rows))
 
     def episodes(self, episodes: list[list[str]]) -> torch.Tensor:
         """Each episode's pooled vector. The latest are remembered, as many heads meet the same queries."""
@@ -137,19 +135,20 @@ class Backbone:
 class UAR(Encoder):
     """Get one from `train_uar` or `load_encoder`. `training` says how it was trained."""
 
+    name = "UAR"
     training: dict[str, Any]
 
     def __init__(
         self, backbone: Backbone, weight: torch.Tensor, bias: torch.Tensor, training: dict[str, Any]
     ) -> None:
         self._backbone, self._weight, self._bias = backbone, weight, bias
-        self.name, self.training, self.token_limit = "UAR", training, backbone.tokens
+        self.training, self.token_limit = training, backbone.tokens
 
-    @cached_property
-    def tokenizer(self) -> Any:
+    @property
+    def tokenizer(self) -> Any:  # type: ignore[override]
         return self._backbone.tokenizer
 
-    @cached_property
+    @property
     def mask_token(self) -> str:  # type: ignore[override]
         return self.tokenizer.mask_token or "<mask>"
 
@@ -158,7 +157,7 @@ class UAR(Encoder):
         if not (checked := self._checked(episodes)):
             return np.empty((0, len(self._bias)), np.float32)
         pooled = self._backbone.episodes(checked)
-        return unit(torch.nn.functional.linear(pooled, self._weight, self._bias).numpy())
+        return unit(torch.nn.functional.linear(pooled, self._weight, self._bias).float().numpy())
 
     def size(self) -> int:
         """How many weights it has above its token vectors, which are only looked up."""
@@ -210,11 +209,7 @@ def load_uar(checkpoint: Checkpoint) -> UAR:
 
 
 def _assemble(
-    checkpoint: Checkpoint,
-    config: Any,
-    weights: dict[str, torch.Tensor],
-    tokens: int,
-    training: dict[str, Any],
+    checkpoint: Checkpoint, config: Any, weights: dict[str, Any], tokens: int, training: dict[str, Any]
 ) -> UAR:
     """A UAR from weights under LUAR's names. Every one must be there, and fit."""
     from transformers import AutoModel
@@ -228,11 +223,9 @@ def _assemble(
     if not all(value.isfinite().all() for value in weights.values()):
         raise StylelibError(f"The model {checkpoint.name!r} has weights that are not numbers: get it again.")
     devices.require_fit(checkpoint, devices.load_tokenizer(checkpoint), config.vocab_size)
-    model = network.transformer
-    backbone = Backbone(checkpoint, checkpoint.revision, tokens, lambda: model.to(devices.device()).eval())
-    uar = UAR(backbone, network.linear.weight.detach(), network.linear.bias.detach(), training)
-    uar.name = Path(checkpoint.name).name or uar.name
-    return uar
+    model, published = network.transformer.to(devices.device()).eval(), "checkpoint" in training
+    backbone = Backbone(checkpoint, checkpoint.revision, tokens, lambda: model, exact=published)
+    return UAR(backbone, network.linear.weight.detach(), network.linear.bias.detach(), training)
 
 
 def load_luar(checkpoint: Checkpoint) -> UAR:
@@ -244,15 +237,13 @@ def load_luar(checkpoint: Checkpoint) -> UAR:
             "episode by another function than UAR's: use a checkpoint without it, such as LUAR-MUD."
         )
     with devices.loading(checkpoint):
-        if (file := checkpoint.folder / _WEIGHTS).exists():
-            stored = load_file(file)
-        else:
-            stored = torch.load(
-                checkpoint.folder / "pytorch_model.bin", map_location="cpu", weights_only=True
-            )
+        file, older = checkpoint.folder / _WEIGHTS, checkpoint.folder / "pytorch_model.bin"
+        stored = load_file(file) if file.exists() else torch.load(older, "cpu", weights_only=True)
         weights = {name: value for name, value in stored.items() if not _UNUSED.match(name)}
         config = _luar_config(weights, settings)
-        return _assemble(checkpoint, config, weights, _LUAR_TOKENS, {"checkpoint": checkpoint.name})
+        return _assemble(
+            checkpoint, config, weights, _LUAR_TOKENS, {"checkpoint": shortened(checkpoint.name)}
+        )
 
 
 def _luar_config(weights: dict[str, torch.Tensor], settings: dict[str, Any]) -> Any:

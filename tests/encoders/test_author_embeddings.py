@@ -7,11 +7,10 @@ from functools import cache
 
 import numpy as np
 import pytest
-from stylelib.encoders._content_info import content_info, train_authors
-from stylelib.encoders._doc2vec import _without_false_alarms, doc2vec
-from stylelib.encoders._ngram_doc2vec import ngram_doc2vec, typed_trigrams
 
 from stylelib.corpora.starter import nltk_folder
+from stylelib.encoders import content_info, ngram_doc2vec
+from stylelib.encoders.author_embeddings import _without_false_alarms, doc2vec, train_authors, typed_trigrams
 from stylelib.errors import StylelibError
 
 both = pytest.mark.parametrize("embed", [content_info, ngram_doc2vec])
@@ -83,7 +82,7 @@ def test_the_network_takes_at_least_the_steps_asked_for(monkeypatch):
         passes.append(epochs)
         return {"authors": vectors[:2]}
 
-    monkeypatch.setattr("stylelib.encoders._content_info.train_authors", train)
+    monkeypatch.setattr("stylelib.encoders.author_embeddings.train_authors", train)
     # 300 texts make two steps a pass.
     for steps in (5, 21):
         content_info([["one two one"] * 150] * 2, dimensions=4, epochs=3, steps=steps)
@@ -127,9 +126,9 @@ def test_odd_texts_give_a_finite_row_each(embed):
 @pytest.mark.parametrize(
     ("documents", "options", "message"),
     [
-        (["a text", "another"], {}, "put it in a list"),
+        (["a text", "another"], {}, "not a string"),
         ([["a text"]], {}, "at least 2 authors"),
-        ([["a text"], []], {}, "Author 1"),
+        ([["a text"], []], {}, "Episode 1"),
         ([[""], ["a"]], {}, "Nothing occurs twice"),
         ([["a"], ["a"]], {"epochs": 0}, "`epochs` is 0"),
     ],

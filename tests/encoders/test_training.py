@@ -1,142 +1,233 @@
-import math
-from itertools import islice
+"""`train_uar`: what it trains, and that neither chunks, processes nor an interruption change it."""
+
+import subprocess
+import sys
+from functools import partial
 
 import numpy as np
 import pytest
+import tiny_models
 import torch
-from scipy import linalg
-from stylelib.encoders._training.recipes import contrastive_loss
-from stylelib.encoders._training.sampling import disjoint_batches, paper_batches
-from stylelib.encoders._training.whitening import whitening
 
-from stylelib import StylelibError, ranks
-from stylelib.encoders import train_uar
+from stylelib import StylelibError, devices, ranks
+from stylelib.encoders import UARSettings, train_uar
+from stylelib.encoders.training import loop, recipes
 
+pytestmark = [pytest.mark.usefixtures("float32"), pytest.mark.filterwarnings("ignore:The encoder")]
 
-def mrr(encoder, queries, targets):
-    return (1 / ranks(encoder.encode(queries), encoder.encode(targets))).mean()
-
-
-def test_the_loss_by_hand():
-    # Each row has cosine 1 with its partner and 0 with the other two.
-    vectors = torch.tensor([[2.0, 0], [0, 1], [1, 0], [0, 3]])
-    assert contrastive_loss(vectors, 0.5).item() == pytest.approx(-math.log(math.e**2 / (math.e**2 + 2)))
+COMPACT = {"width": 16, "depth": 1}
+PAPER = {"recipe": "paper", "backbone_layers": None, "trained_layers": None}
+both = pytest.mark.parametrize("model", [COMPACT, PAPER], ids=["compact", "paper"])
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("recipe", ["whitened", "paper"])
-def test_training_lowers_the_loss_and_beats_its_start(brown, recipe):
-    start, trained = (train_uar(brown.training, recipe=recipe, steps=steps) for steps in (0, 300))
-    losses = trained.training["losses"]
-    assert np.mean(losses[-30:]) < 0.8 * np.mean(losses[:5])
-    if recipe == "whitened":
-        # Whitening is most of this recipe's training, so its start is the random layer too.
-        start = train_uar(brown.training, recipe="paper", steps=0)
-    assert mrr(trained, brown.queries, brown.targets) > mrr(start, brown.queries, brown.targets)
+@pytest.fixture
+def forget(tmp_path_factory, monkeypatch):
+    """Start again from an empty cache."""
+    return lambda: monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
-@pytest.mark.parametrize("recipe", ["whitened", "paper"])
-@pytest.mark.parametrize(
-    ("trained_layers", "expected"), [(0, []), (1, ["layer.1"]), (2, ["embeddings", "layer.0", "layer.1"])]
-)
-def test_only_the_layers_asked_for_change(brown, tiny_backbone, recipe, trained_layers, expected):
-    before, after = (
-        train_uar(
-            brown.training[:4],
-            backbone=tiny_backbone,
-            layers=None,
-            recipe=recipe,
-            steps=2,
-            trained_layers=count,
-        )._backbone.model.state_dict()
-        for count in (0, trained_layers)
+@pytest.fixture
+def train(brown, tiny_backbone):
+    """Seven authors in batches of three, so two steps an epoch."""
+    authors = [author[: 16 + row] for row, author in enumerate(brown.training[:7])]
+    return partial(train_uar, authors, backbone=tiny_backbone, tokens=12, batch_authors=3)
+
+
+@pytest.fixture
+def validation(brown):
+    return [[episode[:2] for episode in side] for side in (brown.queries[:30], brown.targets)]
+
+
+def weights(uar):
+    parts = [uar._weight, uar._bias, *uar._backbone.model.parameters()]
+    return torch.cat([part.detach().ravel() for part in parts])
+
+
+def interrupt_at(step, patch):
+    """Every step is saved, and the run stops once after this one. The list gets each step's number."""
+    save, steps = loop.Training.save, []
+
+    def save_and_stop(self):
+        save(self)
+        steps.append(len(self._history["losses"]))
+        if steps[-1] == step:
+            raise KeyboardInterrupt
+
+    patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    patch.setattr(loop.Training, "save", save_and_stop)
+    return steps
+
+
+@pytest.mark.parametrize("given", [{}, {"training_steps": 3}, {"batch_authors": 2, "chunk_documents": 16}])
+def test_the_default_is_the_compact_uar_whatever_else_is_set(brown, tiny_backbone, given):
+    uar = train_uar(brown.training[:2], backbone=tiny_backbone, tokens=6, **given)
+    assert (uar.training["recipe"], len(uar.training["losses"])) == (
+        "compact",
+        given.get("training_steps", 40),
     )
-    changed = " ".join(name for name in before if not torch.equal(before[name], after[name]))
-    assert [part for part in ("embeddings", "layer.0", "layer.1") if part in changed] == expected
+    assert uar.size() < 128 * 512 + 3000  # A linear layer on 128 dimensions, and little else.
 
 
-def test_a_seed_fixes_the_model(brown, tiny_backbone, tmp_path, monkeypatch):
-    def vectors(seed, cache):
-        monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / cache))
-        uar = train_uar(brown.training[:5], backbone=tiny_backbone, trained_layers=1, steps=3, seed=seed)
-        return uar.encode(brown.queries[:2])
-
-    np.testing.assert_array_equal(vectors(0, "a"), vectors(0, "b"))
-    assert not np.array_equal(vectors(0, "a"), vectors(1, "a"))
+def test_a_notebooks_parameters_give_train_uars_model(train, tiny_backbone):
+    shared = {"backbone": tiny_backbone, "tokens": 12, "batch_authors": 3, "training_steps": 2, "seeds": 5}
+    for model, unused in [(COMPACT, {}), (PAPER, COMPACT)]:
+        uar = UARSettings.of(shared | model | unused).train(*train.args, seed=4)
+        assert torch.equal(weights(uar), weights(train(steps=2, seed=4, **model)))
+    assert UARSettings(tokens=5).window().cut(["The dog is in the house."]) == ["The dog is"]
 
 
-def test_whitening_is_regularised_linear_discriminant_analysis():
-    rng = np.random.default_rng(0)
-    runs = rng.normal(size=(4, 1, 8)) * 3 + rng.normal(size=(4, 50, 8)) @ rng.normal(size=(8, 8))
-    weight, bias, completed = whitening(list(torch.tensor(runs, dtype=torch.float32)), 5)
-    weight = weight.double().numpy()
-    within = np.mean([np.cov(run.T, bias=True) for run in runs], axis=0)
-    ridged = within + 0.2 * np.trace(within) / 8 * np.eye(8)
-    _, directions = linalg.eigh(np.cov(runs.mean(1).T), ridged)
-    np.testing.assert_allclose(np.abs(weight[:3]), np.abs(directions.T[::-1][:3]), atol=1e-4)
-    np.testing.assert_allclose(weight @ ridged @ weight.T, np.eye(5), atol=1e-4)
-    np.testing.assert_allclose(weight @ runs.mean((0, 1)) + bias.numpy(), 0, atol=1e-4)
-
-    # Four authors span three directions. The other two are those of most variance among the five left.
-    left, total = directions[:, :5], np.cov(runs.reshape(-1, 8).T, bias=True)
-    assert completed == 2
-    np.testing.assert_allclose(
-        np.diag(weight @ total @ weight.T)[3:], linalg.eigvalsh(left.T @ total @ left)[:-3:-1], rtol=1e-3
-    )
-
-
-def test_whitened_episodes_are_disjoint_and_inside_the_history():
-    counts = np.array([16, 17, 40])
-    for authors, (first, second), length in islice(
-        disjoint_batches(counts, 2, np.random.default_rng(0)), 200
-    ):
-        assert len(set(authors)) == 2
-        assert (
-            (first >= 0).all()
-            and (first + length <= second).all()
-            and (second + length <= counts[authors]).all()
-        )
-
-
-def test_the_papers_episodes_have_its_lengths():
-    batches = list(islice(paper_batches(np.array([16, 30]), 2, np.random.default_rng(0)), 4000))
-    lengths = np.array([length for *_, length in batches])
-    # 1 + ceil(15x) with x ~ Beta(3, 1) is 16 with probability 1 - (14/15)³.
-    assert (lengths == 16).mean() == pytest.approx(1 - (14 / 15) ** 3, abs=0.02)
-    assert lengths.mean() == pytest.approx(12.73, abs=0.15)
-    assert all((starts + length <= np.array([16, 30])[authors]).all() for authors, starts, length in batches)
-    assert (
-        max(
-            length for *_, length in islice(paper_batches(np.array([3, 30]), 2, np.random.default_rng(0)), 50)
-        )
-        == 3
-    )
+def test_the_settings_load_no_torch():
+    code = "from stylelib.encoders import UARSettings; import sys; UARSettings(); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("mistake", "message"),
     [
-        ({"layers": 3}, "has 2 layers"),
-        ({"trained_layers": 2}, "keeps 1 layers"),
+        ({"trained_layers": 1}, "name the `recipe` 'whitened' or 'paper'"),
+        ({"backbone_layers": 1, "trained_layers": 0}, "name the `recipe`"),
+        ({"recipe": "compact", "backbone_layers": 2}, "keeps none of the backbone's"),
+        ({"layers": 2}, "Unknown setting of UAR 'layers'"),
         ({"recipe": "whiten"}, "did you mean 'whitened'"),
+        ({"recipe": "whitened", "width": 64}, "no `width` or `depth`"),
+        ({"recipe": "whitened", "backbone_layers": 3}, "has 2 layers"),
+        ({"recipe": "whitened", "trained_layers": 2}, "keeps 1 layers"),
+        ({"width": 10}, "multiple of 4"),
+        ({"depth": -1}, "depth cannot be -1"),
         ({"tokens": 600}, "512 tokens at most"),
+        ({"processes": 7}, "give 1 to 6"),
+        ({"validation": ([["a"], ["b"]], [["a"]])}, "2 queries and 1 targets"),
     ],
 )
-def test_impossible_settings(brown, tiny_backbone, options, message):
+def test_impossible_settings(train, mistake, message):
     with pytest.raises(StylelibError, match=message):
-        train_uar(brown.training[:3], backbone=tiny_backbone, **options)
+        train(**mistake)
 
 
 def test_too_little_or_too_uniform_text(tiny_backbone):
     with pytest.raises(StylelibError, match="16 or more documents"):
         train_uar([["a"] * 15] * 2, backbone=tiny_backbone)
     with pytest.raises(StylelibError, match="look alike"):
-        train_uar([["a"] * 16, ["b"] * 16], backbone=tiny_backbone)
+        train_uar([["a"] * 16, ["b"] * 16], backbone=tiny_backbone, recipe="whitened")
 
 
-def test_rounding_does_not_choose_the_directions_of_a_tiny_corpus():
-    generator = torch.Generator().manual_seed(0)
-    runs = torch.randn(5, 6, 100, generator=generator)
-    nudged = runs * (1 + 1e-7 * torch.randn(runs.shape, generator=generator))
-    first, second = (whitening(list(found), 60)[0] for found in (runs, nudged))
-    torch.testing.assert_close(first.T @ first, second.T @ second, atol=1e-3, rtol=0)
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "model", [{"width": 32}, {"width": 32, "depth": 1}, {"recipe": "whitened"}, {"recipe": "paper"}]
+)
+def test_it_learns_its_training_authors(brown, tiny_backbone, model):
+    sides = [author[:8] for author in brown.training], [author[-8:] for author in brown.training]
+    train = partial(train_uar, brown.training, backbone=tiny_backbone, batch_authors=20)
+    # Whitening is most of that recipe's training, so it too is set against a random layer.
+    before = train(steps=0, **model | ({"recipe": "paper"} if "recipe" in model else {}))
+    after = train(steps=300 if "recipe" in model else 40, **model)
+    scores = [(1 / ranks(*map(uar.encode, sides))).mean() for uar in (before, after)]
+    assert scores[1] > scores[0] + (0 if model.get("recipe") == "paper" else 0.15)
+    assert np.mean(after.training["losses"][-10:]) < np.mean(after.training["losses"][:5])
+
+
+def test_it_reads_chinese(tmp_path):
+    habits = ["我们今天", "喜欢学习", "音乐北京", "天气朋友"]
+    authors = [[habit * (1 + row % 3) + "。" * (row // 3) for row in range(16)] for habit in habits]
+    uar = train_uar(authors, backbone=tiny_models.chinese_bert(tmp_path), steps=12, **COMPACT)
+    found = ranks(uar.encode([[habit] for habit in habits]), uar.encode([own[8:] for own in authors]))
+    assert (uar.mask_token, list(found)) == ("[MASK]", [1] * 4)
+
+
+@pytest.mark.parametrize(("count", "expected"), [(1, ["layer.1"]), (2, ["embeddings", "layer.0", "layer.1"])])
+def test_only_the_layers_asked_for_change(train, count, expected):
+    uars = (train(recipe="whitened", backbone_layers=2, trained_layers=top, steps=2) for top in (0, count))
+    before, after = (uar._backbone.model.state_dict() for uar in uars)
+    changed = " ".join(name for name in before if not torch.equal(before[name], after[name]))
+    assert [part for part in ("embeddings", "layer.0", "layer.1") if part in changed] == expected
+
+
+@both
+def test_a_seed_fixes_the_model_even_inside_the_callers_own_loop(train, forget, model):
+    expected, other = (weights(train(steps=2, seed=seed, **model)) for seed in (0, 1))
+    forget()
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        uar = train(steps=2, **model)
+        assert torch.is_autocast_enabled("cpu") and not torch.is_grad_enabled()
+    assert torch.equal(weights(uar), expected) and not torch.equal(other, expected)
+
+
+def test_on_apple_silicon_the_compact_uar_trains_on_the_processor(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert [loop.hardware(recipe)[0].type for recipe in ("compact", "paper")] == ["cpu", "mps"]
+    monkeypatch.setenv("STYLELIB_DEVICE", "cpu")
+    assert devices.device().type == "cpu"
+
+
+@pytest.mark.slow
+def test_the_papers_recipe_runs_20_epochs_and_keeps_the_best_of_every_fifth(
+    train, validation, forget, monkeypatch
+):
+    forget()
+    monkeypatch.setattr(recipes, "BACKBONE_RATE", 3e-3)  # At the paper's, a tiny model's recall hardly moves.
+    uar = train(validation=validation, **PAPER)
+    steps, recalls = zip(*uar.training["validation"], strict=True)
+    assert (len(uar.training["losses"]), steps) == (40, (10, 20, 30, 40))
+    assert uar.training["kept_step"] == steps[np.argmax(recalls)] < 40
+    assert (ranks(*map(uar.encode, validation)) <= 8).mean() == pytest.approx(max(recalls))
+    assert torch.equal(weights(train(steps=uar.training["kept_step"], **PAPER)), weights(uar))
+
+
+@pytest.mark.slow
+@both
+def test_two_processes_train_the_model_that_one_does(train, validation, forget, model):
+    # Three chunks, so the shares are unequal. Dropout is on.
+    train = partial(train, chunk_documents=16 if model is COMPACT else 32, validation=validation, **model)
+    start, one = train(steps=0), train(steps=6)
+    forget()
+    two = train(steps=6, processes=2)
+    assert two.training["losses"] == pytest.approx(one.training["losses"], rel=2e-3)
+    assert (weights(two) - weights(one)).norm() < 0.05 * (weights(one) - weights(start)).norm()
+
+
+def test_chunks_give_the_whole_batchs_losses(train):
+    whole, cut = (train(steps=6, chunk_documents=size, **COMPACT).training for size in (0, 16))
+    assert cut["chunks"] == 3 and cut["losses"] == pytest.approx(whole["losses"], rel=2e-3)
+
+
+@both
+@pytest.mark.parametrize("damaged", [False, True])
+def test_an_interrupted_training_ends_in_the_same_weights(
+    train, validation, forget, monkeypatch, model, damaged
+):
+    train = partial(train, steps=3 if damaged else 12, validation=validation, **model)
+    unbroken = train()
+    forget()
+    steps = interrupt_at(1 if damaged else 11, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    [path] = loop.cache.folder().glob("UAR checkpoints/*")
+    if damaged:
+        path.write_bytes(path.read_bytes()[:-9])
+        monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 300)
+    resumed = train()
+    assert steps == ([1] if damaged else list(range(1, 13))) and not path.exists()
+    assert resumed.training == unbroken.training and torch.equal(weights(resumed), weights(unbroken))
+
+
+@pytest.mark.slow
+def test_float16_skips_steps_that_overflow_and_resumes_with_its_scale(train, forget, monkeypatch):
+    # As on a GPU without bfloat16, with a scale that is bound to overflow at first.
+    monkeypatch.setattr(loop, "hardware", lambda _: (torch.device("cpu"), torch.float16))
+    scaler = partial(torch.amp.GradScaler, init_scale=2.0**24, backoff_factor=2.0**-5)
+    monkeypatch.setattr(torch.amp, "GradScaler", scaler)
+    train = partial(train, chunk_documents=48, **PAPER)
+    start, skipped, unbroken = (weights(train(steps=steps)) for steps in (0, 1, 8))
+    assert torch.equal(start, skipped) and unbroken.isfinite().all() and not torch.equal(start, unbroken)
+    forget()
+    interrupt_at(5, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        train(steps=8)
+    assert torch.equal(weights(train(steps=8)), unbroken)
+
+
+def test_bfloat16_is_close_to_float32(train, monkeypatch):
+    exact = train(steps=2, **PAPER).training["losses"]
+    monkeypatch.setenv("STYLELIB_PRECISION", "bfloat16")
+    assert exact != train(steps=2, **PAPER).training["losses"] == pytest.approx(exact, rel=0.05)

@@ -1,18 +1,24 @@
+"""UAR's forward pass and saved form, and the public LUAR checkpoints."""
+
 import json
 import shutil
 
 import numpy as np
 import pytest
+import tiny_models
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.numpy import load_file, save_file
-from scipy.special import softmax
-from transformers import AutoModel, AutoTokenizer, RobertaConfig, RobertaModel
+from safetensors.torch import load_file, save_file
+from scipy.special import erf, softmax
+from tokenizers import Tokenizer
+from transformers import AutoModel, RobertaConfig, RobertaModel
 
 from stylelib import StylelibError, load_encoder
 from stylelib.claims import reported
-from stylelib.encoders import train_uar
+from stylelib.encoders import UAR, train_uar
+
+pytestmark = [pytest.mark.usefixtures("float32"), pytest.mark.filterwarnings("ignore:The encoder")]
 
 DOCUMENTS = [
     "",
@@ -23,27 +29,108 @@ DOCUMENTS = [
     "word " * 3000,
     "We <mask> it, didn't we?",
 ]
+EPISODES = [["Hi", "We <mask> it, didn't we?", "", "a long one, " * 40], ["🙂 Alone."]]
 
 
 @pytest.fixture(scope="module")
 def uar(brown, tiny_backbone):
-    return train_uar(brown.training, backbone=tiny_backbone, layers=2, steps=3)
+    return train_uar(brown.training, backbone=tiny_backbone, recipe="whitened", backbone_layers=2, steps=3)
 
 
-def test_the_forward_pass_is_luars(uar, tiny_backbone, tmp_path, float32):
-    uar.save(tmp_path / "uar")
-    weights = load_file(tmp_path / "uar" / "model.safetensors")
-    model, tokenizer = AutoModel.from_pretrained(tiny_backbone), AutoTokenizer.from_pretrained(tiny_backbone)
-    inputs = tokenizer(DOCUMENTS, padding="max_length", truncation=True, max_length=32, return_tensors="pt")
-    with torch.no_grad():
-        states = model(**inputs).last_hidden_state.numpy()
-    seen = inputs["attention_mask"].numpy()[..., None]
-    x = (states * seen).sum(1) / seen.sum(1)
-    vector = (
-        weights["linear.weight"] @ (softmax(x @ x.T / np.sqrt(32), axis=1) @ x).max(0)
-        + weights["linear.bias"]
+@pytest.fixture(scope="module")
+def luar(tmp_path_factory):
+    return tiny_models.luar(tmp_path_factory.mktemp("luar"))
+
+
+@pytest.fixture
+def copy(luar, tmp_path):
+    return shutil.copytree(luar, tmp_path / "luar")
+
+
+def by_hand(folder, episode):
+    """LUAR in NumPy alone, RoBERTa included, on documents padded to 32 tokens as its authors feed them."""
+    stored = load_file(f"{folder}/model.safetensors")
+    weights = {name.removeprefix("transformer."): value.double().numpy() for name, value in stored.items()}
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
+    tokenizer.enable_truncation(32)
+    tokenizer.enable_padding(pad_id=1, length=32)
+    ids = np.array([encoding.ids for encoding in tokenizer.encode_batch(episode)])
+    seen = ids != 1
+
+    def linear(x, name):
+        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    def norm(x, name):
+        x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
+        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+
+    rows = {"word": ids, "position": seen.cumsum(1) * seen + 1, "token_type": 0}
+    x = norm(
+        sum(weights[f"embeddings.{kind}_embeddings.weight"][at] for kind, at in rows.items()), "embeddings"
     )
-    np.testing.assert_allclose(uar.encode([DOCUMENTS])[0], vector / np.linalg.norm(vector), atol=1e-4)
+    for layer in ("encoder.layer.0", "encoder.layer.1"):
+        q, k, v = (
+            linear(x, f"{layer}.attention.self.{part}").reshape(-1, 32, 2, 64)
+            for part in ("query", "key", "value")
+        )
+        scores = np.where(seen[:, None, None], np.einsum("dihw,djhw->dhij", q, k) / 8, -np.inf)
+        mixed = np.einsum("dhij,djhw->dihw", softmax(scores, axis=-1), v).reshape(x.shape)
+        x = norm(x + linear(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+        inner = linear(x, f"{layer}.intermediate.dense")
+        x = norm(
+            x + linear(inner * (1 + erf(inner / 2**0.5)) / 2, f"{layer}.output.dense"), f"{layer}.output"
+        )
+    documents = (x * seen[..., None]).sum(1) / seen.sum(1, keepdims=True)
+    vector = linear((softmax(documents @ documents.T / 128**0.5, axis=1) @ documents).max(0), "linear")
+    return vector / np.linalg.norm(vector)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_gives_luars_vectors_without_its_code(luar, tmp_path, monkeypatch):
+    monkeypatch.delenv("STYLELIB_PRECISION")
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    expected = [by_hand(luar, episode) for episode in EPISODES]
+    encoder = load_encoder(luar)
+    assert isinstance(encoder, UAR)
+    encoder.save(tmp_path)
+    for found in (encoder, load_encoder(tmp_path), load_encoder(luar, trust_remote_code=True)):
+        np.testing.assert_allclose(found.encode(EPISODES), expected, atol=1e-6)
+
+
+def test_an_older_bin_file_gives_the_same(luar, copy):
+    weights = load_file(copy / "model.safetensors")
+    weights["transformer.embeddings.position_ids"] = torch.arange(514)[None]
+    torch.save(weights, copy / "pytorch_model.bin")
+    (copy / "model.safetensors").unlink()
+    np.testing.assert_allclose(
+        load_encoder(copy).encode(EPISODES[:1])[0], by_hand(luar, EPISODES[0]), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("linear.weight", None, "lacks LUAR's weight linear.weight"),
+        ("transformer.encoder.layer.1.output.dense.bias", None, "lacks 1 of its weights"),
+        ("linear.weight", torch.zeros(512, 7), "size mismatch"),
+        ("linear.bias", torch.full([512], torch.nan), "not numbers"),
+        ("attention.weight", torch.zeros(1), "Unexpected key"),
+    ],
+)
+def test_wrong_weights_are_refused(luar, copy, name, value, message):
+    weights = load_file(f"{luar}/model.safetensors") | {name: value}
+    save_file(
+        {name: value for name, value in weights.items() if value is not None}, copy / "model.safetensors"
+    )
+    with pytest.raises(StylelibError, match=message):
+        load_encoder(copy)
+
+
+@pytest.mark.parametrize("setting", [{"use_memory_efficient_attention": True}, {"embedding_size": 256}])
+def test_another_architecture_is_refused(copy, setting):
+    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | setting))
+    with pytest.raises(StylelibError, match=next(iter(setting))):
+        load_encoder(copy)
 
 
 def test_the_size_leaves_out_only_the_token_vectors(uar, tiny_backbone):
@@ -73,33 +160,28 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_order(uar, episode, other
     np.testing.assert_allclose(vectors[-1], uar.encode([episode])[0], atol=1e-4)
 
 
-def test_documents_do_not_depend_on_their_batch_even_without_the_cache(uar, brown, float32):
-    texts = brown.queries[0]
-    with torch.no_grad():
-        alone = torch.cat([uar._backbone.forward([text]) for text in texts])
-        np.testing.assert_allclose(uar._backbone.forward(texts), alone, atol=1e-5)
-
-
-@pytest.mark.parametrize("trained_layers", [0, 1])
-def test_a_saved_model_gives_the_same_vectors(brown, tiny_backbone, tmp_path, trained_layers):
+@pytest.mark.parametrize("recipe", ["compact", "whitened"])
+def test_a_saved_model_gives_the_same_vectors(brown, tiny_backbone, tmp_path, recipe):
     numbers = {"tokens": np.int64(12), "steps": np.int32(2), "seed": np.int64(1)}  # As a sweep gives them.
-    uar = train_uar(brown.training[:6], backbone=tiny_backbone, trained_layers=trained_layers, **numbers)
+    uar = train_uar(brown.training[:6], backbone=tiny_backbone, recipe=recipe, **numbers)
     uar.save(tmp_path)
     loaded = load_encoder(tmp_path)
     np.testing.assert_allclose(loaded.encode(brown.queries[:3]), uar.encode(brown.queries[:3]), atol=1e-6)
     assert loaded.training == uar.training
+    assert tiny_backbone not in (tmp_path / "uar.json").read_text()
 
 
-def test_format_1_opens(tiny_backbone, tmp_path, float32):
+def test_format_1_opens(tiny_backbone, tmp_path):
     # Written without `save`, so that this stays format 1 when `save` moves on.
     folder = shutil.copytree(tiny_backbone, tmp_path / "uar")
     stored = load_file(folder / "model.safetensors")
     weights = {f"transformer.{name}": value for name, value in stored.items() if "pooler" not in name}
-    weights |= {"linear.weight": np.eye(512, 32, dtype="f4"), "linear.bias": np.zeros(512, "f4")}
+    weights |= {"linear.weight": torch.eye(512, 32), "linear.bias": torch.zeros(512)}
     save_file(weights, folder / "model.safetensors")
-    (folder / "uar.json").write_text('{"format_version": 1, "tokens": 32, "training": {"seed": 7}}')
+    record = {"format_version": 1, "tokens": 32, "training": {"layers": 2, "author_marks": ["ab12"]}}
+    (folder / "uar.json").write_text(json.dumps(record))
     loaded = load_encoder(folder)
-    assert loaded.training == {"seed": 7}
+    assert (loaded.name, loaded.training) == ("uar", record["training"])
     # With one document and an identity layer, UAR is the backbone's mean vector.
     np.testing.assert_allclose(
         loaded.encode([["Hi there"]])[:, :32], load_encoder(tiny_backbone).encode([["Hi there"]]), atol=1e-5

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from stylelib import StylelibError, downloads, load_encoder
-from stylelib.encoders import _use
+from stylelib.encoders import sentence
 
 WORDS = ["figs", "boat", "map"]
 TABLE = np.random.default_rng(0).normal(size=(4, 512)).astype(np.float32)
@@ -63,28 +63,28 @@ def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, 
     folder, address = served
     (tmp_path / "model").mkdir()
     other = Path(shutil.make_archive(tmp_path / "other", "gztar", tmp_path / "model")).read_bytes()
-    (tmp_path / "model" / _use.GRAPH).write_bytes(TABLE.tobytes())
+    (tmp_path / "model" / "saved_model.pb").write_bytes(TABLE.tobytes())
     whole = Path(shutil.make_archive(tmp_path / "whole", "gztar", tmp_path / "model")).read_bytes()
     for content in (b"<html>", whole[: len(whole) // 2], whole[:-4], other):
         (folder / "4").write_bytes(content)
         with pytest.raises(StylelibError, match="Cannot download"):
-            _use._download(f"{address}/4", tmp_path / "kept")
+            sentence._download(f"{address}/4", tmp_path / "kept")
         assert not (tmp_path / "kept").exists()
     (folder / "4").write_bytes(whole)
-    _use._download(f"{address}/4", tmp_path / "kept")
-    assert (tmp_path / "kept" / _use.GRAPH).read_bytes() == TABLE.tobytes()
+    sentence._download(f"{address}/4", tmp_path / "kept")
+    assert (tmp_path / "kept" / "saved_model.pb").read_bytes() == TABLE.tobytes()
 
 
 @pytest.mark.parametrize(("name", "kind"), [("../outside", tarfile.REGTYPE), ("link", tarfile.SYMTYPE)])
 def test_only_plain_files_are_unpacked_and_only_inside_the_folder(served, tmp_path, name, kind):
     folder, address = served
     member = tarfile.TarInfo(name)
-    member.type, member.linkname = kind, _use.GRAPH
+    member.type, member.linkname = kind, "saved_model.pb"
     with tarfile.open(folder / "4", "w:gz") as archive:
-        archive.addfile(tarfile.TarInfo(_use.GRAPH))
+        archive.addfile(tarfile.TarInfo("saved_model.pb"))
         archive.addfile(member)
     with pytest.raises(StylelibError, match="no plain file inside it"):
-        _use._download(f"{address}/4", tmp_path / "kept")
+        sentence._download(f"{address}/4", tmp_path / "kept")
     assert not any(tmp_path.iterdir())
 
 

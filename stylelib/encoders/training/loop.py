@@ -9,14 +9,14 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import save_file
 
 from stylelib import cache, devices
@@ -43,7 +43,7 @@ def hardware(recipe: str) -> tuple[torch.device, torch.dtype]:
 
 
 class Training:
-    """One process's part. It uses torch alone, so it leaves a caller's own Accelerate loop as it is."""
+    """One process's part. It shares no state with a training loop that the caller may be in."""
 
     def __init__(self, job: Job, head: Head, path: Path, rank: int = 0) -> None:
         """It goes on from the checkpoint at `path`, if there is one."""
@@ -54,16 +54,15 @@ class Training:
         self._scaler = torch.amp.GradScaler(self._device.type, enabled=dtype == torch.float16)
         self._history: dict[str, list[Any]] = {"losses": [], "validation": []}
         self._best: dict[str, Any] = {}
-        if path.exists():
-            self._restore()
+        if file := cache.intact(path, lambda path: safe_open(path, "pt")):
+            self._restore(file)
 
     def run(self) -> dict[str, np.ndarray]:
         job, losses, due = self._job, self._history["losses"], time.monotonic() + CHECKPOINT_SECONDS
         period = _VALIDATION_EPOCHS * (len(job.authors) // job.settings.batch_authors)
-        bar = {"initial": len(losses), "total": job.steps, "disable": self._rank > 0}
-        for step, batch in enumerate(
-            cache.progress(job.batches(len(losses)), "UAR training", **bar), len(losses) + 1
-        ):
+        done, quiet = len(losses), self._rank > 0
+        bar = cache.progress(job.batches(done), "UAR training", initial=done, total=job.steps, disable=quiet)
+        for step, batch in enumerate(bar, done + 1):
             seeds = np.random.SeedSequence([job.seed, step]).generate_state(job.chunks).tolist()
             try:
                 losses.append(self.backpropagate(*self.network.objective(batch, seeds[0]), seeds))
@@ -84,13 +83,7 @@ class Training:
                 due = time.monotonic() + CHECKPOINT_SECONDS
         return as_arrays((self._best or self._result(job.steps)) | self._history)
 
-    def backpropagate(
-        self,
-        encode: Callable[[list[Any]], torch.Tensor],
-        items: list[Any],
-        loss_of: Any,
-        seeds: Sequence[int],
-    ) -> float:
+    def backpropagate(self, encode: Any, items: list[Any], loss_of: Any, seeds: list[int]) -> float:
         """The loss of all `items`, whose gradient is left in the weights. There is a chunk for each seed.
 
         The loss compares every episode with every other, so it is no sum over chunks. Gradient caching (Gao
@@ -168,18 +161,12 @@ class Training:
             save_file(tensors, scratch, {"notes": json.dumps([self._history, self._scaler.state_dict()])})
 
     @torch.no_grad()
-    def _restore(self) -> None:
-        groups: dict[str, dict[str, Any]] = {}
-        try:
-            with safe_open(self._path, "pt") as file:
-                for key in file.keys():  # noqa: SIM118 (it is no dict)
-                    group, _, name = key.partition("/")
-                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
-                self._history, scale = json.loads(file.metadata()["notes"])
-        except SafetensorError:
-            raise StylelibError(
-                f"The checkpoint {self._path} is damaged: delete it, and this training will start again."
-            ) from None
+    def _restore(self, file: Any) -> None:
+        groups: dict[str, dict[str, Any]] = defaultdict(dict)
+        for key in file.keys():  # noqa: SIM118 (it is no dict)
+            group, _, name = key.partition("/")
+            groups[group][name] = file.get_tensor(key).clone()
+        self._history, scale = json.loads(file.metadata()["notes"])
         for name, weight in self.network.trained().items():
             weight.copy_(groups["weights"][name])
         for number, optimiser in enumerate(self._optimisers):
@@ -190,7 +177,7 @@ class Training:
                 state["step"] = state["step"].item()  # SparseAdam counts with a plain number.
             optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
         self._scaler.load_state_dict(scale)
-        self._best = groups.get("best", {})
+        self._best = groups["best"]
 
 
 def recall(queries: torch.Tensor, targets: torch.Tensor, k: int) -> float:
@@ -213,11 +200,8 @@ def as_arrays(result: dict[str, Any]) -> dict[str, np.ndarray]:
 
 def launch(job: Job, head: Head, path: Path) -> dict[str, np.ndarray]:
     """Train in fresh interpreters: a fork fails once a GPU is in use, and `multiprocessing` under Dask."""
-    processes, children = job.settings.processes, []
-    available = {"cuda": torch.cuda.device_count(), "mps": 1}.get(
-        hardware(job.settings.recipe)[0].type, processes
-    )
-    if processes > available:
+    processes, children, device = job.settings.processes, [], hardware(job.settings.recipe)[0].type
+    if processes > (available := {"cuda": torch.cuda.device_count(), "mps": 1}.get(device, processes)):
         raise StylelibError(
             f"Each of {processes} processes needs a GPU, and {available} can be seen: lower `processes`."
         )

@@ -1,7 +1,6 @@
 """`train_uar`: its checks, its cache, and the quick way for a frozen backbone."""
 
 import math
-import shutil
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,26 +15,15 @@ from stylelib.corpora import StoredAuthors, StoredTexts
 from stylelib.devices import device, load_model
 from stylelib.encoders.encoder import Episodes, checked_episodes
 from stylelib.encoders.settings import NO_PRETRAINED_LAYERS, UARSettings
-from stylelib.encoders.training import loop
+from stylelib.encoders.training import loop, recipes
 from stylelib.encoders.training.networks import starting_model
-from stylelib.encoders.training.recipes import (
-    RECIPES,
-    RUN_LENGTH,
-    Head,
-    Job,
-    RandomHead,
-    WhitenedHead,
-    contrastive_loss,
-)
+from stylelib.encoders.training.recipes import RUN_LENGTH, Head, Job, RandomHead, WhitenedHead
 from stylelib.encoders.uar import UAR, Backbone, pool
 from stylelib.errors import StylelibError, unknown
 from stylelib.files import shortened
 from stylelib.models import Checkpoint, locate
 
-_CODE = [
-    *sorted(Path(__file__).parent.glob("*.py")),
-    *(Path(__file__).parents[1] / f for f in ("settings.py", "encoder.py")),
-]
+_CODE = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "settings.py"]
 _HISTORY = ("completed_directions", "losses", "validation", "kept_step")
 
 
@@ -62,26 +50,22 @@ def train_uar(
     job = _job(authors, validation, {"seed": seed, "steps": steps or 0} | settings, steps is None)
     chosen = job.settings
     frozen = _pretrained(job.checkpoint, chosen.backbone_layers, chosen.tokens)
-    record = asdict(chosen) | {"seed": job.seed, "steps": job.steps, "chunks": job.chunks}
-    # The chunks say all that these two change.
-    deciding = record | {"processes": None, "chunk_documents": None, "training_steps": None, "backbone": None}
+    record = dict(asdict(chosen), seed=job.seed, steps=job.steps, chunks=job.chunks, authors=len(job.authors))
+    # Of these, the checkpoint, the steps and the chunks already say all that matters.
+    deciding = record | dict.fromkeys(["backbone", "training_steps", "processes", "chunk_documents"])
     key = [job.authors.key(), frozen.key(), deciding, _CODE]
-    if (
-        chosen.recipe != "compact"
-        and chosen.trained_layers == 0
-        and (not job.validation or chosen.recipe == "whitened")
-    ):
-        stored = cache.arrays("UAR training", key, lambda: _train_head(job, frozen))
-    else:
+    validated = job.validation and chosen.recipe != "whitened"
+    if not (quick := chosen.recipe != "compact" and chosen.trained_layers == 0 and not validated):
         key += [[side.key() for side in job.validation or ()], str(loop.hardware(chosen.recipe))]
-        path = cache.folder() / "UAR checkpoints" / cache.digest(key) / "checkpoint.safetensors"
-        stored = cache.arrays("UAR training", key, lambda: _train_whole(job, frozen, path))
-        shutil.rmtree(path.parent, ignore_errors=True)
+    path = cache.folder() / "UAR checkpoints" / f"{cache.digest(key)}.safetensors"
+    train = partial(_train_head, job, frozen) if quick else partial(_train_whole, job, frozen, path)
+    # The caller may be in the middle of a training loop of their own.
+    with torch.enable_grad(), torch.autocast(device().type, enabled=False):
+        stored = cache.arrays("UAR training", key, train)
+    path.unlink(missing_ok=True)
 
     record |= {"backbone": shortened(chosen.backbone), "revision": job.checkpoint.revision}
-    record |= {"authors": len(job.authors)} | {
-        name: stored.pop(name).tolist() for name in _HISTORY if name in stored
-    }
+    record |= {name: stored.pop(name).tolist() for name in _HISTORY if name in stored}
     weights = {name: torch.from_numpy(value) for name, value in stored.items()}
     weight, bias = weights.pop("weight"), weights.pop("bias")
 
@@ -106,7 +90,7 @@ def _job(authors: Episodes, validation: Any, given: dict[str, Any], usual_length
     if settings.recipe != "compact" and given.keys() & {"width", "depth"}:
         raise StylelibError(f"The recipe {settings.recipe!r} has no `width` or `depth`: leave them out.")
 
-    recipe, documents = RECIPES[settings.recipe], _stored(authors)
+    recipe, documents = recipes.RECIPES[settings.recipe], _stored(authors)
     if len(documents) < 2 or documents.counts.min() < recipe.least_documents:
         raise StylelibError(
             f"Training needs at least 2 authors, each with {recipe.least_documents} or more documents: give "
@@ -147,7 +131,6 @@ def _runs(job: Job, frozen: Backbone) -> list[torch.Tensor]:
     return [pool(author.unfold(0, RUN_LENGTH, 1).mT) for author in vectors]
 
 
-@torch.enable_grad()
 def _train_whole(job: Job, frozen: Backbone, path: Path) -> dict[str, np.ndarray]:
     head: Head
     if job.settings.recipe == "whitened":
@@ -155,12 +138,11 @@ def _train_whole(job: Job, frozen: Backbone, path: Path) -> dict[str, np.ndarray
     else:
         compact = job.settings.recipe == "compact"
         head = RandomHead(job.settings.width if compact else frozen.documents([""]).shape[1], job.seed)
-    return (
-        loop.launch(job, head, path) if job.settings.processes > 1 else loop.Training(job, head, path).run()
-    )
+    if job.settings.processes > 1:
+        return loop.launch(job, head, path)
+    return loop.Training(job, head, path).run()
 
 
-@torch.enable_grad()
 def _train_head(job: Job, frozen: Backbone) -> dict[str, np.ndarray]:
     """Train the linear layer alone, on vectors that are computed once and held in memory."""
     head: Any
@@ -179,7 +161,7 @@ def _train_head(job: Job, frozen: Backbone) -> dict[str, np.ndarray]:
             episodes = head.mix(vectors[rows])
         else:
             episodes = head(pool(vectors[rows[:, None] + np.arange(length)].to(device())))
-        loss = contrastive_loss(episodes, job.recipe.temperature)
+        loss = recipes.contrastive_loss(episodes, job.recipe.temperature)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -1,4 +1,4 @@
-"""The papers' other checkpoints, and the guards on every path that loads one."""
+"""Other architectures than RoBERTa's, and the guards on every path that loads a model."""
 
 import json
 import shutil
@@ -12,19 +12,23 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
-from stylelib import StylelibError, bertscore, load_encoder, mask
+from stylelib import StylelibError, bertscore, load_encoder
 from stylelib.encoders import train_uar
 from stylelib.text import Window, paraphrase
 
-pytestmark = pytest.mark.usefixtures("float32")
+pytestmark = [pytest.mark.usefixtures("float32"), pytest.mark.filterwarnings("ignore:The encoder")]
 
-AUTHORS = [
-    [f"{word}喜欢{thing}。" for thing in "书茶山水花鸟鱼虫风雨雪云猫狗马牛"]
-    for word in ("我们", "他们", "老师", "学生")
-]
+AUTHORS = [[f"{word} sold {count} figs." for count in range(16)] for word in ("We", "They", "Ann", "Bob")]
+
+
+LONG = "figs " * 600
+
+
 USES = {
     "encoder": load_encoder,
-    "backbone": lambda folder: train_uar(AUTHORS, backbone=str(folder), layers=2, steps=1),
+    "backbone": lambda folder: train_uar(
+        AUTHORS, backbone=str(folder), backbone_layers=2, recipe="paper", steps=1
+    ),
     "BERTScore": lambda folder: bertscore(["a"], ["b"], model=str(folder), layer=2, rescale=False),
 }
 
@@ -44,25 +48,60 @@ def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-@pytest.mark.slow
-def test_chinese_bert_is_a_backbone(originals, tmp_path):
-    folder = originals["chinese_bert"]
-    window = Window(folder, 6)
-    assert window.cut(["我们喜欢图书馆。"]) == ["我们喜欢"]
-    [masked] = mask(["图书馆"], "tertle-lite", share=1, mask_token=window.mask_token)
-    assert masked == "[MASK]"
-    uar = train_uar(AUTHORS, backbone=folder, layers=2, trained_layers=2, recipe="paper", steps=2)
-    assert uar.mask_token == load_encoder(folder).mask_token == "[MASK]"
-    uar.save(tmp_path)
-    np.testing.assert_allclose(load_encoder(tmp_path).encode(AUTHORS), uar.encode(AUTHORS), atol=1e-6)
+@torch.no_grad()
+def mean_state(folder, ids):
+    mean = AutoModel.from_pretrained(folder)(torch.tensor([ids]))[0][0].mean(0)
+    return mean / mean.norm()
 
-    inputs = AutoTokenizer.from_pretrained(folder)(["我们喜欢[MASK]。"], return_tensors="pt")
-    with torch.no_grad():
-        expected = AutoModel.from_pretrained(folder)(**inputs).last_hidden_state.mean(1)
-    frozen = train_uar(AUTHORS, backbone=folder, layers=2, steps=1)
-    np.testing.assert_allclose(frozen._backbone.documents(["我们喜欢[MASK]。"]), expected, atol=1e-5)
-    with pytest.raises(StylelibError, match="512 tokens at most"):
-        train_uar(AUTHORS, backbone=folder, tokens=600, steps=1)
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "limit"),
+    [
+        ("roberta", {"max_position_embeddings": 66}, 64),
+        ("bert", {"max_position_embeddings": 66}, 66),
+        ("xlnet", {"d_model": 32, "n_head": 2, "d_inner": 16}, 512),
+    ],
+)
+def test_a_tokenizer_that_states_no_limit(tmp_path, kind, settings, limit):
+    folder = tiny_models.other_encoder(tmp_path, kind, **settings)
+    ids = AutoTokenizer.from_pretrained(folder)(LONG, truncation=True, max_length=limit)["input_ids"]
+    np.testing.assert_allclose(load_encoder(folder).encode([[LONG]])[0], mean_state(folder, ids), atol=1e-5)
+    if kind == "roberta":
+        assert bertscore([LONG], [LONG], model=folder, layer=1, rescale=False) == pytest.approx([1])
+        with pytest.raises(StylelibError, match="64 tokens at most"):
+            train_uar(AUTHORS, backbone=folder, tokens=65, steps=1)
+
+
+def test_bertweet_is_an_encoder_and_no_backbone(tmp_path):
+    folder = tiny_models.bertweet(tmp_path)
+    expected = mean_state(folder, [0, *[4] * 126, 2])
+    np.testing.assert_allclose(load_encoder(folder).encode([[LONG]])[0], expected, atol=1e-5)
+    with pytest.raises(StylelibError, match="name another backbone"):
+        Window(folder).cut([LONG])
+
+
+def test_deberta_runs_where_the_precision_is_bfloat16(tmp_path, monkeypatch):
+    settings = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}
+    folder = tiny_models.other_encoder(tmp_path, "deberta", **settings)
+
+    def scores():
+        return bertscore(AUTHORS[0], AUTHORS[1], model=folder, layer=2, rescale=False)
+
+    exact = scores()
+    monkeypatch.setenv("STYLELIB_PRECISION", "bfloat16")
+    np.testing.assert_allclose(scores(), exact, atol=1e-6)
+    uar = train_uar(AUTHORS, backbone=folder, trained_layers=1, recipe="paper", steps=1)
+    np.testing.assert_allclose(np.linalg.norm(uar.encode(AUTHORS), axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["modernbert", "bert"])
+def test_a_uar_on_some_layers_of_another_backbone_saves_and_loads(originals, tmp_path, kind):
+    modern = kind == "modernbert" and tiny_models.other_encoder(tmp_path / kind, kind, num_hidden_layers=4)
+    layers = {"backbone_layers": 2, "trained_layers": 2, "recipe": "paper"}
+    uar = train_uar(AUTHORS, backbone=modern or originals["chinese_bert"], steps=1, **layers)
+    uar.save(tmp_path / "uar")
+    assert load_encoder(tmp_path / "uar").mask_token == ("<mask>" if modern else "[MASK]")
+    np.testing.assert_allclose(load_encoder(tmp_path / "uar").encode(AUTHORS), uar.encode(AUTHORS), atol=1e-6)
 
 
 def test_roberta_large_is_read_at_layer_17_and_rescaled(tmp_path):
@@ -130,6 +169,8 @@ class Negated(Pooling):
         features = super().forward(features)
         return features | {"sentence_embedding": -features["sentence_embedding"]}
 """
+
+
 MODEL = """
 from transformers import RobertaModel
 
