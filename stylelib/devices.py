@@ -55,7 +55,8 @@ def autocast(model: Any, dtype: torch.dtype | None = None) -> Any:
     """The model's matrix products in `dtype` or `precision()`, with its weights left in float32."""
     # The first DeBERTa would mask its half-precision scores with float32's minimum, which overflows.
     mixed = (dtype := dtype or precision()) != torch.float32 and model.config.model_type != "deberta"
-    return torch.autocast(device().type, dtype=dtype if mixed else torch.bfloat16, enabled=mixed)
+    # Inside another such block, cached copies of the weights would outlive a step of training.
+    return torch.autocast(device().type, dtype if mixed else None, enabled=mixed, cache_enabled=False)
 
 
 def arithmetic(exact: bool = False) -> list[str]:
