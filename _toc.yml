@@ -49,7 +49,6 @@ parts:
       - file: book/manual/your-experiment
       - file: book/manual/study
         sections:
-          - file: book/manual/gpus
           - file: book/manual/clusters
   - caption: "Manual: reference"
     chapters:
