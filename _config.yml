@@ -21,11 +21,6 @@ sphinx:
       sphinx.ext.intersphinx, sphinx_design, sphinx_book_theme, sphinx_multitoc_numbering, sphinxcontrib.bibtex,
       sphinx.ext.autodoc, sphinx.ext.napoleon,
     ]
-    # The reference needs only docstrings, and importing these would take longer than the rest of the book.
-    autodoc_mock_imports: [
-      torch, transformers, sentence_transformers, accelerate, spacy, stanza, gensim, nltk, textstat, sklearn,
-      seaborn,
-    ]
     autodoc_default_options: {members: true}
     autodoc_inherit_docstrings: false
     autodoc_preserve_defaults: true

@@ -48,13 +48,10 @@ parts:
       - file: book/manual/running
       - file: book/manual/your-experiment
       - file: book/manual/study
-        sections:
-          - file: book/manual/clusters
   - caption: "Manual: reference"
     chapters:
       - file: book/manual/parameters
       - file: book/manual/masks
       - file: book/manual/features
       - file: book/manual/api
-      - file: book/manual/reference
       - file: book/manual/code

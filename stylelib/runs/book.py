@@ -23,7 +23,10 @@ from stylelib.runs.execute import changed, execute, executed_path, noted, reques
 from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_profile, notebooks
 
 _EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
-_JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+# The reference needs only docstrings. `autodoc_mock_imports` would not cover names that load on first use.
+_JUPYTER_BOOK = """from jupyter_book.cli.main import main
+from sphinx.ext.autodoc.mock import mock
+with mock(["torch", "transformers", "accelerate", "scipy", "sklearn", "seaborn"]): main()"""
 
 
 def build_book(profile: str, published: bool = False) -> Path:
@@ -69,7 +72,7 @@ def _render(copies: Mapping[str, Path]) -> Path:
     with writing(site.parent), tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder:
         source, built = Path(folder), Path(folder, "_build", "html")
         _gather(source, copies)
-        command = [*_JUPYTER_BOOK, folder, "--warningiserror", "--keep-going", "--quiet"]
+        command = [sys.executable, "-c", _JUPYTER_BOOK, "build", folder, "-W", "--keep-going", "--quiet"]
         if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
             check_disk(done.stderr, site.parent)
             report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr

@@ -145,7 +145,7 @@ def test_a_chapter_offers_its_notebook_its_functions_and_the_repository(site, pa
 
 @pytest.mark.slow
 def test_the_reference_explains_every_name(site, pages):
-    entries = pages[site / "book" / "manual" / "reference.html"].select("dl.py")
+    entries = pages[site / "book" / "manual" / "api.html"].select("dl.py")
     assert len(entries) > 100 and [entry.dt["id"] for entry in entries if not entry.dd.text.strip()] == []
 
 
