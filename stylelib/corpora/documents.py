@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -40,7 +39,7 @@ _ROUNDED = re.compile(r"-?(\d([.,]\d+)?[eE]\+\d\d|\d{16,}\.0)")
 _CLOCK = re.compile(r"(\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?)?", re.I)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_DATE = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "unknown", "\\n"}
-_NO_NUMBER = (0, -1, 9999, 99999999)  # what is typed for an unknown date
+_NO_NUMBER = (0, -1, 9999, 99_999_999)  # what is typed for an unknown date
 _NUMBER = re.compile(r"-?\d{1,19}(\.\d*)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*")
 _YEAR_LAST = re.compile(
@@ -89,7 +88,7 @@ def table_rows(records: Records, kind: str, label: str, reading: Reading) -> Ite
         if (when := time_of(record)) and "clock" in columns and clock_of(record):
             when = f"{when.date() if isinstance(when, datetime) else when} {clock_of(record)}"
         try:
-            moment = _time(when, unit, f"{label}, {place}", reading)
+            moment = _time(when, unit, label, place, reading)
         except (ValueError, ArithmeticError):
             remedy = f"mend it, leave times out with {hint('time', False)}"
             reading.malformed(f"{label}, {place}", f"{shown(when)} is not a date like the others", remedy)
@@ -123,6 +122,7 @@ def as_string(value: Any) -> str | None:
     raise ValueError(f"a cell holds a {type(value).__name__}, not a single value")
 
 
+@lru_cache(maxsize=1 << 14)
 def as_name(text: str | None) -> str | None:
     """The name of an author, a work or a topic, or None if it is blank."""
     # macOS spells accents in two parts, which would make two people of one.
@@ -222,7 +222,7 @@ def _unit(column: str, values: Iterable[Any]) -> str | None:
     return next(usual, "count" if numbers else None)
 
 
-def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | None:
+def _time(value: Any, unit: str | None, label: str, place: str, reading: Reading) -> int | None:
     """The time in a cell, or None if it is blank. ValueError if it holds something else."""
     if (number := _number(value, unit)) is not None:
         return _counted(number, unit or _unit_of(number) or "count")
@@ -230,14 +230,15 @@ def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | N
         return microseconds(value if isinstance(value, datetime) else datetime.combine(value, time()))
     if (text := str(value).strip()).lower() in _NO_DATE:
         return None
-    with suppress(ValueError):
+    try:
         return microseconds(datetime.fromisoformat(text))
-    if not (parts := _YEAR_LAST.fullmatch(text)):
-        return _spelt(text)
+    except ValueError:
+        if not (parts := _YEAR_LAST.fullmatch(text)):
+            return _spelt(text)
     month, day = int(parts[1]), int(parts[2])
     dayfirst = reading.dayfirst if reading.hints.dayfirst is None else reading.hints.dayfirst
     if dayfirst is None and month != day and max(month, day) <= 12:
-        reading.open_date = reading.open_date or f"{where}: the date {shown(text)}"
+        reading.open_date = reading.open_date or f"{label}, {place}: the date {shown(text)}"
     elif dayfirst is None and month != day:
         dayfirst = month > 12
     month, day = (day, month) if dayfirst else (month, day)
@@ -251,16 +252,15 @@ def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | N
 
 
 def _counted(number: float, unit: str) -> int | None:
-    if unit != "count" and number in _NO_NUMBER:
+    size = abs(number)
+    if (unit == "count" or (unit == "epoch" and size >= 1e6)) and size < 2**63:
+        # Seconds, milliseconds, microseconds or nanoseconds. For dates from 1973 on, the size tells which.
+        per_unit = 1_000_000 if size < 1e11 else 1000 if size < 1e14 else 1
+        return round(number * per_unit) if size < 1e17 else int(number) // 1000
+    if number in _NO_NUMBER:
         return None
     if unit == "%Y" and 100 <= number <= 2100:
         return microseconds(datetime(int(number), 1, 1))
-    if unit in ("count", "epoch") and (1e6 if unit == "epoch" else 0) <= abs(number) < 2**63:
-        # Seconds, milliseconds, microseconds or nanoseconds. For dates from 1973 on, the size tells which.
-        size = abs(number)
-        return (
-            int(number) // 1000 if size >= 1e17 else round(number * 1000 ** ((size < 1e11) + (size < 1e14)))
-        )
     if number < 0 or _unit_of(number) != unit:
         raise ValueError
     if unit == "days":

@@ -220,6 +220,9 @@ class File:
             return "utf-8"
         if found in _INFERRED:
             return found
+        # A short text with only curly quotes, dashes and é gives chardet too little to go by.
+        if not re.search(rb"[^\x00-\x7f\x85\x91-\x97\xe9]", sample):
+            return "cp1252"
         remedy = "save it as UTF-8" + reading.offer("encoding", found or "NAME")
         raise StylelibError(f"{self.label} is not text in UTF-8, UTF-16, Windows-1252 or GBK: {remedy}.")
 
@@ -230,7 +233,7 @@ def too_large(where: str) -> StylelibError:
 
 
 def loose_file(path: Path, place: str | None = None) -> File:
-    return File(printable(str(path)), _place(place or path.name), partial(path.open, "rb"))
+    return File(printable(str(path)), _place(place or path.name), lambda: path.open("rb"))
 
 
 @contextmanager

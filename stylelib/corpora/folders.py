@@ -169,7 +169,7 @@ def listed_rows(table: File, files: list[File], reading: Reading) -> Iterator[Ro
     names = names_in(records)
     if not (author := candidates("author", names, reading.hints.columns.get("author"))):
         return None
-    named = {name: {file: r for r in records if (file := find(r.get(name)))} for name in names}
+    named = {name: {text: r for r in records if (text := find(r.get(name)))} for name in names}
     # Row numbers, which have no heading, may match numbered files by chance.
     column = max(names, key=lambda name: (len(named[name]), bool(name)))
     authors = {file: str(record.get(author[0])) for file, record in named[column].items()}
