@@ -38,13 +38,19 @@ def _recompute(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from stylelib.card import audit_command
+    from stylelib.card import audit, audit_arguments, report_folder
+    from stylelib.runs.parameters import in_force
 
     flags = {name: getattr(arguments, name) for name in ("corpus", "quote", "trust_remote_code")}
     given = {"audited": arguments.encoder, "hints": dict(arguments.hint), **flags}
     given = {name: value for name, value in given.items() if value}
-    report = audit_command(arguments.out, arguments.profile, given, arguments.parameter)
-    print(f"The report is at {report}, and its numbers are in {report.with_suffix('.json')}")
+    parameters = in_force("audit", arguments.profile, arguments.parameter, given)
+    if parameters["published"]:
+        raise StylelibError("An audit always measures: drop `published`, or read the book's chapter.")
+    out, card = report_folder(arguments.out), audit(**audit_arguments(parameters))
+    card.parameters["profile"] = parameters["profile"]
+    report = card.save(out)
+    print(f"{card}\nThe report is at {report}, and its numbers are in {report.with_suffix('.json')}")
 
 
 def _attribute(arguments: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""The report card: its sample, its tests and its page, and single decisions with their reasons."""
+"""The report card: its sample, its tests, their scores and its page."""
 
 import lazy_loader
 

@@ -1,8 +1,8 @@
-from ._audit import audit as audit
-from ._report_card import ReportCard as ReportCard
+from .card import ReportCard as ReportCard
+from .card import audit as audit
+from .card import audit_arguments as audit_arguments
+from .tests import AuditOptions as AuditOptions
 
 # isort: split
 # Private: for stylelib's other packages.
-from ._command import audit_command as audit_command
-from ._results import Card as Card
-from ._sample import draw_sample as draw_sample
+from .card import report_folder as report_folder

@@ -3,24 +3,24 @@
 import json
 import random
 import re
-import sys
+from dataclasses import asdict
 from pathlib import Path
 
-import nbformat
+import numpy as np
 import pandas as pd
 import pytest
+import spacy
+import torch
 from bs4 import BeautifulSoup
-from IPython import InteractiveShell
-from IPython.utils.capture import capture_output
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from traitlets.config import Config
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer
 
 import stylelib
-from stylelib import load_encoder
+from stylelib import StylelibError
+from stylelib.card import AuditOptions
 from stylelib.cli import main
-from stylelib.corpora import audit_sample, load_corpus, split_sentences
+from stylelib.corpora import load_corpus, split_sentences
 from stylelib.measures import chance_mrr
-from stylelib.runs.parameters import FOLDER
+from stylelib.runs.parameters import in_force
 from stylelib.text import Window
 
 EXAMPLE = "Honestly, I'm gonna skip the noisy market... we've already bought figs in Lisbon :)"
@@ -29,7 +29,6 @@ import re
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, HashingVectorizer
 
 def bag(texts, keep):
-    print(texts[0])
     tokens = lambda text: re.findall(r"\\w+|[^\\w\\s]", text.replace("<mask>", " "))
     return HashingVectorizer(n_features=2048, analyzer=lambda text: keep(tokens(text))).transform(texts)
 
@@ -48,6 +47,12 @@ def matter(texts):
 def broken(texts):
     return [[float("nan")]] * len(texts)
 """
+words = HashingVectorizer(n_features=512).transform
+slow = pytest.mark.slow
+
+
+def noise(texts):
+    return [np.random.default_rng(list(text.encode())).normal(size=8) for text in texts]
 
 
 @pytest.fixture(scope="module")
@@ -66,37 +71,42 @@ def folder(home):
         yield home
 
 
-def audit(out, *arguments):
-    labelled = ["-p", "style_corpus", "styles.csv", "-p", "topic_corpus", "topics.csv"]
-    assert main(["audit", "--profile", "smoke", "--out", str(out), *labelled, *map(str, arguments)]) == 0
-    report = json.loads((out / "report.json").read_text())
-    return report, BeautifulSoup((out / "report.html").read_text(), "html.parser")
+@pytest.fixture(scope="module")
+def posts():
+    return load_corpus("brown-imaginative").groupby("author").head(8)[: 24 * 8][["author", "text"]]
 
 
-@pytest.fixture
-def edits(folder, monkeypatch):
-    """Audits run in this process, which has its imports done. What is put here overrules the parameters."""
-    edits = {}
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-
-    def execute(source, output, parameters, tables):
-        notebook = nbformat.read(source, as_version=4)
-        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-            with capture_output() as captured:
-                shell.run_cell(cell.source, store_history=True).raise_error()
-            cell.outputs = [nbformat.v4.new_output("display_data", shown.data) for shown in captured.outputs]
-            if cell.id == "parameters":
-                shell.push(parameters | edits | {FOLDER: str(tables)})
-        nbformat.write(notebook, output)
-
-    monkeypatch.setattr("stylelib.card._command.execute", execute)
-    yield edits
-    InteractiveShell.clear_instance()
+@pytest.fixture(scope="module")
+def german():
+    """Made-up writers, each with a noun of their own and a habit of marks."""
+    rng, small = random.Random(0), ["der", "die", "das", "und", "ist", "nicht", "mit", "auf"]
+    rows = [
+        (f"<b>{own}</b>", f"{' '.join(rng.choices(small, k=4))} Ding{chr(97 + own)}{'!' * (own % 5)} {n}.")
+        for own in range(22)
+        for n in range(4)
+    ]
+    return pd.DataFrame(rows, columns=["author", "text"])
 
 
-def without_stop_word(word):
-    return "" if word[0].lower() in ENGLISH_STOP_WORDS else word[0]
+def saved(out):
+    page = BeautifulSoup((out / "report.html").read_text(), "html.parser")
+    return json.loads((out / "report.json").read_text()), page
+
+
+def command(out, *arguments):
+    """Every file goes by its whole path, which the card must not show."""
+    sets = [
+        word for one in ("style", "topic") for word in ("-p", f"{one}_corpus", Path(f"{one}s.csv").resolve())
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("papermill.execute_notebook", None)
+        assert main(["audit", "--profile", "smoke", *map(str, ["--out", out, *sets, *arguments])]) == 0
+    return saved(out)
+
+
+def values(results, test, measure="MRR"):
+    table = pd.DataFrame(results).query("test == @test and measure == @measure")
+    return table.set_index(["encoder", "condition"])["value"].sort_index()
 
 
 @pytest.fixture(scope="module")
@@ -107,142 +117,143 @@ def card(folder):
     corpus.assign(work=corpus["author"] + (place // 12).astype(str)).to_csv(folder / "posts.csv", index=False)
     # A paraphrase here is a sentence's other words, without the commonest.
     texts = Window("FacebookAI/roberta-base", 32).cut([*corpus["text"], EXAMPLE])
-    sentences = {sentence for text in texts for sentence in split_sentences(text) or [text]}
-    rows = [(text, re.sub(r"\w+", without_stop_word, text).strip() or text) for text in sorted(sentences)]
+    sentences = sorted({sentence for text in texts for sentence in split_sentences(text) or [text]})
+    common = re.compile(rf"(?i)\b({'|'.join(ENGLISH_STOP_WORDS)})\b")
+    rows = [(text, common.sub("", text).strip() or text) for text in sentences]
     pd.DataFrame(rows, columns=["text", "paraphrase"]).to_parquet(folder / "paraphrases.parquet")
     encoders = ["--encoder", "known:form", "--encoder", "known:matter"]
     sizes = ["-p", "audit_authors", 60, "-p", "edited_queries", 60, "-p", "edited_documents", 16]
-    paraphraser = ["-p", "paraphraser", "paraphrases.parquet"]
-    return audit(folder / "report", *encoders, "--corpus", folder / "posts.csv", *sizes, *paraphraser)
+    paraphraser = ["-p", "paraphraser", folder / "paraphrases.parquet"]
+    return command(folder / "report", *encoders, "--corpus", folder / "posts.csv", *sizes, *paraphraser)
 
 
-def results(report, test, measure):
-    table = pd.DataFrame(report["results"]).query("test == @test and measure == @measure")
-    return table.set_index(["encoder", "condition"]).sort_index()
-
-
-@pytest.mark.slow
+@slow
 def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
     report, page = card
-    shares = results(report, "axes", "share of plain")["value"]
+    shares = values(report["results"], "axes", "share of plain")
     assert shares["known:form", "style"] > 0.7 > shares["known:form", "content"]
-    assert "known:form leans to style." in page.text
-    # Chat has too few content words to find anyone by.
+    assert "known:form leans to style." in page.text.partition("Head to head")[0]
+    # Chat has too few content words to find anyone by. Brown's authors have one work each.
     brown = stylelib.audit("known:matter", "brown-informative", tests=["axes"], audit_authors=30)
-    shares = results({"results": brown.results}, "axes", "share of plain")["value"]
+    shares = values(brown.results, "axes", "share of plain")
     assert shares["known:matter", "content"] > 0.7 > 0.3 > shares["known:matter", "style"]
-    assert "known:matter leans to content." in brown._repr_html_()
+    assert "known:matter leans to content within a work." in repr(brown)
+    assert repr(brown).startswith("This corpus cannot show whether an encoder knows a writer.")
 
 
-@pytest.mark.slow
+@slow
 def test_random_vectors_are_at_chance_everywhere(card):
-    table = pd.DataFrame(card[0]["results"]).query("encoder == 'Random'")
     authors = card[0]["corpus"]["authors"]
-    chance = {
-        "MRR": chance_mrr(authors),
-        "MRR above chance": 0,
-        "EER": 0.5,
-        "AUC": 0.5,
-        "R@8": 8 / authors,
-        "MSE": 1.05,
-    }
-    means = table.groupby("measure")["value"].mean()
-    assert means[["MRR", "MRR above chance"]].tolist() == pytest.approx([chance["MRR"], 0], abs=0.03)
-    assert means[list(chance)].tolist() == pytest.approx(list(chance.values()), abs=0.08)
+    means = pd.DataFrame(card[0]["results"]).query("encoder == 'Random'").groupby("measure")["value"].mean()
+    assert means[["MRR", "MRR above chance"]].tolist() == pytest.approx([chance_mrr(authors), 0], abs=0.03)
+    assert means[["EER", "AUC", "R@8", "MSE"]].tolist() == pytest.approx(
+        [0.5, 0.5, 8 / authors, 1.05], abs=0.08
+    )
     assert "share of plain" not in means
 
 
-@pytest.mark.slow
-def test_only_form_minds_typography_and_holds_punctuation(card):
+@slow
+def test_form_minds_typography_and_matches_styles_and_matter_matches_topics(card):
     edits, errors = (
-        results(card[0], "edited queries", "MRR")["value"],
-        results(card[0], "features", "MSE")["value"],
+        values(card[0]["results"], "edited queries"),
+        values(card[0]["results"], "features", "MSE"),
     )
     assert edits["known:form", "all typography"] < 0.7 * edits["known:form", "plain"]
-    assert edits["known:matter", "case"] == edits["known:matter", "plain"]
-    assert edits["known:form", "paraphrased"] < edits["known:form", "plain"]
-    assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
     assert edits["known:form", "punctuation"] < 0.8 * edits["known:form", "plain"]
-    assert re.search(r"known:form\. Of its score .* typography costs [5-9]\d%", card[1].text)
-
-
-@pytest.mark.slow
-def test_form_matches_styles_and_matter_topics(card):
-    eer = results(card[0], "style against topic", "EER")["value"]
+    assert edits["known:form", "paraphrased"] < edits["known:form", "plain"]
+    assert edits["known:matter", "case"] == edits["known:matter", "plain"]
+    assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
+    assert re.search(
+        r"known:form\. Of its score .* typography costs [5-9]\d%.* relies on .*punctuation", card[1].text
+    )
+    eer = values(card[0]["results"], "style against topic", "EER")
     assert eer["known:form", "style"] == eer["known:matter", "topic"] == 0
     assert eer["known:form", "topic"] == eer["known:matter", "style"] == 0.5
 
 
-@pytest.mark.slow
+@slow
 def test_every_test_runs_or_gives_its_reason(card):
     report, page = card
-    tests = {
-        "axes",
-        "amount of text",
-        "masking",
-        "different topics",
-        "edited queries",
-        "style against topic",
-        "features",
-    }
-    assert (
-        {row["test"] for row in report["results"]} == {row["test"] for row in report["comparisons"]} == tests
-    )
+    assert report["format_version"] == 1 and report["record"]["parameters"]["profile"] == "smoke"
+    for table in ("results", "comparisons"):
+        assert {row["test"] for row in report[table]} == {
+            *("axes", "amount of text", "masking", "different topics", "edited queries"),
+            *("style against topic", "features"),
+        }
     [left] = report["left_out"]
     assert "stylelib data fetch stel" in left["reason"] and left["reason"] in page.text
-    assert (
-        f"which shortens {report['corpus']['truncated']:,} of the {report['corpus']['texts']:,}" in page.text
-    )
     assert report["corpus"]["truncated"] > 0
 
 
-@pytest.mark.slow
+@slow
 def test_the_page_stands_alone_and_holds_no_text_names_or_paths(card, folder):
     report, page = card
     addresses = {tag.get("src", tag.get("href")) for tag in page.select("[src], [href]")}
     anchors = {f"#{figure['id']}" for figure in page.select("figure")}
     assert {address for address in addresses if not address.startswith("data:")} == anchors
-    assert not page.select("script") and page.select_one("figure th:nth-child(3)").text == "clear winner"
-    both = page.text + json.dumps(report)
-    corpus = load_corpus("nps-chat")
+    assert not page.select("script") and not re.search(r"\bnan\b", page.text)
+    both, corpus = page.text + json.dumps(report), load_corpus("nps-chat")
     assert not [name for name in set(corpus["author"]) if name in both]
     assert not [text for text in corpus["text"] if len(text) > 25 and text[:25] in both]
-    assert str(folder) not in both
-    assert not re.search(r"\bnan\b", page.text)
+    assert folder.name not in both
 
 
-@pytest.mark.slow
+@slow
 def test_a_faulty_encoder_leaves_the_last_report(card, folder, capsys):
     before = {path: path.read_bytes() for path in (folder / "report").iterdir()}
-    assert main(["audit", "--profile", "smoke", "--encoder", "known:absent"]) == 2
-    error = capsys.readouterr().err
-    assert "Cannot load the encoder 'known:absent'" in error and "stopped in cell" not in error
+    assert main(["audit", "--encoder", "known:broken", "--corpus", "styles.csv"]) == 2
+    assert "'known:broken' returned NaN" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in (folder / "report").iterdir()} == before
 
 
-@pytest.mark.slow
-def test_an_encoder_that_returns_nan_stops_the_audit(edits, folder, capsys):
-    assert main(["audit", "--encoder", "known:broken", "--corpus", "styles.csv", "--out", "none"]) == 2
-    assert "'known:broken' returned NaN" in capsys.readouterr().err
-    assert not (folder / "none").exists()
+@slow
+def test_a_small_german_corpus_takes_the_tests_that_it_can(folder, german, tiny_backbone, tmp_path):
+    german.to_csv(folder / "klein.csv", index=False)
+    names = german["author"].unique()
+    (folder / "own.json").write_text(
+        json.dumps({one: [(1.0 * (names == one)).tolist()] * 2 for one in names})
+    )
+    encoders = [f"{tiny_backbone}?pooling=max&prompt=a/b: ", "own.json", "character 4-grams"]
+    arguments = ["--corpus", "klein.csv", "--quote", "-p", "chinese_backbone", tiny_backbone]
+    report, page = command(tmp_path, *arguments, *(word for one in encoders for word in ("--encoder", one)))
+
+    tests = {"amount of text", "axes", "masking", "edited queries", "features"}
+    assert {row["test"] for row in report["results"]} == tests
+    reasons = {row["test"]: row["reason"] for row in report["left_out"]}
+    assert "It looks like German." in reasons["paraphrasing"] and "needs 40 authors" in reasons["AUC"]
+    assert "not in the corpus's language" in reasons["style against topic"]
+    assert {row["family"] for row in report["features"]} == {
+        "letters",
+        "structural",
+        "punctuation",
+        "indexes",
+    }
+    assert values(report["results"], "amount of text")["own.json", "2"] == 1
+    assert [row["encoder"] for row in report["encoders"]] == [
+        *(Path(tiny_backbone).name, "character 4-grams", "Burrows's Delta", "Random", "own.json")
+    ]
+    assert (report["encoders"][0]["pooling"], report["encoders"][0]["prompt"]) == ("max", "a/b: ")
+    assert "TertLE stands in" in page.text and "<b>" in page.text and not page.select("b")
+    assert str(Path(tiny_backbone).parent) not in page.text + json.dumps(report)
 
 
-@pytest.mark.slow
-def test_the_card_gives_a_models_pooling_and_prompt(edits, tiny_backbone, tmp_path):
-    texts = ["Feigen!", "Feigen.", "Kein Boot.", "Ein Boot!"]
-    pd.DataFrame({"author": "a", "text": texts}).to_csv(corpus := tmp_path / "a.csv", index=False)
-    edits |= {"corpus_language": "de", "chinese_backbone": tiny_backbone}
-    encoders = ["--encoder", f"{tiny_backbone}?pooling=max&prompt=a/b: ", "--encoder", "known:form"]
-    report, page = audit(tmp_path, *encoders, "--corpus", corpus)
+@slow
+def test_another_language_is_masked_by_the_tagger_given(german, tiny_backbone, tmp_path):
+    for language in ("de", "fr"):
+        nlp = spacy.blank(language)
+        nlp.add_pipe("attribute_ruler").add([[{"TEXT": {"REGEX": "^Ding"}}]], {"POS": "NOUN"})
+        nlp.to_disk(tmp_path / language)
+    options = {"tests": ["axes"], "chinese_backbone": tiny_backbone}
+    card = stylelib.audit(words, german, tagger=str(tmp_path / "de"), **options)
+    assert values(card.results, "axes")["transform", "content"] == pytest.approx(1)
+    assert values(card.results, "axes", "MRR above chance")["transform", "style"] < 0.15
+    assert str(tmp_path) not in card.tables["corpus"].to_csv()
+    with pytest.raises(StylelibError, match=r"looks like German, and .* tags French"):
+        stylelib.audit(words, german, tagger=str(tmp_path / "fr"), **options)
 
-    found = [(row["encoder"], row["pooling"], row["prompt"]) for row in report["encoders"][:2]]
-    assert found == [(Path(tiny_backbone).name, "max", "a/b: "), ("known:form", None, None)]
-    assert report["format_version"] == 1
-    assert {"max", "a/b:"} <= {cell.text.strip() for cell in page.select("td")}
 
-
-@pytest.mark.slow
-def test_live_encoders_take_stel_where_the_corpus_has_one_author(edits, tmp_path, monkeypatch):
+@slow
+def test_stel_runs_where_the_corpus_has_one_author(monkeypatch):
     def marks(texts):
         return [[text.count("!"), text.count(".")] for text in texts]
 
@@ -250,96 +261,152 @@ def test_live_encoders_take_stel_where_the_corpus_has_one_author(edits, tmp_path
         def encode(self, texts):
             return [["figs" in text, "wrens" in text] for text in texts]
 
-    sentences = {
-        "anchor_1": "figs!",
-        "anchor_2": "figs.",
-        "alternative_1": "wrens.",
-        "alternative_2": "wrens!",
-    }
-    tasks = pd.DataFrame([sentences | {"correct": 2, "component": "marks"}] * 3)
-    monkeypatch.setattr("stylelib.card._sections.general.stel_tasks", lambda: tasks)
-    pd.DataFrame({"author": "a", "text": sentences}).to_csv(corpus := tmp_path / "a.csv", index=False)
-    edits |= {"audited": [marks, Words()], "corpus_language": "en"}
-    report, page = audit(tmp_path, "--encoder", "known:form", "--corpus", corpus)
-
-    assert {row["test"] for row in report["results"]} == {"style against topic", "STEL"}
-    accuracy = results(report, "STEL", "accuracy")["value"]
+    texts = {"anchor_1": "figs!", "anchor_2": "figs.", "alternative_1": "wrens.", "alternative_2": "wrens!"}
+    tasks = pd.DataFrame([texts | {"correct": 2, "component": "marks"}] * 3)
+    monkeypatch.setattr("stylelib.corpora.stel_tasks", lambda: tasks)
+    corpus = pd.DataFrame({"author": "a", "text": texts})
+    card = stylelib.audit([marks, Words()], corpus, tests=["retrieval", "stel"], corpus_language="en")
+    accuracy = values(card.results, "STEL", "accuracy")
     assert accuracy["marks"].to_dict() == {"STEL": 1, "STEL-or-Content": 1}
     assert accuracy["Words"].to_dict() == {"STEL": 0.5, "STEL-or-Content": 0}
-    assert report["record"]["parameters"]["audited"] == ["marks", "Words"]
-    assert "On STEL-or-Content, marks beats Words" in page.text
+    assert "On STEL-or-Content, marks beats Words" in BeautifulSoup(card._repr_html_(), "html.parser").text
 
 
-@pytest.mark.slow
-def test_a_small_german_corpus_takes_the_tests_that_it_can(edits, folder, tmp_path):
-    words = ["ich", "wir", "gehen", "heute", "nicht", "gern", "zum", "Markt", "aber", "Feigen"]
-    rng, names = random.Random(0), [f"<b>Nr. {number}</b>" for number in range(12)]
-    rows = [(name, " ".join(rng.choices(words, k=9)) + rng.choice(".!?")) for name in names for _ in range(5)]
-    pd.DataFrame(rows, columns=["author", "text"]).to_csv(folder / "klein.csv", index=False)
-    own = {name: [[float(other == name) for other in names]] * 2 for name in names}
-    (folder / "own.json").write_text(json.dumps(own))
-    report, page = audit(
-        tmp_path, "--encoder", "known:form", "--encoder", "own.json", "--corpus", "klein.csv", "--quote"
+@slow
+def test_a_card_has_the_asked_tests_and_saves_what_it_shows(posts, tmp_path):
+    card = stylelib.audit({"<b>bag</b>": words, "noise": noise}, posts, tests=["retrieval", "masking"])
+    assert set(card.results["test"]) == {"amount of text", "masking"}
+    assert card.left_out["test"].tolist() == ["AUC"]
+    assert card.save(tmp_path) == tmp_path / "report.html"
+    report, page = saved(tmp_path)
+    for name in ("results", "comparisons"):
+        pd.testing.assert_frame_equal(pd.DataFrame(report[name]), getattr(card, name), check_dtype=False)
+    assert report["record"]["parameters"]["audited"] == {"<b>bag</b>": "transform", "noise": "noise"}
+    assert "<b>bag</b>" in page.text and not page.select("b") and "Without the wording" not in page.text
+    assert "noise cannot be told from random with 24 authors." in page.text
+    assert "bag</b> cannot be told from random" not in page.text
+    (tmp_path / "report.json").write_text("Sales in March")
+    with pytest.raises(StylelibError, match="would be lost"):
+        card.save(tmp_path)
+
+
+@slow
+def test_retrieval_is_each_authors_mean_over_their_queries():
+    texts = load_corpus("brown-imaginative").groupby("author")["text"].agg(list)
+    texts = texts[texts.map(len) >= 64][:12].map(lambda own: [text[:60] for text in dict.fromkeys(own)][:64])
+    texts.iloc[0] = texts.iloc[0][:40]  # Enough for one query, where the others have two.
+    card = stylelib.audit(words, texts.explode().reset_index(), tests=["retrieval"], tokens=64)
+    encoder = stylelib.load_encoder(words)
+    targets = encoder.encode(own[-16:] for own in texts)
+    first, second = (
+        1 / stylelib.ranks(encoder.encode(own[at:][:16] for own in texts), targets) for at in (0, 16)
     )
-
-    assert {row["test"] for row in report["results"]} == {
-        "amount of text",
-        "axes",
-        "masking",
-        "edited queries",
-    }
-    reasons = {row["test"]: row["reason"] for row in report["left_out"]}
-    assert "TertLE stands in" in page.text
-    assert "does not look English" in reasons["paraphrasing"]
-    assert "needs 40 authors" in reasons["AUC"]
-    assert "needs 20 authors, and the corpus has 12" in reasons["the 301 features"]
-    assert "not in the corpus's language" in reasons["style against topic"]
-    assert report["features"] == []
-    assert results(report, "amount of text", "MRR").loc[("own.json", "2"), "value"] == 1
-    assert "<b>Nr. " in page.text and not page.select("b")
+    expected = np.mean([first[0], *((first + second) / 2)[1:]])
+    assert values(card.results, "amount of text")["transform", "16"] == pytest.approx(expected)
+    assert "They give 23 queries" in card._repr_html_()
 
 
-@pytest.mark.slow
-def test_train_holds_out_the_authors_that_an_audit_takes(folder, tiny_backbone, capsys):
-    command = [
-        "train",
-        "--corpus",
-        "brown-imaginative",
-        "--out",
-        "uar",
-        "--schema",
-        "tertle-lite",
-        "--share",
-        "0.2",
+@slow
+@pytest.mark.parametrize(
+    ("authors", "test", "measure"), [(24, "amount of text", "MRR"), (4, "attribution", "accuracy")]
+)
+def test_signing_ones_name_does_not_lift_a_score(posts, authors, test, measure):
+    """One writer under many names. Each is in another place in each text, so no line repeats."""
+    names = [f"{letter}ttleby" for letter in "ABCDEFGHIJKLMNOPQRSTUVWX"[:authors]]
+    texts = posts["text"].sample(frac=1, random_state=0).str[:60]
+    rows = [
+        (name, f"{text[:30]} {name} {name} {text[30:]}")
+        for name, text in zip(names * 48, texts, strict=False)
     ]
-    command += ["--profile", "smoke", "-p", "backbone", tiny_backbone]
-    assert main(command) == 0
-    assert "Trained on 88 authors (tertle-lite)" in capsys.readouterr().out
-    marks = load_encoder("uar").training["author_marks"]
-    first, clean = (audit_sample({}, corpus="brown-imaginative", trained_on=seen) for seen in ((), marks))
-    assert clean.names == first.names[:38]
-    assert main(command) == 2
-    assert "already holds something" in capsys.readouterr().err
+    card = stylelib.audit(words, pd.DataFrame(rows, columns=["author", "text"]), tests=["retrieval"])
+    assert values(card.results, test, measure).max() < 0.5
+    assert f"{authors} of the authors' names" in repr(card)
+
+
+@slow
+def test_with_four_authors_it_attributes_works_and_gives_no_leaning(posts):
+    card = stylelib.audit(words, posts[: 4 * 8], tests=["retrieval", "axes"])
+    assert values(card.results, "attribution", "accuracy")["character 4-grams", "held-out works"] > 0.4
+    assert set(card.left_out["reason"]) == {"It needs 10 authors, and the corpus has 4."}
+    assert "chance is 0.25" in repr(card) and "MRR of" not in card._repr_html_()
+    assert not re.search(r"transform leans to (style|content)\.", repr(card))
+
+
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight, self.dropout = torch.nn.Parameter(torch.eye(512)), torch.nn.Dropout(0.9)
+        self.frozen = torch.nn.Dropout().eval()
+
+    def encode(self, texts):
+        return self.dropout(torch.tensor(words(texts).toarray(), dtype=torch.float32) @ self.weight)
+
+
+@slow
+def test_a_model_in_training_is_read_afresh_and_left_in_training(posts):
+    def mrr(encoder):
+        card = stylelib.audit({"it": encoder}, posts, tests=["masking"])
+        return values(card.results, "masking")["it", "plain"]
+
+    model = Model()
+    loaded = stylelib.load_encoder(model)
+    assert mrr(loaded) == (before := mrr(words))  # So dropout was off.
+    assert model.training and model.dropout.training and not model.frozen.training
+    model.weight.data[4:] = 0
+    assert mrr(loaded) == mrr(model.encode) < before - 0.1
+
+
+@slow
+def test_the_token_limit_fits_the_documents_and_the_shortest_reader(posts, tiny_backbone):
+    from sentence_transformers import SentenceTransformer
+
+    def tokens(corpus, encoder=words, **options):
+        return stylelib.audit(encoder, corpus, tests=["stel"], **options).tables["corpus"]["tokens"].item()
+
+    long = posts.assign(
+        text=[
+            f"{n} " + " ".join(random.Random(n).choices(["it", "is", "so", "the"], k=90))
+            for n in range(len(posts))
+        ]
+    )
+    assert (tokens(posts), tokens(long), tokens(long, tokens=16)) == (32, 128, 16)
+    live = SentenceTransformer(tiny_backbone)
+    live.max_seq_length = 48
+    assert tokens(long, live) == tokens(long, live.encode) == 48
 
 
 @pytest.mark.parametrize(
-    ("command", "message"),
+    ("encoders", "options", "message"),
     [
-        ("audit --encoder a --encoder a", "twice"),
-        ("audit --encoder a --corpus absent.csv", "no corpus at"),
-        ("audit --encoder a --out known.py/report", "another --out"),
-        ("audit --encoder a -p edited_querys 5", "did you mean 'edited_queries'"),
-        ("train --corpus brown --out new --schema lite", "Unknown masking schema"),
-        ("train --corpus brown --out new --held-out 30", "under 1"),
-        ("train --corpus brown --out new -p seeds 2", "Unknown parameter 'seeds'"),
-        ("train --corpus brown --out known.py/new", "save somewhere else"),
-        pytest.param(
-            "train --corpus nltk-reuters --out new", "Training needs 2 authors", marks=pytest.mark.slow
-        ),
-        ("init .", "already has notebooks"),
+        (words, {"tests": ["retreival"]}, "did you mean 'retrieval'"),
+        (words, {"tests": "masking"}, "put it in a list"),
+        (words, {"audit_author": 5}, "did you mean 'audit_authors'"),
+        (words, {"tokens": -1}, "tokens cannot be -1"),
+        ([], {}, "no encoder to audit"),
+        ({"Random": words}, {}, "uses the label 'Random' itself"),
+        (lambda texts: np.random.default_rng().normal(size=(len(texts), 8)), {}, "another vector"),
     ],
 )
-def test_a_mistake_gets_one_sentence(folder, capsys, command, message):
-    assert main(command.split()) == 2
-    [line] = capsys.readouterr().err.splitlines()
-    assert message in line
+def test_a_mistake_is_named(posts, encoders, options, message):
+    with pytest.raises(StylelibError, match=message):
+        stylelib.audit(encoders, posts, **options)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("audit --encoder a --encoder a", "twice"),
+        ("audit --encoder known:form --corpus absent.csv", "absent.csv"),
+        ("audit --encoder a --out known.py/report", "another folder"),
+        ("audit --encoder a -p edited_querys 5", "did you mean 'edited_queries'"),
+        ("audit --encoder a -p published true", "always measures"),
+    ],
+)
+def test_a_mistake_in_the_command_gets_one_sentence(folder, capsys, line, message):
+    assert main(line.split()) == 2
+    [error] = capsys.readouterr().err.splitlines()
+    assert message in error
+
+
+def test_the_options_are_the_chapters_parameters():
+    assert asdict(AuditOptions()).items() <= in_force("audit", "starter", [], {}).items()

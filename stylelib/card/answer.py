@@ -1,0 +1,134 @@
+"""The top of the card: its answer for each encoder, and the main figure of every test."""
+
+import pandas as pd
+
+from stylelib.card.scores import LEFT_OUT, LOWER_IS_BETTER, Key, Scores
+from stylelib.corpora import LEAST_ITEMS
+from stylelib.errors import listed
+from stylelib.measures import interval
+from stylelib.report import say, show_table
+
+ACROSS = 8  # Documents a side, in the test across topics. Few authors have whole episodes on two topics.
+
+
+def _rows(scores: Scores) -> dict[str, Key]:
+    """The main figure of each test that ran, by its label."""
+    size = scores.size
+    whole, short = str(size["documents"]), f"in {size['edited documents']}-document queries"
+    apart = f"in {min(ACROSS, size['documents'])}-document queries"
+    within = " within a work" * bool(size["same work"])
+    wanted = {
+        ("masking", "MRR", "plain"): f"retrieval{within}",
+        ("amount of text", "MRR", whole): f"retrieval{within}",
+        ("amount of text", "EER", whole): f"verification{within}",
+        ("attribution", "accuracy", "held-out works"): "attribution",
+        ("masking", "MRR", "masked"): "content words masked",
+        ("axes", "MRR", "content"): "content words alone",
+        ("different topics", "MRR", "different topics"): f"different topics {apart}",
+        ("different topics", "MRR", "different works"): f"different works {apart}",
+        ("edited queries", "MRR", "all typography"): f"typography flattened {short}",
+        ("edited queries", "MRR", "paraphrased"): f"paraphrases {short}",
+        ("style against topic", "EER", "style"): "broad styles",
+        ("style against topic", "EER", "topic"): "news topics",
+        ("STEL", "accuracy", "STEL"): "STEL",
+        ("STEL", "accuracy", "STEL-or-Content"): "STEL-or-Content",
+        ("features", "MSE", "all families"): "stylistic features",
+    }
+    return {label: key for key, label in wanted.items() if key in scores.estimates}
+
+
+def answers(scores: Scores) -> dict[str, str]:
+    """For each audited encoder, a verdict that claims no more than its intervals, and the figures for it."""
+    found = dict(_answer(scores, name) for name in scores.kinds.index if not scores.is_baseline(name))
+    if scores.size["same work"] and scores.size["authors"] >= LEAST_ITEMS:
+        lead = "This corpus cannot show whether an encoder knows a writer."
+        return {
+            lead: "Too few authors have two works, so a query looks for the rest of its own work."
+        } | found
+    return found
+
+
+def _answer(scores: Scores, name: str) -> tuple[str, str]:
+    count = scores.size["authors"]
+    authors, where = (
+        f"{count:,} author{'s' * (count != 1)}",
+        " within a work" * bool(scores.size["same work"]),
+    )
+    unsure = f"With {authors} the card cannot tell whether {name} leans to style or to content."
+    search = ("retrieval", "retrieval within a work", "attribution")
+    keys = [key for label, key in _rows(scores).items() if label in search and name in scores.estimates[key]]
+    lead, text = f"{name}.", ""
+    if keys:
+        [key], chance = keys, scores.chance if count >= LEAST_ITEMS else 1 / count
+        own = scores.estimates[key]
+        text = f"Its {key[1]} among {authors} is {own[name]:.2f}, where chance is {chance:.2f}"
+        text += f" and character 4-grams score {own['character 4-grams'].value:.2f}."
+        if (verdict := scores.against_random(key, name)) == "worse":
+            return f"{name} does worse than random at finding these authors.", text
+        if verdict != "better":
+            return f"{name} cannot be told from random with {authors}.", text
+    if count < LEAST_ITEMS:
+        return unsure, f"{text} That takes {LEAST_ITEMS} authors.".strip()
+    if scores.kinds[name] == "file" or "axes" not in scores.tables:
+        why = "a file of vectors cannot" if scores.kinds[name] == "file" else "this audit did not"
+        return lead, f"{text} Only the test “axes” tells style from content, and {why} take it.".strip()
+    kept = [
+        scores.estimates.get(("axes", "share of plain", axis), {}).get(name) for axis in ("style", "content")
+    ]
+    if not all(kept):
+        return unsure, f"{text} It is not clearly above chance on plain text.".strip()
+    above = scores.above_chance(scores.tables["axes"])
+    leanings = f"{name} leans to content{where}.", unsure, f"{name} leans to style{where}."
+    return interval(above["style", name] - above["content", name]).side(0, leanings), (
+        f"{text} Of its score above chance, it keeps {kept[0]:.0%} when the content words are masked, and "
+        f"{kept[1]:.0%} when only they are left."
+    ).strip()
+
+
+def show_answer(scores: Scores) -> None:
+    if scores.parameters.get("profile") == "smoke":
+        say("The profile smoke is for trying the commands. Its numbers mean nothing.", lead="Note.")
+    say(answers(scores))
+    if scores.size["notes"]:
+        say(scores.size["notes"])
+
+
+def _winner(scores: Scores, key: Key) -> str:
+    found = scores.estimates[key]
+    if key[1] == "MSE" and min(found.values()).value >= 1:  # None beats guessing the average.
+        return "–"
+    audited = [name for name in found if not scores.is_baseline(name)]
+    winner, best = scores.winner(key, list(found)), scores.winner(key, audited)
+    if best and best != winner and len(audited) > 1:
+        return f"{winner or 'none'}; of those audited, {best}"
+    return winner or "–"
+
+
+def head_to_head(scores: Scores) -> pd.DataFrame:
+    """A row for each test, with every encoder's figure and the winner where that is clear."""
+    rows = [
+        [label, key[1] + (" ↓" if key[1] in LOWER_IS_BETTER else " ↑"), _winner(scores, key)]
+        + [getattr(scores.estimates[key].get(name), "value", float("nan")) for name in scores.kinds.index]
+        for label, key in _rows(scores).items()
+    ]
+    return pd.DataFrame(rows, columns=["test", "measure", "clear winner", *scores.kinds.index]).set_index(
+        "test"
+    )
+
+
+def show_summary(scores: Scores) -> None:
+    if len(table := head_to_head(scores)):
+        caption = (
+            "The main figure of each test, with an arrow for the better direction. A clear winner beats every "
+            "other column in a paired test. The sections below explain the tests, and give the intervals."
+        )
+        show_table(table, caption, ".2f")
+    for name in scores.kinds.index[scores.kinds != "baseline"]:
+        taken = {label: key for label, key in _rows(scores).items() if name in scores.estimates[key]}
+        verdicts = {label: scores.against_random(key, name) for label, key in taken.items()}
+        if unclear := [label for label, verdict in verdicts.items() if verdict not in ("better", "worse")]:
+            say(f"With so many items, {name} cannot be told from random on {listed(unclear)}.")
+        if worse := [label for label, verdict in verdicts.items() if verdict == "worse"]:
+            say(f"{name} does worse than random on {listed(worse)}.")
+    if scores.reasons:
+        say(f"{listed(map(LEFT_OUT.get, scores.reasons))}. Their sections say why.", lead="Left out:")

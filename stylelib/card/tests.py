@@ -1,0 +1,398 @@
+"""The card's tests. Each is a function from a `Trial` to tidy tables, and is listed in `TESTS`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, cached_property, partial
+from operator import ne
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stylelib import corpora, measures, text
+from stylelib.card.answer import ACROSS
+from stylelib.card.sample import Sample
+from stylelib.checks import Count, Natural, Plural
+from stylelib.corpora import LEAST_ITEMS, Corpus
+from stylelib.encoders import Encoder, Recipe, UARSettings, VectorFile, load_encoders
+from stylelib.errors import StylelibError
+from stylelib.files import shortened
+from stylelib.text import ContentWords, Window, each_document, flatten
+
+Tables = dict[str, pd.DataFrame]
+Episodes = Sequence[list[str]]
+
+_EXAMPLE = "Honestly, I'm gonna skip the noisy market... we've already bought figs in Lisbon :)"
+_LIMITS = (32, 64, 128, 256)  # tokens
+_CHARACTERS_A_TOKEN = 4
+_AUTHORS_FOR_AUC = 40
+_GROUP = 4  # Documents a side, in matching styles and topics.
+
+
+@dataclass(frozen=True)
+class AuditOptions:
+    """An audit's options, which are also its notebook's parameters."""
+
+    hints: dict = field(default_factory=dict)
+    random_state: Natural = 0
+    trust_remote_code: bool = False
+    audit_authors: Plural = 200
+    tokens: Natural = 0
+    edited_queries: Count = 50
+    edited_documents: Count = 8
+    discrimination_documents: Count = 128
+    corpus_language: str = ""
+    quote: bool = False
+    recall_at: list[Count] = field(default_factory=lambda: [1, 8])
+    folds: Plural = 10
+    uar_authors: Natural = 0
+    recipe: Recipe = UARSettings.recipe
+    width: Count = UARSettings.width
+    depth: Natural = UARSettings.depth
+    backbone: str = UARSettings.backbone
+    chinese_backbone: str = "google-bert/bert-base-multilingual-cased"
+    style_corpus: str = "nltk-styles"
+    topic_corpus: str = "nltk-reuters"
+    tagger: str = "en_core_web_sm"
+    feature_tagger: str = "en_core_web_sm"
+    paraphraser: str = "google/flan-t5-small"
+    bertscore_model: str = "distilbert/distilroberta-base"
+
+
+class Trial:
+    """What every test starts from: the encoders, and the sample cut to the tokens that all of them read."""
+
+    def __init__(self, encoders: Any, corpus: Corpus, options: AuditOptions) -> None:
+        taken = ["UAR"] if options.uar_authors else []
+        given = load_encoders(encoders, trust_remote_code=options.trust_remote_code, taken=taken)
+        self.options = options
+        self.sample = sample = Sample(
+            corpus,
+            options.hints,
+            authors=options.audit_authors,
+            among=[one.by_author for one in given.values() if isinstance(one, VectorFile)],
+            trained_on={mark for one in given.values() for mark in one.trained_on},
+            characters=_CHARACTERS_A_TOKEN * options.tokens,
+            random_state=options.random_state,
+        )
+        self.language = options.corpus_language or sample.everyone.language()
+        self.english = self.language == "en"
+        # RoBERTa's tokens would hold only a few characters of another script.
+        self.backbone = options.backbone if self.english else options.chinese_backbone
+        self.whole = [document for episode in sample.queries + sample.targets for document in episode]
+        self.tokens = options.tokens or self._fitted_limit([one.token_limit for one in given.values()])
+        self.window = Window(self.backbone, self.tokens)
+        self.queries, self.targets = self.cut(sample.queries), self.cut(sample.targets)
+        # Paraphrasing is slow, so the queries that are edited are fewer and shorter.
+        self.short = [query[: options.edited_documents] for query in self.queries[: options.edited_queries]]
+        self.uar = ""
+        if options.uar_authors:
+            settings = UARSettings.of(asdict(replace(options, backbone=self.backbone, tokens=self.tokens)))
+            given = {"UAR": settings.train(self.cut(sample.others(options.uar_authors))).afresh(), **given}
+            self.uar = settings.describe()
+        self.encoders = given
+        self.readers = {label: one for label, one in given.items() if one.kind != "file"}
+        self.edits: dict[str, Callable] = {"plain": list}  # Those that the tests have made, for the examples.
+
+    def _fitted_limit(self, own: list[int | None]) -> int:
+        """The least limit that leaves half of the documents whole, but none beyond an encoder's `own`."""
+        most = max(_LIMITS[0], min([_LIMITS[-1], *filter(None, own)]))
+        for tokens in (limit for limit in _LIMITS if limit < most):
+            if 2 * self._shortened(Window(self.backbone, tokens)) <= len(self.whole):
+                return tokens
+        return most
+
+    def _shortened(self, window: Window) -> int:
+        return sum(map(ne, map(str.rstrip, window.cut(self.whole)), map(str.rstrip, self.whole)))
+
+    def cut(self, episodes: Episodes) -> Episodes:
+        return each_document(episodes, self.window.cut)
+
+    def lacks_english(self, part: str) -> str:
+        """Why a test cannot run if a `part` of it reads only English, or nothing if it can."""
+        if self.english:
+            return ""
+        other = corpora.foreign_language(self.whole)
+        remedy = f"It looks like {other}." if other else "If it is, set corpus_language to en."
+        return f"The corpus does not look English, the language of {part}. {remedy}"
+
+    def ranked(self, distances: np.ndarray) -> pd.DataFrame:
+        """A row for each query. `query` is the number of its author, so an author's queries share it."""
+        owners = self.sample.owners[: len(distances)]
+        return pd.DataFrame({"query": owners, "rank": measures.distance_ranks(distances, owners)})
+
+    def search(self, conditions: Mapping[str, tuple[Episodes, Episodes]], *only: str) -> pd.DataFrame:
+        """The ranks under each condition's queries and targets, for all encoders that read or `only` some."""
+        found = {
+            (condition, label): self.ranked(self.readers[label].distances(*sides))
+            for condition, sides in conditions.items()
+            for label in only or self.readers
+        }
+        return _stack(found, "condition", "encoder")
+
+    def both_edited(self, edit: Callable[[list[str]], list[str]]) -> tuple[Episodes, Episodes]:
+        return each_document(self.sample.queries, edit), each_document(self.sample.targets, edit)
+
+    @cached_property
+    def content_words(self) -> ContentWords:
+        return ContentWords(self.whole, self.english, self.options.tagger, self.window)
+
+    @cached_property
+    def masked_ranks(self) -> pd.DataFrame:
+        """Two tests need these. Each encoder meets its own mask token."""
+        self.edits["masked"] = self.content_words.masked
+
+        @cache
+        def versions(mask_token: str) -> dict[str, tuple[Episodes, Episodes]]:
+            first, second = self.both_edited(partial(self.content_words.masked, mask_token=mask_token))
+            few = [query[: len(short)] for query, short in zip(first, self.short, strict=False)]
+            plain = self.queries, self.targets
+            return {"plain": plain, "masked": (first, second), "masked, edited queries": (few, second)}
+
+        searches = (self.search(versions(one.mask_token), label) for label, one in self.readers.items())
+        return pd.concat(searches, ignore_index=True)
+
+    def examine(self) -> pd.DataFrame:
+        """How each encoder reads the documents. One that cannot tell them apart stops the audit."""
+        read = self.window.cut(self.whole)
+        rows = [
+            {"encoder": label, "kind": one.kind, **one.examine(read)} for label, one in self.encoders.items()
+        ]
+        columns = ["encoder", "kind", "dimensions", "texts", "zero vectors", "token limit", "truncated"]
+        return pd.DataFrame(rows, columns=[*columns, "pooling", "prompt"]).convert_dtypes()
+
+    def describe(self) -> Tables:
+        """What was read of the corpus, and a made-up document under the edits that the tests made."""
+        sample, everyone = self.sample, self.sample.everyone
+        written = sum(len(document) for name in sample.names for document in everyone.texts(name))
+        described = {
+            "corpus": sample.corpus,
+            "language": self.language,
+            "authors": len(sample.names),
+            "corpus authors": len(everyone.counts),
+            "documents": sample.documents,
+            "texts": len(self.whole),
+            "tokens": self.tokens,
+            "tokenizer": shortened(self.backbone),
+            "truncated": self._shortened(self.window),
+            "share read": min(1, sum(map(len, self.window.cut(self.whole))) / max(1, written)),
+            "works a query": float(np.median(sample.works or [0])),
+            "same work": sample.same_work,
+            "undated": sum(everyone.documents(name)["time"].isna().any() for name in sample.names),
+            **{f"named in {side}": count for side, count in sample.named.items()},
+            "edited queries": len(self.short),
+            "edited documents": min(self.options.edited_documents, sample.documents),
+            "content words": self.content_words.description if "masked" in self.edits else "",
+            "UAR": self.uar,
+            "notes": " ".join(sample.notes),
+        }
+        # The example is English, so in another language the corpus's tagger and paraphraser leave it alone.
+        edits = [edit for edit in self.edits if self.english or edit in ("plain", "all typography")]
+        example = pd.DataFrame({"edit": edits, "text": [self.edits[edit]([_EXAMPLE])[0] for edit in edits]})
+        return {"corpus": pd.DataFrame([described]), "example": example}
+
+    def quotes(self) -> pd.DataFrame:
+        """A document of three authors under each edit. It is never stored, as measurements hold no text."""
+        names = self.sample.names[:3]
+        texts = [query[0] for query in self.queries[: len(names)]]
+        table = pd.DataFrame({"author": names} | {name: edit(texts) for name, edit in self.edits.items()})
+        return table.melt("author", var_name="edit", value_name="text").sort_values("author", kind="stable")
+
+
+def _stack(tables: Mapping[Any, pd.DataFrame], *labels: str) -> pd.DataFrame:
+    return pd.concat(tables, names=list(labels)).reset_index(list(labels)).reset_index(drop=True)
+
+
+def _left_out(table: str, reason: str) -> Tables:
+    return {table: pd.DataFrame({"reason": [reason]})}
+
+
+def _retrieval(trial: Trial) -> Tables:
+    """Search and verify with 1 to 16 documents a side; or, with too few authors, attribute held-out works."""
+    sample = trial.sample
+    if reason := sample.lacks(LEAST_ITEMS):
+        from stylelib.attribution import held_out_works
+
+        works = held_out_works(sample.everyone, sample.names, trial.readers) if len(sample.names) > 1 else ()
+        return _left_out("ranks", reason) | ({"attribution": pd.DataFrame(works)} if len(works) else {})
+
+    def distances(encoder: Encoder, count: int) -> np.ndarray | None:
+        if isinstance(encoder, VectorFile):  # Its vectors stand for whole queries and targets.
+            return encoder.stored_distances(sample.names) if count == sample.documents else None
+        return encoder.distances(
+            [one[:count] for one in trial.queries], [one[-count:] for one in trial.targets]
+        )
+
+    ranks, eer, pairs = {}, {}, {}
+    for count in (count for count in (1, 2, 4, 8, 16) if count <= sample.documents):
+        for label, encoder in trial.encoders.items():
+            if (found := distances(encoder, count)) is not None:
+                ranks[count, label] = trial.ranked(found)
+                eer[count, label], pairs[count, label] = measures.verification(
+                    found, owners=sample.owners[: len(found)], seed=trial.options.random_state
+                )
+    parts = {"ranks": ranks, "eer": eer, "pairs": pairs}
+    tables = {name: _stack(part, "condition", "encoder") for name, part in parts.items()}
+    return tables | (_left_out("pairs", reason) if (reason := sample.lacks(_AUTHORS_FOR_AUC)) else {})
+
+
+def _masking(trial: Trial) -> Tables:
+    reason = trial.sample.lacks(LEAST_ITEMS)
+    return _left_out("masked", reason) if reason else {"masked": trial.masked_ranks}
+
+
+def _axes(trial: Trial) -> Tables:
+    """The search without the content words, and with those alone."""
+    if reason := trial.sample.lacks(LEAST_ITEMS):
+        return _left_out("axes", reason)
+    masked = trial.masked_ranks.query("condition in ['plain', 'masked']")
+    trial.edits["content words alone"] = alone = trial.content_words.alone
+    content = trial.search({"content": trial.both_edited(alone)})
+    return {
+        "axes": pd.concat([masked.replace({"condition": {"masked": "style"}}), content], ignore_index=True)
+    }
+
+
+def _topics(trial: Trial) -> Tables:
+    """Queries on other topics than their targets, or else from other works, and the same documents mixed."""
+    each = min(ACROSS, trial.sample.documents)
+    if reason := trial.sample.lacks(LEAST_ITEMS):
+        return _left_out("across", reason)
+    for column in ("topic", "work"):
+        first, second = map(trial.cut, trial.sample.across(column, each))
+        if len(first) >= LEAST_ITEMS:
+            both = [query + target for query, target in zip(first, second, strict=True)]
+            mixed = [texts[::2] for texts in both], [texts[1::2] for texts in both]
+            return {
+                "across": trial.search({f"{column}s mixed": mixed, f"different {column}s": (first, second)})
+            }
+    reason = f"Fewer than {LEAST_ITEMS} authors have {each} documents on some named topics or works"
+    return _left_out("across", f"{reason}, and {each} on others.")
+
+
+def _typography(trial: Trial) -> Tables:
+    """The search with the queries flattened, one habit at a time and then all."""
+    if reason := trial.sample.lacks(LEAST_ITEMS):
+        return _left_out("ladder", reason)
+    trial.edits["all typography"] = flatten
+    edits = ["case", "punctuation", *["contractions"] * trial.english, "spacing and emoji", "all typography"]
+    ladder = {
+        edit: (each_document(trial.short, partial(flatten, edit=edit)), trial.targets) for edit in edits
+    }
+    return {"ladder": trial.search({"plain": (trial.short, trial.targets)} | ladder)}
+
+
+def _paraphrase(trial: Trial) -> Tables:
+    """The search with the queries reworded, and how much of their meaning and wording is left."""
+    model, reason = trial.options.paraphraser, trial.sample.lacks(LEAST_ITEMS)
+    if model == text.DISTILLED or model.startswith("google/flan-t5"):
+        reason = f"{trial.lacks_english(f'the paraphraser {model}')} {reason}".strip()
+    if reason:
+        return _left_out("paraphrased", reason)
+
+    def reworded(texts: list[str]) -> list[str]:
+        sentences = [corpora.split_sentences(one) or [one] for one in texts]
+        return trial.window.cut(
+            map(" ".join, each_document(sentences, partial(text.paraphrase, model=model)))
+        )
+
+    trial.edits["paraphrased"] = reworded
+    new = each_document(trial.short, reworded)
+    versions = {
+        "plain": trial.short,
+        "paraphrased": new,
+        "paraphrased and flattened": each_document(new, flatten),
+    }
+    sides = [[query[0] for query in queries[: len(trial.targets)]] for queries in (new, trial.short)]
+    quality = (
+        {"BERTScore": measures.bertscore(*sides, model=trial.options.bertscore_model)}
+        if trial.english
+        else {}
+    )
+    return {
+        "paraphrased": trial.search({name: (queries, trial.targets) for name, queries in versions.items()}),
+        "quality": pd.DataFrame(quality | {"edit distance": measures.edit_distance(*sides)}),
+    }
+
+
+def _styles(trial: Trial) -> Tables:
+    """Verify whether two groups of another corpus's documents have one broad style, or one topic."""
+    options, labelled, rates = trial.options, {}, {}
+    most = options.discrimination_documents // (2 * _GROUP) * (2 * _GROUP)
+    for task, name in {"style": options.style_corpus, "topic": options.topic_corpus}.items():
+        corpora.load_corpus(name)  # One that cannot be read stops the audit, where one too small does not.
+        try:
+            table = corpora.labelled_documents(
+                name, most=most, least=max(16, most), random_state=options.random_state
+            )
+        except StylelibError:
+            return _left_out(
+                "discrimination", f"{shortened(name)} lacks two labels with {max(16, most)} documents."
+            )
+        if (corpora.tell_language(table["text"]) == "en") != trial.english:
+            reason = f"{shortened(name)} is not in the corpus's language: set style_corpus and topic_corpus."
+            return _left_out("discrimination", reason)
+        labelled[task] = table.sort_values("label", kind="stable")
+    for task, table in labelled.items():
+        sides = (
+            np.array(trial.window.cut(table["text"]), object).reshape(-1, 2, _GROUP).swapaxes(0, 1).tolist()
+        )
+        labels = table["label"][:: 2 * _GROUP]
+        for label, encoder in trial.readers.items():
+            found = measures.verification(encoder.distances(*sides), labels, seed=options.random_state)
+            rates[task, label] = found.eer.assign(labels=labels.nunique())
+    return {"discrimination": _stack(rates, "condition", "encoder")}
+
+
+def _stel(trial: Trial) -> Tables:
+    if reason := trial.lacks_english("STEL's tasks"):
+        return _left_out("stel", reason)
+    if (tasks := corpora.stel_tasks()) is None:
+        return _left_out("stel", "Its tasks are not on this machine: run “stylelib data fetch stel”.")
+    items = {"item": range(len(tasks)), "component": tasks["component"]}
+    answers = {
+        label: measures.stel(tasks, encoder.distances).assign(**items).melt(list(items), var_name="condition")
+        for label, encoder in trial.readers.items()
+    }
+    return {"stel": _stack(answers, "encoder")}
+
+
+def _features(trial: Trial) -> Tables:
+    """Terreau et al.'s probe, on each author's first query and target together."""
+    options = trial.options
+    if reason := trial.sample.lacks(max(corpora.MIN_AUTHORS, options.folds)):
+        return _left_out("families", reason)
+    episodes = [query + target for query, target in zip(trial.queries, trial.targets, strict=False)]
+    count = (
+        partial(text.style_features, tagger=options.feature_tagger)
+        if trial.english
+        else text.neutral_features
+    )
+    counted, families, features = count(list(map("\n\n".join, episodes))), {}, {}
+    for label, encoder in trial.encoders.items():
+        if isinstance(encoder, VectorFile):
+            vectors = np.array([encoder.by_author[name].mean(axis=0) for name in trial.sample.names])
+        else:
+            vectors = encoder.vectors(episodes)
+        errors = measures.probe_errors(vectors, counted, folds=options.folds, seed=options.random_state)
+        means = (errors := errors.dropna(axis=1)).T.groupby(level="family", sort=False).mean().T
+        means = means.assign(**{"all families": means.mean(axis=1), "item": range(len(means))})
+        families[label] = means.melt("item", var_name="condition")
+        rows = [
+            (*name, *measures.interval(draws)) for name, draws in measures.bootstrap_columns(errors).items()
+        ]
+        features[label] = pd.DataFrame(rows, columns=["family", "feature", "value", "low", "high"])
+    return {"families": _stack(families, "encoder"), "features": _stack(features, "encoder")}
+
+
+TESTS: dict[str, Callable[[Trial], Tables]] = {
+    "retrieval": _retrieval,
+    "masking": _masking,
+    "axes": _axes,
+    "topics": _topics,
+    "typography": _typography,
+    "paraphrase": _paraphrase,
+    "styles": _styles,
+    "stel": _stel,
+    "features": _features,
+}
