@@ -12,10 +12,10 @@ from scipy import stats
 
 from stylelib.attribution.candidates import Candidates, Profiles, is_path, load_candidates, load_reader, read
 from stylelib.attribution.explaining import explain_attribution, save_page
-from stylelib.card._files import require_room, write_files
 from stylelib.corpora import Corpus, read_unlabelled
 from stylelib.encoders import Encoder, ahead
 from stylelib.errors import StylelibError, as_items, as_texts
+from stylelib.files import require_room, write_files
 from stylelib.report import as_csv
 from stylelib.text import word_spans
 
@@ -125,7 +125,9 @@ def attribute_command(
         if path and path.suffix.lower() != ending:
             raise StylelibError(f"{path.name} would be a {ending} file: end its name in {ending}.")
         if path:
-            require_room(path.expanduser().parent, [path.name])
+            require_room(
+                path.expanduser().parent, [path.name], "attribution" if ending == ".csv" else "explanation"
+            )
     texts = read_unlabelled(paths, hints.get("text"))
     readers = load_reader(encoder, trust_remote_code)
     candidates = load_candidates(corpus, hints, readers)
@@ -133,7 +135,11 @@ def attribute_command(
     table = attribute_among(questioned, candidates, readers).set_axis(texts.index)
     if out:
         # The byte-order mark tells Excel that the file is UTF-8.
-        write_files(out.expanduser().parent, {out.name: "\ufeff" + as_csv(table.reset_index())})
+        write_files(
+            out.expanduser().parent,
+            {out.name: as_csv(table.reset_index()).encode("utf-8-sig")},
+            "attribution",
+        )
     if explain:
         filled = {label: text for label, text in zip(texts.index, questioned, strict=True) if text}
         found = explain_attribution(list(filled.values()), candidates, readers[0], tagger)

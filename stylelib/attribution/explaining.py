@@ -23,10 +23,10 @@ from stylelib.attribution.candidates import (
     mean_episodes,
     read,
 )
-from stylelib.card._files import write_files
 from stylelib.corpora import HAN, Corpus, foreign_language
 from stylelib.encoders import Encoder
 from stylelib.errors import StylelibError, as_texts
+from stylelib.files import write_files
 from stylelib.report import collected, listed, page, say, show_highlights, show_table
 from stylelib.text import DEFAULT_TAGGER, EMOJI, ContentWords, word_spans
 
@@ -110,7 +110,7 @@ def save_page(path: Path, parts: list[str]) -> Path:
         raise StylelibError(
             f"An explanation is a web page, and {path.name} is not named as one: end it in .html."
         )
-    return write_files(path.expanduser().parent, {path.name: page(parts)})
+    return write_files(path.expanduser().parent, {path.name: page(parts).encode()}, "explanation")
 
 
 def explain(

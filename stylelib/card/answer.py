@@ -119,8 +119,8 @@ def head_to_head(scores: Scores) -> pd.DataFrame:
 def show_summary(scores: Scores) -> None:
     if len(table := head_to_head(scores)):
         caption = (
-            "The main figure of each test, with an arrow for the better direction. A clear winner beats every "
-            "other column in a paired test. The sections below explain the tests, and give the intervals."
+            "The main figure of each test, with an arrow for the better direction. A clear winner beats "
+            "every other column in a paired test. The sections below explain the tests, and give intervals."
         )
         show_table(table, caption, ".2f")
     for name in scores.kinds.index[scores.kinds != "baseline"]:

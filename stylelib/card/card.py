@@ -19,7 +19,7 @@ from stylelib.card.tests import TESTS, AuditOptions, Trial
 from stylelib.checks import check_parameter
 from stylelib.corpora import Corpus
 from stylelib.errors import StylelibError, as_items, unknown
-from stylelib.files import require_room, shortened, write_files
+from stylelib.files import require_room, write_files
 
 _FORMAT_VERSION = 1
 _FILES, _WRITER = ("report.html", "report.json"), "report card"
@@ -53,16 +53,15 @@ def audit(encoders: Any, corpus: Corpus, *, tests: Iterable[str] = (), **options
             tables |= TESTS[name](trial)
         tables |= trial.describe()
         quotes = trial.quotes() if trial.options.quote else None
-        record = provenance.circumstances([]) | {"seconds": round(time.monotonic() - started, 1)}
+        record = provenance.circumstances() | {"seconds": round(time.monotonic() - started, 1)}
     parameters = {"audited": encoders, "corpus": trial.sample.corpus, "tests": asked, **asdict(trial.options)}
     return ReportCard(tables, provenance.recorded(parameters), record=record, quotes=quotes)
 
 
 def audit_arguments(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """`audit`'s arguments, from all of its notebook's parameters. The first domain stands in for a corpus."""
-    source = (
-        {"corpus": parameters["corpus"]} if parameters["corpus"] else [*parameters["domains"].values()][0]
-    )
+    own = parameters["corpus"]
+    source = {"corpus": own} if own else next(iter(parameters["domains"].values()))
     options = {name: parameters[name] for name in ("tests", *AuditOptions.__annotations__)}
     hints = parameters["hints"] or source.get("hints", {})
     return options | {"encoders": parameters["audited"], "corpus": source["corpus"], "hints": hints}
@@ -137,7 +136,7 @@ class ReportCard:
 
     def _made(self) -> dict[str, Any]:
         record = {"notebook": "audit", "parameters": self.parameters, "changed": [], **(self._record or {})}
-        return _without_folders(record)
+        return provenance.without_folders(record)
 
     def _parts(self) -> list[str]:
         with report.collected() as parts:
@@ -162,11 +161,3 @@ class ReportCard:
             lines.append(table.to_string(float_format="{:.2f}".format, na_rep="–"))
         lines += [f"Left out: {test}. {reason}" for test, reason in self.left_out.to_numpy()]
         return "\n".join(filter(None, [*lines, self._scores.size["notes"]]))
-
-
-def _without_folders(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_without_folders(key): _without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_folders, value))
-    return shortened(value) if isinstance(value, str) else value

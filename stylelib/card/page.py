@@ -72,10 +72,9 @@ def _method(scores: Scores) -> None:
             sample += (
                 f" They give {size['texts'] // size['documents'] - authors:,} queries and a target each, of "
                 f"{size['documents']} documents or passages. The median query is from "
-                f"{size['works a query']:g} of its author's works. These hold {size['share read']:.1%} of the "
-                f"authors' text, once each document is cut at {size['tokens']} tokens of {size['tokenizer']}, "
-                f"which shortens {size['truncated']:,} of the {size['texts']:,}. So all encoders read the "
-                "same, and the parameter “tokens” moves that limit."
+                f"{size['works a query']:g} of its author's works. They hold {size['share read']:.1%} of "
+                f"the authors' text. So that all encoders read the same, a text is cut at {size['tokens']} "
+                f"tokens of {size['tokenizer']}, which shortens {size['truncated']:,} of {size['texts']:,}."
             )
         say(sample, lead="The sample")
     if size["undated"]:
@@ -94,8 +93,8 @@ def _method(scores: Scores) -> None:
         show_table(
             tables["encoders"].query("kind == 'encoder'").drop(columns="kind"),
             "What each encoder made of the documents. “Truncated” counts those that its own token limit "
-            "shortens further. A transformer's pooling and prompt come from its files; to set others, end its "
-            "name as in “?pooling=cls&prompt=query: ”.",
+            "shortens further. A transformer's pooling and prompt come from its files; to set others, end "
+            "its name as in “?pooling=cls&prompt=query: ”.",
         )
     if len(tables["example"]) > 1:
         show_table(tables["example"], "A made-up document under the main edits.")
@@ -235,9 +234,7 @@ def _features(scores: Scores) -> None:
     if min(scores.estimates["features", "MSE", "all families"].values()).value < 1:
         _compare(scores, "features", "MSE", {"all families": "Over all families,"})
     else:
-        say(
-            "Over all families no encoder does better than guessing the average, so their order means nothing."
-        )
+        say("Over all families no encoder beats guessing the average, so their order means nothing.")
     for name in scores.kinds.index[scores.kinds != "baseline"]:
         own = features[features["encoder"] == name].sort_values("value", kind="stable")
         own["MSE"] = list(map(Estimate, own["value"], own["low"], own["high"]))
