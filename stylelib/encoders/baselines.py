@@ -62,6 +62,8 @@ class BurrowsDelta(Encoder):
 
     name, kind, by_cosine = "Burrows's Delta", "baseline", False
     _words: Sequence[str] = ()
+    _mean: np.ndarray
+    _deviation: np.ndarray
 
     def fitted(self, targets: Episodes) -> Encoder:
         delta, checked = BurrowsDelta(), as_episodes(targets)

@@ -136,9 +136,11 @@ def _keywords(function: Any) -> dict[str, Any]:
 
 def tokenizer_of(model: Any) -> Any:
     """The model's tokenizer as one of transformers', which static models such as model2vec's lack."""
-    tokenizer = getattr(model, "tokenizer", None)
-    if not hasattr(tokenizer, "token_to_id") or hasattr(tokenizer, "convert_ids_to_tokens"):
-        return tokenizer if hasattr(tokenizer, "convert_ids_to_tokens") else None
+    tokenizer: Any = getattr(model, "tokenizer", None)
+    if hasattr(tokenizer, "convert_ids_to_tokens"):
+        return tokenizer
+    if not hasattr(tokenizer, "token_to_id"):
+        return None
     from transformers import PreTrainedTokenizerFast
 
     usual = [("mask", "[MASK]"), ("mask", "<mask>"), ("unk", "[UNK]"), ("unk", "<unk>")]

@@ -118,8 +118,9 @@ def encoder_label(source: Any) -> str:
     """What tables call an encoder: the last part of its name, or a live one's own name or else its type's."""
     if isinstance(source, str | os.PathLike):
         return _path(source).name
-    model = owner(source)
-    return (isinstance(model, Encoder) and model.name) or getattr(model, "__name__", type(model).__name__)
+    if isinstance(model := owner(source), Encoder) and model.name:
+        return model.name
+    return getattr(model, "__name__", type(model).__name__)
 
 
 def _path(source: str | os.PathLike[str]) -> Path:

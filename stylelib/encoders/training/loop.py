@@ -64,8 +64,9 @@ class Training:
         bar = cache.progress(job.batches(done), "UAR training", initial=done, total=job.steps, disable=quiet)
         for step, batch in enumerate(bar, done + 1):
             seeds = np.random.SeedSequence([job.seed, step]).generate_state(job.chunks).tolist()
+            encode, items, loss_of = self.network.objective(batch, seeds[0])
             try:
-                losses.append(self.backpropagate(*self.network.objective(batch, seeds[0]), seeds))
+                losses.append(self.backpropagate(encode, items, loss_of, seeds))
             except torch.OutOfMemoryError:
                 raise StylelibError(
                     "The device ran out of memory while training: set chunk_documents, or lower it."

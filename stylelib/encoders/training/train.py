@@ -86,7 +86,8 @@ def _job(authors: Episodes, validation: Any, given: dict[str, Any], usual_length
         raise unknown("setting of UAR", min(strays), UARSettings.__annotations__)
     if "recipe" not in given and given.keys() & {"backbone_layers", "trained_layers"}:
         raise StylelibError(NO_PRETRAINED_LAYERS)
-    settings = UARSettings(**given | {"backbone": str(given.get("backbone", UARSettings.backbone))})
+    given["backbone"] = str(given.get("backbone", UARSettings.backbone))
+    settings = UARSettings(**given)
     if settings.recipe != "compact" and given.keys() & {"width", "depth"}:
         raise StylelibError(f"The recipe {settings.recipe!r} has no `width` or `depth`: leave them out.")
 
