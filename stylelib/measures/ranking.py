@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from stylelib.encoders import ahead, load_encoder
 from stylelib.errors import StylelibError
@@ -44,15 +43,16 @@ def ranks(queries: ArrayLike, targets: ArrayLike) -> np.ndarray:
 
 
 def _in_blocks(work: Callable[[slice], object], rows: int, most: int) -> None:
-    """Do `work` on equal blocks of at most `most` rows, each on one of the cores that BLAS would use."""
-    if rows <= most:
-        work(slice(0, rows))
-        return
-    blas = ThreadpoolController().select(user_api="blas")
-    cores = max((library["num_threads"] for library in blas.info()), default=1)
-    size = math.ceil(rows / (cores * math.ceil(rows / (cores * most))))
-    with blas.limit(limits=1), ThreadPoolExecutor(cores) as threads:
-        list(threads.map(work, (slice(top, min(top + size, rows)) for top in range(0, rows, size))))
+    """Do `work` on equal blocks of at most `most` rows, each on one core."""
+    import torch  # Pages that only read ranks do without it.
+
+    cores = torch.get_num_threads()
+    size = math.ceil(rows / (cores * math.ceil(rows / (cores * most)))) if rows else 1
+    try:
+        with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as threads:
+            list(threads.map(work, (slice(top, min(top + size, rows)) for top in range(0, rows, size))))
+    finally:
+        torch.set_num_threads(cores)
 
 
 def _unit_rows(matrix: np.ndarray) -> np.ndarray:
@@ -62,19 +62,24 @@ def _unit_rows(matrix: np.ndarray) -> np.ndarray:
         lengths = np.sqrt(np.einsum("ij,ij->i", matrix[rows], matrix[rows], dtype=np.float64))
         np.divide(matrix[rows], np.where(lengths > 0, lengths, 1)[:, None], out=result[rows])
 
-    _in_blocks(divide, len(matrix), 8 * _BLOCK)
+    _in_blocks(divide, len(matrix), _BLOCK)
     return result
 
 
 def _dense_ranks(queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """A rank is a count of better targets, so nothing is sorted. Nearly all the time is the product's."""
+    import torch
+
+    from stylelib.devices import dot_products
+
     result = np.full(len(queries), 0.5)
 
     def count(rows: slice) -> None:
         batch, own = queries[rows], np.einsum("ij,ij->i", queries[rows], targets[rows], dtype=np.float64)
         low, high = ((own + margin).astype(np.float32)[:, None] for margin in (-_MARGIN, _MARGIN))
         for first in range(0, len(targets), _BLOCK):
-            scores = batch @ (block := targets[first : first + _BLOCK]).T
+            block = targets[first : first + _BLOCK]
+            scores = dot_products(torch.from_numpy(batch), torch.from_numpy(block)).numpy()
             above = scores > high
             result[rows] += above.view(np.uint8).sum(axis=1, dtype=np.uint16)
             near = np.flatnonzero((scores >= low) ^ above)

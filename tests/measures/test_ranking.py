@@ -1,12 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
-from threadpoolctl import threadpool_limits
 
 from stylelib import StylelibError, ranks
 from stylelib.encoders import CharacterNgrams
@@ -37,6 +39,10 @@ def test_ranks_across_blocks_are_those_of_sorting():
         ranks(queries, targets).tolist()
         == np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
     )
+
+
+def test_no_queries_have_no_ranks():
+    assert ranks(np.empty((0, 2)), np.eye(2)).shape == (0,)
 
 
 def test_sparse_rows_rank_as_their_dense_forms_do():
@@ -86,10 +92,11 @@ def test_mistakes(queries, message):
 
 
 @pytest.mark.parametrize("cores", [1, 3])
-def test_near_ties_across_blocks_and_threads(cores):
+def test_near_ties_across_blocks_and_threads(cores, request):
     rng = np.random.default_rng(0)
-    # The cosines are 1 - k² / 2²¹ or so, which float32 can barely tell apart. Each occurs about 50 times.
+    # Many of these cosines are within a millionth of another, and each occurs about 50 times.
     steps = rng.integers(50, size=2500)
     targets = np.c_[np.full(2500, 1024), steps, np.zeros(2500)]
-    with threadpool_limits(cores):
-        assert ranks(np.tile([1, 0, 0], (2100, 1)), targets).tolist() == rankdata(steps)[:2100].tolist()
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(cores)
+    assert ranks(np.tile([1, 0, 0], (2100, 1)), targets).tolist() == rankdata(steps)[:2100].tolist()
