@@ -15,7 +15,6 @@ from .baselines import VectorFile as VectorFile
 from .encoder import ahead as ahead
 from .encoder import unit as unit
 from .loading import BASELINES as BASELINES
-from .loading import encoder_label as encoder_label
 from .loading import is_function as is_function
 from .loading import labelled_baselines as labelled_baselines
 from .loading import load_encoders as load_encoders
