@@ -25,7 +25,8 @@ from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_p
 _EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
 # The reference needs only docstrings. `autodoc_mock_imports` would not cover names that load on first use.
 _JUPYTER_BOOK = """from jupyter_book.cli.main import main
-from sphinx.ext.autodoc.mock import mock
+from sphinx.ext.autodoc.mock import _MockObject, mock
+_MockObject.__or__ = _MockObject.__ror__ = lambda self, _: self  # For `torch.dtype | None`.
 with mock(["torch", "transformers", "accelerate", "scipy", "sklearn", "seaborn"]): main()"""
 
 

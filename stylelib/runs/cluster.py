@@ -96,10 +96,7 @@ def connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise StylelibError(
-            "The parameter `scheduler` needs Dask: run `pip install -e '.[cluster]'` in stylelib's folder, "
-            "or leave the parameter empty to train here."
-        ) from None
+        raise StylelibError("`scheduler` needs Dask: run `pip install -e '.[cluster]'`.") from None
 
     class ClosingClient(Client):
         def start(self, **options: Any) -> None:
@@ -137,10 +134,7 @@ def _gather(client: Any, futures: list[Any], scheduler: str) -> list[Any]:
             "or set a lower `chunk_documents`, and run again to resume."
         ) from None
     except CancelledError:
-        raise StylelibError(
-            f"The scheduler at {scheduler!r} went away or cancelled the jobs: start it, and run again to "
-            "resume."
-        ) from None
+        raise StylelibError(f"The scheduler at {scheduler!r} went away: start it, and run again.") from None
     return [results[future.key] for future in futures]
 
 

@@ -16,6 +16,7 @@ from stylelib.errors import StylelibError, listed, unknown
 from stylelib.files import shortened
 from stylelib.provenance import recorded, without_folders
 from stylelib.report import mark_published, say, show_record
+from stylelib.runs import results
 from stylelib.runs.cluster import connect
 from stylelib.runs.parameters import (
     Parameter,
@@ -29,14 +30,7 @@ from stylelib.runs.parameters import (
     notebooks,
     profiles,
 )
-from stylelib.runs.results import (
-    Measurements,
-    load_published,
-    published_folder,
-    results_folder,
-    store,
-    stored_record,
-)
+from stylelib.runs.results import Measurements
 
 _ANALYSIS = {"recall_at"}  # These only say how tables are read, so they also go with the published ones.
 _OF_A_FILE = {"format_version", "profile_values"}
@@ -95,7 +89,7 @@ class Run(UserDict[str, pd.DataFrame]):
     def finish(self) -> None:
         """Store the measurements with their record, and show what made them."""
         if self._published:
-            show_record(self._published.record, published_folder(self._notebook))
+            show_record(self._published.record, results.published_folder(self._notebook))
             return
         profile, path = self._recorded["profile"], notebooks().get(self._notebook)
         own = load_profile(profile) if profile in profiles() else self._namespace.get("profile_values", {})
@@ -115,7 +109,7 @@ class Run(UserDict[str, pd.DataFrame]):
             **provenance.circumstances(),
             "seconds": round(seconds, 1),
         }
-        store(folder := results_folder(name, self._notebook), record, self.data)
+        results.store(folder := results.results_folder(name, self._notebook), record, self.data)
         show_record(record, folder)
         # From this the book learns which run the executed copy shows, and when that is out of date.
         note = {"results": name, "code": code, "files": provenance.files(since=self._started)}
@@ -203,7 +197,7 @@ def _show_published(
     notebook: str, namespace: dict[str, Any], declared: dict[str, Parameter], given: set[str]
 ) -> Measurements:
     """The published run, whose measuring parameters replace the notebook's: its tables go with no others."""
-    record, _ = published = load_published(notebook)
+    record, _ = published = results.load_published(notebook)
     made_with, study = record["parameters"] | {"published": True}, load_profile("study")
     theirs = {name: made_with[name] for name in (declared.keys() & made_with.keys()) - _ANALYSIS}
     measuring = design(declared).keys() - _ANALYSIS - {"profile", "profile_values"}
@@ -232,7 +226,9 @@ def _show_published(
 def _check_run_name(notebook: str, parameters: dict[str, Any]) -> None:
     if (name := parameters["run_name"]).lower() in {"study", *profiles()}:
         raise StylelibError(f"The folder {name!r} holds a profile's results: choose another `run_name`.")
-    before = without_folders(stored_record(folder := results_folder(name, notebook)).get("parameters", {}))
+    before = without_folders(
+        results.stored_record(folder := results.results_folder(name, notebook)).get("parameters", {})
+    )
     for key, value in design(without_folders(recorded(parameters))).items():
         if key not in _ANALYSIS and before.get(key, value) != value:
             raise StylelibError(

@@ -7,6 +7,8 @@ input of their own measure in test_chapters.py, and here show their published ta
 import random
 import re
 import subprocess
+from importlib import import_module
+from inspect import isfunction
 
 import browser
 import kernel
@@ -97,6 +99,17 @@ def test_no_page_record_or_table_has_a_path_of_this_machine(site, home):
     for name in MEASURED:
         assert not any(str(home) in table.to_csv() for table in measured(home, name).tables.values())
     assert "chat.parquet" in measured(home, "masking").record["corpora"]
+
+
+def test_the_reference_has_every_function(site):
+    """autodoc passes over a name that fails to load, and says nothing."""
+    entries = {term["id"] for term in page(site / "book" / "manual" / "api.html").select("dl.py > dt[id]")}
+    for package in ("", ".corpora", ".text", ".encoders", ".measures", ".report", ".card", ".runs"):
+        module = import_module(f"stylelib{package}")
+        described = [
+            name for name in module.__all__ if isfunction(item := getattr(module, name)) and item.__doc__
+        ]
+        assert {f"{module.__name__}.{name}" for name in described} <= entries
 
 
 def test_every_link_inside_the_book_leads_somewhere(site):
