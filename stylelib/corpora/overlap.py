@@ -1,0 +1,257 @@
+"""Text that gives its author away without any style: copies, signatures, and what a model was trained on.
+
+Texts are compared by their letters and digits alone, in lower case, so that spacing, wrapping and quotation
+marks do not matter. A *shingle* is the hash of a run of those that begins where a word does.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from stylelib.errors import listed
+
+# All lengths are in letters, of which a Chinese character counts for three.
+_SHINGLE = 24  # About five words.
+_MARK = 48  # The shingle by which a model remembers a document. Two writers hardly ever share one.
+_STOCK_REPLY = 40  # Two writers may well type the same text if it is shorter than this.
+_TINY = 12  # A shorter text tells nothing about its writer.
+_COPIED = 0.7  # A text is a copy if other texts hold this share of it.
+_EDGE = 50  # Lines. Further inside a text, a line that recurs is a heading or a reply such as "Yes."
+_BLOCK = 2_000_000  # Characters that are hashed at a time.
+_SKETCH = 1_000_000  # The most marks in a sketch, unless that leaves an author under 16.
+
+_WORD = re.compile(r"[^\W_]+")
+# Sentences and lines alternate with the gaps between them, so that joining them gives the text back.
+_GAP = re.compile(r"(\s*\n\s*|(?<=[.!?]) +|(?<=[。！？])(?=\w)| +(?=(?:--+|[—~|]) ?\w))")
+_PLAIN = str.maketrans("‘’“”123456789", "''\"\"000000000")
+
+REPEATS = "documents that repeat their author's exactly"
+COPIES = "near copies of another document by their author"
+SHARED = "documents whose text also stands under another author"
+SIGNED = "signatures, footers or opening formulas"
+
+
+def without_overlap(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The documents that can be scored, oldest first, and how many were left out for each reason.
+
+    Of one author's copies the oldest stays, a text under two authors counts for neither, and the rest lose
+    the lines that their author puts in many of them. The rows keep their index.
+    """
+    table = table[table["text"].str.strip() != ""].sort_values("time", kind="stable")
+    repeated = table.assign(text=table["text"].str.strip()).duplicated(["author", "text"])
+    table = table[~repeated]
+    authors, written = table["author"].factorize()[0], table["text"].to_numpy(object)
+
+    # A long footer would make short posts look like copies, and copies would make their lines look like
+    # footers. So the plainest footers go before the copies, and the others after them.
+    texts = _unsigned_by_author(written, authors, strict=False)
+    copied, shared = _copies(texts, authors)
+    kept = ~(copied | shared)
+    texts[kept] = _unsigned_by_author(texts[kept], authors[kept], strict=True)
+
+    counts = {REPEATS: repeated, COPIES: copied & ~shared, SHARED: shared, SIGNED: kept & (texts != written)}
+    table = table.assign(text=pd.array(texts, table["text"].dtype))[kept & (texts != "")]
+    return table, {reason: int(found.sum()) for reason, found in counts.items() if found.any()}
+
+
+def overlap_note(left_out: dict[str, int]) -> str:
+    """A sentence on what `without_overlap` left out, or nothing."""
+    found = listed(f"{reason} ({count:,})" for reason, count in left_out.items())
+    return f"Left out, since they would give an author away without any style: {found}." if left_out else ""
+
+
+def _unsigned_by_author(texts: np.ndarray, authors: np.ndarray, strict: bool) -> np.ndarray:
+    texts = texts.copy()
+    for rows in pd.Series(authors).groupby(authors).indices.values():
+        texts[rows] = _unsigned(texts[rows].tolist(), strict)
+    return texts
+
+
+def _unsigned(texts: list[str], strict: bool) -> list[str]:
+    """One author's texts without the lines and long sentences that many of them have.
+
+    A short sentence may be a turn of phrase, and goes only if it opens or closes a third of the texts.
+    """
+    often = max(2 if len(texts) == 2 else 3, len(texts) / 10) if strict else max(4, len(texts) / 4)
+    texts = _without_lines(texts, often, often_if_long=2 if strict else often)
+    pieces = [_GAP.split(text.strip()) for text in texts]
+    counts = Counter(sentence for parts in pieces for sentence in set(parts[::2]))
+    if not (common := {sentence for sentence, count in counts.items() if count >= often and sentence}):
+        return texts
+    formulas = {sentence for sentence in common if len(sentence) >= _STOCK_REPLY}
+    while True:
+        left = [[sentence for sentence in parts[::2] if sentence not in formulas] for parts in pieces]
+        ends = Counter(end for own in left if own for end in {own[0], own[-1]})
+        if not (found := {end for end in common if ends[end] >= max(often, len(texts) / 3)}):
+            break
+        formulas |= found
+    return [_without_sentences(text, parts, formulas) for text, parts in zip(texts, pieces, strict=True)]
+
+
+def _without_lines(texts: list[str], often: float, often_if_long: float) -> list[str]:
+    lines = {row: text.split("\n") for row, text in enumerate(texts) if "\n" in text.strip()}
+    keys = {row: list(map(_line_key, own)) for row, own in lines.items()}
+    counts = Counter(key for own in keys.values() for key in set(own) if key)
+    texts = list(texts)
+    for row, own in lines.items():
+        kept = [
+            line
+            for place, (line, key) in enumerate(zip(own, keys[row], strict=True))
+            if counts[key] < (often_if_long if len(key) > 2 * _STOCK_REPLY else often)
+            or (_EDGE <= place < len(own) - _EDGE and len(key) < _STOCK_REPLY)
+        ]
+        if len(kept) < len(own):
+            texts[row] = "\n".join(kept).strip()
+    return texts
+
+
+def _line_key(line: str) -> str:
+    """Numbers are folded, since a footer may hold the day's date, but not in a rating such as 7/10."""
+    return " ".join((line.translate(_PLAIN) if len(line) > _SHINGLE else line).casefold().split())
+
+
+def _without_sentences(text: str, parts: list[str], formulas: set[str]) -> str:
+    kept = [
+        gap + sentence
+        for gap, sentence in zip(["", *parts[1::2]], parts[::2], strict=True)
+        if sentence not in formulas
+    ]
+    if 2 * len(kept) < len(parts):
+        text = "".join(kept).strip()
+    # Where a text ends without a full stop, its footer is no sentence of its own.
+    for formula in sorted(formulas, key=lambda formula: (-len(formula), formula)):
+        text = text.removesuffix(f" {formula}")
+    return text
+
+
+def _copies(texts: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each text is mostly in its author's earlier ones, and whether it is mostly in others'."""
+    # Most shingles occur once. A first pass finds the rest, and only those need their place remembered.
+    hashes = np.concatenate([block[0] for block in _shingles(texts, _SHINGLE)])
+    hashes.sort()
+    recurring = pd.Index(hashes[1:][hashes[1:] == hashes[:-1]]).unique()
+    del hashes
+    blocks = [
+        (hashes[found], rows[found], starts[found], lengths)
+        for hashes, rows, starts, lengths in _shingles(texts, _SHINGLE)
+        for found in [recurring.get_indexer(hashes) >= 0]
+    ]
+    hashes, rows, starts, lengths = map(np.concatenate, zip(*blocks, strict=True))
+    places = pd.DataFrame({"hash": hashes, "author": authors[rows], "row": rows})
+
+    def mostly(found: pd.Series) -> np.ndarray:
+        spans = np.minimum(np.diff(starts[found], append=np.inf), _SHINGLE)
+        return np.bincount(rows[found], spans, len(texts)) >= _COPIED * np.maximum(lengths, _STOCK_REPLY)
+
+    def habitual(found: np.ndarray) -> np.ndarray:
+        return (pd.Series(found).groupby(authors).transform("mean") >= 0.2).to_numpy()
+
+    copied = mostly(places.groupby(["hash", "author"])["row"].transform("min") < rows)
+    # An earlier text may also lie whole within a much longer one.
+    remaining = places.assign(row=np.where(copied[rows], -1, rows))
+    copied |= mostly(remaining.groupby(["hash", "author"])["row"].transform("max") > rows)
+    shared = mostly(places.groupby("hash")["author"].transform("nunique") > 1) & (lengths >= _STOCK_REPLY)
+
+    # Stock replies are no copies, except from an author who has many copies of longer texts.
+    short = np.flatnonzero(lengths < 3 * _STOCK_REPLY)
+    words = {row: tuple(_WORD.findall(_folded(texts[row]))) for row in short.tolist()}
+    doubtful = (lengths >= _SHINGLE) | (habitual(copied) & (lengths > 0))
+    copied[_extended({row: own for row, own in words.items() if doubtful[row]}, authors)] = True
+    twins = short[habitual(shared)[short]]
+    writers = pd.Series(authors[twins]).groupby([" ".join(words[row]) for row in twins]).transform("nunique")
+    shared[twins[writers > 1]] = True
+    return copied, shared
+
+
+def _extended(words: dict[int, tuple[str, ...]], authors: np.ndarray) -> list[int]:
+    """Rows too short for shingles, whose words are an earlier row's but for a few at one end."""
+    later = []
+    for way in (1, -1):
+        ordered = sorted((authors[row], own[::way], row) for row, own in words.items())
+        for (author, one, first), (other, two, second) in pairwise(ordered):
+            if author == other and two[: len(one)] == one and len(two) - len(one) <= max(2, len(one)):
+                later.append(max(first, second))
+    return later
+
+
+def sketch(authors: Sequence[Sequence[str]]) -> np.ndarray:
+    """What a model remembers of its training authors: a row for each document, with a hash and an author.
+
+    The hash is of a few words from the document's middle, and the author is a number. No text can be read.
+    """
+    each, found = max(16, _SKETCH // max(1, len(authors))), []
+    for number, own in enumerate(authors):
+        hashes, rows = _marks(own)
+        _, first, count = np.unique(rows, return_index=True, return_counts=True)
+        marks = np.unique(hashes[first + count // 2])[:each]
+        found.append(np.column_stack([marks, np.full_like(marks, number)]))
+    return np.concatenate([np.empty((0, 2), np.uint64), *found])
+
+
+def sketched(authors: Iterable[Sequence[str]], remembered: np.ndarray) -> np.ndarray:
+    """Whether each author is in a `sketch`, under whatever name, and with their documents in any order.
+
+    One may quote a training author, so it takes three documents of the same one, or a quarter of their own.
+    """
+    owners = pd.Series(remembered[:, 1], remembered[:, 0])
+    owners = owners[~owners.index.duplicated(keep=False)]  # What two of them wrote is a stock phrase.
+    known = []
+    for own in authors:
+        places = owners.index.get_indexer(np.unique(_marks(own)[0]))
+        counts = Counter(owners.to_numpy()[places[places >= 0]].tolist())
+        known.append(max(counts.values(), default=0) >= min(3, max(1, len(own) / 4)))
+    return np.array(known, bool)
+
+
+def _marks(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The long shingles of one author's texts, and the row of each. A short text is one shingle."""
+    blocks = list(_shingles(_unsigned(list(texts), strict=False), _MARK, whole=_TINY))
+    return np.concatenate([block[0] for block in blocks]), np.concatenate([block[1] for block in blocks])
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+@cache
+def _weights() -> np.ndarray:
+    """For each character, how many letters it counts for."""
+    weights = np.strings.isalnum(np.arange(0x110000, dtype=np.uint32).view("U1")).astype(np.uint8)
+    weights[0x2E80:] *= 3
+    return weights
+
+
+def _shingles(texts: Iterable[str], size: int, whole: int = 0) -> Iterator[tuple[np.ndarray, ...]]:
+    """For one block of texts after another: each shingle's hash, text and start, and each text's length.
+
+    A text that is shorter than a shingle has none, or is one if it has at least `whole` letters.
+    """
+    folded = list(map(_folded, texts))
+    sizes = np.array([len(text) + 1 for text in folded], np.int64)
+    edges = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // _BLOCK)) + 1, len(folded)]
+    before = 0
+    for first, last in pairwise(edges):
+        codes = np.frombuffer(" ".join([*folded[first:last], ""]).encode("utf-32-le", "replace"), np.uint32)
+        weights = _weights()[codes]
+        passed = np.cumsum(weights, dtype=np.int64)
+        ends = passed[np.cumsum(sizes[first:last]) - 1]
+        lengths = np.diff(ends, prepend=0)
+        # Chinese has no spaces, so each of its characters begins a word.
+        starts = (passed - weights)[(weights > 0) & ((np.roll(weights, 1) != 1) | (weights > 1))]
+        rows = np.searchsorted(ends, starts, side="right")
+        room = ends[rows] - starts
+        fits = (room >= size) | ((room == lengths[rows]) & (room >= (whole or size)))
+        starts, rows, room = starts[fits], rows[fits], room[fits]
+
+        letters = np.concatenate([np.repeat(codes, weights), np.zeros(size, np.uint32)])
+        hashes = np.zeros(len(starts), np.uint64)
+        for step in range(size):
+            hashes = (hashes ^ (letters[starts + step] * (step < room))) * np.uint64(0x9E3779B97F4A7C15)
+        yield hashes, rows + first, starts + before, lengths
+        before += len(letters)
