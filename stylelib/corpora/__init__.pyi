@@ -41,7 +41,6 @@ from .samples import stel_tasks as stel_tasks
 from .starter import nltk_folder as nltk_folder
 from .stored import LuarFolder as LuarFolder
 from .stored import StoredAuthors as StoredAuthors
-from .stored import StoredTexts as StoredTexts
 from .study import fetch as fetch
 from .study import listing as listing
 from .tables import read_table as read_table

@@ -1,7 +1,7 @@
 """A corpus split for Wang's experiments: training authors, queries and targets."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -25,7 +25,7 @@ from stylelib.corpora.corpus import (
     shuffled,
 )
 from stylelib.corpora.language import foreign_language
-from stylelib.corpora.stored import LuarFolder, StoredAuthors, StoredTexts
+from stylelib.corpora.stored import LuarFolder, StoredAuthors
 from stylelib.errors import StylelibError
 
 Episodes = Sequence[list[str]]
@@ -65,8 +65,7 @@ class Domain:
     corpus: str = field(repr=False)  # As it was given, which may be a path.
     foreign: str  # The name of its language, if that is plainly not English.
     training_authors: int
-    training: Episodes = field(repr=False)
-    training_names: Sequence[str] = field(repr=False)
+    training: StoredAuthors = field(repr=False)
     queries: Episodes = field(repr=False)
     targets: Episodes = field(repr=False)
     validation: tuple[Episodes, Episodes] | None = field(default=None, repr=False)  # Queries and targets.
@@ -81,16 +80,13 @@ class Domain:
         return "zh" if self.foreign in ("Chinese", "Japanese") else "en"
 
     @cached_property
-    def training_texts(self) -> Sequence[str]:
+    def training_texts(self) -> list[str]:
         """The pool's documents, for shares and word weights: all, or 100,000 of them drawn with seed 0."""
-        pool = (
-            self.training if isinstance(self.training, StoredAuthors) else StoredAuthors.write(self.training)
+        total = int(self.training.counts.sum())
+        chosen = set(
+            np.random.default_rng(0).choice(total, min(total, _SAMPLED_TEXTS), replace=False).tolist()
         )
-        return StoredTexts(pool).sample(_SAMPLED_TEXTS, seed=0)
-
-    def trained_on(self, corpora: Collection[str]) -> list[str]:
-        """The pool's authors who may be in `corpora` too. A mere number names an author only in its own."""
-        return [name for name in self.training_names if self.corpus in corpora or not name.isdigit()]
+        return [text for row, text in enumerate(chain.from_iterable(self.training)) if row in chosen]
 
     def sample(self, seed: int, authors: int | None = None) -> list[int]:
         """Positions in `training` of one seed's authors. Its smaller samples lie inside its larger ones."""
@@ -251,10 +247,9 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> dict[s
     return {
         "training_authors": train,
         "training": StoredAuthors.write(both_ends(texts, limit) for texts in histories),
-        "training_names": pool,
         "queries": queries,
         "targets": targets,
-        "validation": tuple(map(StoredAuthors.write, episodes(held, everyone.texts))) if held else None,
+        "validation": episodes(held, everyone.texts) if held else None,
         "same_work": sum(rows[one].same_work for one in tested) / test if everyone.has_works else math.nan,
         "topics": episodes(tested, everyone.topics) if everyone.has_topics else None,
     }
@@ -265,17 +260,16 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> d
         raise StylelibError(f"The files of the domain {name!r} say who is tested: leave out its `skip`.")
     folder = LuarFolder(spec, random_state)
     queries, targets = folder.paired("test", spec.get("test"))
-    authors, names = folder.training(limit)
+    authors = folder.training(limit) if "training" in folder.parts else StoredAuthors.write([])
     validation = folder.paired("validation", spec.get("validation")) if "validation" in folder.parts else None
     train = spec.get("train", len(authors))
     if (size := _pool_size(name, spec, train, len(authors))) < len(authors):
         pool = np.sort(np.random.default_rng(random_state).permutation(len(authors))[:size])
-        authors, names = authors.take(pool), names.take(pool)
+        authors = authors.take(pool)
     provenance.corpora[spec["corpus"]] = folder.fingerprint()
     return {
         "training_authors": train,
         "training": authors,
-        "training_names": StoredTexts(names),
         "queries": queries,
         "targets": targets,
         "validation": validation,

@@ -194,19 +194,17 @@ def sketch(authors: Sequence[Sequence[str]]) -> np.ndarray:
     return np.concatenate([np.empty((0, 2), np.uint64), *found])
 
 
-def sketched(authors: Iterable[Sequence[str]], remembered: np.ndarray) -> np.ndarray:
+def sketched(authors: Iterable[Sequence[str]], remembered: np.ndarray) -> Iterator[bool]:
     """Whether each author is in a `sketch`, under whatever name, and with their documents in any order.
 
     One may quote a training author, so it takes three documents of the same one, or a quarter of their own.
     """
     owners = pd.Series(remembered[:, 1], remembered[:, 0])
     owners = owners[~owners.index.duplicated(keep=False)]  # What two of them wrote is a stock phrase.
-    known = []
     for own in authors:
         places = owners.index.get_indexer(np.unique(_marks(own)[0]))
         counts = Counter(owners.to_numpy()[places[places >= 0]].tolist())
-        known.append(max(counts.values(), default=0) >= min(3, max(1, len(own) / 4)))
-    return np.array(known, bool)
+        yield max(counts.values(), default=0) >= min(3, max(1, len(own) / 4))
 
 
 def _marks(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The samples that the other experiments draw: labelled documents, whole authors, and paraphrase pairs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import Any, NotRequired
 
 import numpy as np
@@ -14,6 +15,7 @@ from stylelib.corpora.catalogue import distinct_documents, load_corpus
 from stylelib.corpora.corpus import MIN_AUTHORS, fingerprint, shuffled
 from stylelib.corpora.domains import chosen
 from stylelib.corpora.language import tell_language
+from stylelib.corpora.overlap import sketch, sketched
 from stylelib.corpora.passages import rows_by_work, split_sentences, strip_gutenberg
 from stylelib.errors import StylelibError, unknown
 
@@ -56,17 +58,21 @@ def author_texts(
     corpus: str = "",
     hints: Mapping[str, Any] | None = None,
     exclude: Collection[str] = (),
+    trained_on: Sequence[Sequence[str]] = (),
     random_state: int = 0,
 ) -> dict[str, pd.DataFrame]:
-    """A table for each of `specs`, or for `corpus` alone, without the authors in `exclude`.
+    """A table for each of `specs`, or for `corpus` alone, without the authors named in `exclude`.
 
+    It also lacks any author who has text among `trained_on`, a model's training authors.
     Its columns are `author`, `work` and `text`, and a row is a post or the first 200 sentences of a work.
     """
-    specs = chosen(specs, corpus, hints)
-    return {name: _author_texts(spec, exclude, random_state) for name, spec in specs.items()}
+    specs, remembered = chosen(specs, corpus, hints), sketch(trained_on)
+    return {name: _author_texts(spec, exclude, remembered, random_state) for name, spec in specs.items()}
 
 
-def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int) -> pd.DataFrame:
+def _author_texts(
+    spec: AuthorsSpec, exclude: Collection[str], remembered: np.ndarray, random_state: int
+) -> pd.DataFrame:
     table = distinct_documents(load_corpus(spec["corpus"], **spec.get("hints", {})))
     wanted, limit = spec.get("authors"), spec.get("texts", 50)
     if spec.get("exact"):
@@ -77,13 +83,15 @@ def _author_texts(spec: AuthorsSpec, exclude: Collection[str], random_state: int
     counts = works.nunique() + works.size() - works.count()
     # First those with all the texts asked for, as in the paper, and last those with no work to hold out.
     names.sort(key=lambda name: (counts[name] < limit, counts[name] < 2))
+    known = sketched((table["text"].iloc[rows[name]].tolist() for name in names), remembered)
+    names = list(islice((name for name, seen in zip(names, known, strict=True) if not seen), wanted))
     if len(names) < (wanted or MIN_AUTHORS):
         raise StylelibError(
             f"The regression needs {wanted or MIN_AUTHORS} authors of {spec['corpus']!r} whom UAR was not "
             f"trained on, and there are {len(names)}: add authors, or describe it in `corpora`, in place of "
             "`corpus`, with fewer `authors`."
         )
-    found = [(name, *one) for name in sorted(names[:wanted]) for one in _texts(table.iloc[rows[name]], limit)]
+    found = [(name, *one) for name in sorted(names) for one in _texts(table.iloc[rows[name]], limit)]
     texts = pd.DataFrame(found, columns=["author", "work", "text"])
     if tell_language(texts["text"]) == "zh":
         raise StylelibError(

@@ -88,7 +88,7 @@ def test_stock_replies_and_habits_of_wording_stay():
 @pytest.mark.parametrize(
     "signed",
     [
-        "{text}\n\n-- \nSent by {author}\nThis message is confidential, and meant only for those whom it names.",
+        "{text}\n\n-- \nSent by {author}\nThis message is confidential, and meant for those it names.",
         "Dear list,\n{text}\nCheers, {author}",
         "{text}\r\nPosted from the desk of {author} on day {row}",
         "{text} Sent from the phone of {author}.",
@@ -127,9 +127,9 @@ def test_a_sketch_knows_its_authors_however_their_text_comes(script):
         lambda own: [f"Hello. {text.upper()}" for text in own],
         lambda own: ["\n\n".join(own)],
     ):
-        assert sketched(map(change, authors), remembered).tolist() == expected
+        assert list(sketched(map(change, authors), remembered)) == expected
 
 
 def test_quoting_a_training_author_makes_nobody_one():
     first, second = posts(2, 32).groupby("author")["text"].agg(list)
-    assert not sketched([second + first[:2]], sketch([first])).any()
+    assert not any(sketched([second + first[:2]], sketch([first])))

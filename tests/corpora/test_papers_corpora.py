@@ -52,7 +52,7 @@ def test_each_of_luars_folders_keeps_its_split(tmp_path, training, validation, t
     sides = domain.training, *(domain.validation or ()), domain.queries, domain.targets
     assert [part(side[0], 0)[0] for side in sides] == [training, *validation, *test]
     assert [len(side[0]) for side in sides] == [60] + [16] * len(validation + test)
-    assert (domain.training_authors, list(domain.training_names)) == (4, ["0", "1", "2", "3"])
+    assert domain.training_authors == 4
 
     runs = [[int(row) for row in part(query, 2)] for query in domain.queries]
     assert all(run == list(range(run[0], run[0] + 16)) for run in runs)
@@ -84,7 +84,6 @@ def test_sizes_and_caps_apply_and_a_changed_file_is_read_again(tmp_path):
     spec = luar(tmp_path, authors=range(30), **REDDIT)
     domain = load(spec | {"train": 10}, training_documents=16)
     assert (domain.training_authors, len(domain.training)) == (10, 11)
-    assert [part(author, 1)[0] for author in domain.training] == list(domain.training_names)
     assert part(domain.training[0], 2) == [str(row) for row in [*range(8), *range(12, 20)]]
     luar(tmp_path, data=[1, 2, 3])
     assert len(load(spec, training_documents=16).training) == 3
@@ -93,8 +92,8 @@ def test_sizes_and_caps_apply_and_a_changed_file_is_read_again(tmp_path):
 @pytest.mark.parametrize(
     ("files", "more", "message"),
     [
-        (REDDIT | {"test_targets": [0, 1, 2]}, {}, "query by '3' .* no target"),
-        (REDDIT | {"test_targets": [0, 1, 2, 3, 3]}, {}, "'3' twice"),
+        (REDDIT | {"test_targets": [0, 1, 2]}, {}, "by '3', who has 0 targets"),
+        (REDDIT | {"test_targets": [0, 1, 2, 3, 3]}, {}, "'3', who has 2 targets"),
         ({"data": None, "test_queries": None}, {}, "add test_targets.jsonl"),
         ({"data": None}, {}, "lacks .*test_queries.jsonl"),
         ({"test_queries": None, "test_targets": None}, {}, "lacks .*data.jsonl"),

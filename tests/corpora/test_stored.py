@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stylelib import StylelibError
 from stylelib.corpora import domains
-from stylelib.corpora.stored import StoredAuthors, StoredTexts
+from stylelib.corpora.stored import StoredAuthors
 from stylelib.text import each_document
 
 
@@ -17,8 +17,6 @@ def test_stored_authors_read_like_the_list(authors, part):
     stored = StoredAuthors.write(iter(authors))
     assert [stored[row] for row in range(-len(authors), len(authors))] == authors * 2
     assert list(pickle.loads(pickle.dumps(stored[part][::-1]))) == authors[part][::-1]
-    texts = [text for author in authors for text in author]
-    assert (list(StoredTexts(stored)), StoredTexts(stored)[part]) == (texts, texts[part])
     with pytest.raises(IndexError):
         stored[len(authors)]
 
@@ -34,7 +32,7 @@ def test_a_draw_is_the_seeds_sample_and_pickles_without_its_text(brown):
     drawn = brown.draw(each_document(brown.training, lambda texts: [text[:9] for text in texts]), 3, 10)
     assert list(drawn) == [[text[:9] for text in brown.training[row]] for row in brown.sample(3, 10)]
     assert list(brown.draw(list(brown.training), 3)) == list(brown.draw(brown.training, 3))
-    assert len(pickle.dumps([drawn, brown.training, brown.training_texts])) < 2000
+    assert len(pickle.dumps([drawn, brown.training])) < 3000
     with pytest.raises(StylelibError, match="pool of 44 authors"):
         brown.draw(drawn, 0)
 
@@ -59,12 +57,11 @@ def test_an_emptied_cache_is_explained(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("how", DAMAGE)
-@pytest.mark.parametrize("part", ["jsonl", "npz"])
-def test_damaged_authors_are_stored_again(tmp_path, monkeypatch, part, how):
+def test_damaged_authors_are_stored_again(tmp_path, monkeypatch, how):
     monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path))
     authors = [[f"Note {number}."] for number in range(200)]
     StoredAuthors.write(authors)
-    spoil(next(tmp_path.glob(f"authors/*.{part}")), how)
+    spoil(next(tmp_path.glob("authors/*.jsonl")), how)
     assert list(StoredAuthors.write(authors)) == authors
 
 

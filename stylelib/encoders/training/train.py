@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import torch
 
 from stylelib import cache
 from stylelib.checks import Natural, check_parameter
-from stylelib.corpora import StoredAuthors, StoredTexts
+from stylelib.corpora import StoredAuthors
 from stylelib.devices import device, load_model
 from stylelib.encoders.encoder import Episodes, checked_episodes
 from stylelib.encoders.settings import NO_PRETRAINED_LAYERS, UARSettings
@@ -128,7 +129,7 @@ def _pretrained(checkpoint: Checkpoint, layers: int | None, tokens: int) -> Back
 
 def _runs(job: Job, frozen: Backbone) -> list[torch.Tensor]:
     """For each author, every run of 8 of their documents, pooled."""
-    vectors = frozen.documents(list(StoredTexts(job.authors))).split(job.authors.counts.tolist())
+    vectors = frozen.documents(list(chain(*job.authors))).split(job.authors.counts.tolist())
     return [pool(author.unfold(0, RUN_LENGTH, 1).mT) for author in vectors]
 
 
@@ -152,7 +153,7 @@ def _train_head(job: Job, frozen: Backbone) -> dict[str, np.ndarray]:
         # These runs are every episode that training can meet, so each is pooled and whitened just once.
         vectors, counts = head.whiten(torch.cat(runs).to(device())), job.authors.counts - RUN_LENGTH + 1
     else:
-        vectors, counts = frozen.documents(list(StoredTexts(job.authors))), job.authors.counts
+        vectors, counts = frozen.documents(list(chain(*job.authors))), job.authors.counts
         head = RandomHead(vectors.shape[1], job.seed).to(device())
     optimiser, losses = torch.optim.AdamW(head.parameters(), lr=job.recipe.rate, fused=True), []
     first = np.cumsum(counts) - counts
