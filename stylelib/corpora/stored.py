@@ -157,7 +157,8 @@ class LuarFolder:
         for author, count in Counter(author for author, _ in asked).items():
             if (count, written[author]) != (1, 1):
                 raise StylelibError(
-                    f"{label} has {count} by {shown(author)}, who has {written[author]} targets: keep one of each."
+                    f"{label} has {count} by {shown(author)}, who has {written[author]} targets: "
+                    "keep one of each."
                 )
         own = [offered.pop(author) for author, _ in asked]
         return [texts for _, texts in asked], own if size else own + list(offered.values())
