@@ -27,8 +27,8 @@ def card_of(authors=60, **tables):
 
 def scores(shifts=(1, 1, 0, -1), items=60):
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(items, 1)) + rng.normal(shifts, size=(items, 4))
-    return pd.DataFrame(values, columns=["good", "twin", *BASELINES])
+    values = rng.normal(size=(items, 1)) + rng.normal(size=(items, 4))
+    return pd.DataFrame(values - values.mean(0) + shifts, columns=["good", "twin", *BASELINES])
 
 
 def ranks(**conditions):
