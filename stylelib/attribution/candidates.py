@@ -90,13 +90,18 @@ def mean_episodes(encoder: Any, texts: Sequence[list[str]]) -> np.ndarray:
 class Candidates:
     """`works[i]` holds the passages of a work by `names[authors[i]]`."""
 
-    def __init__(self, everyone: Authors, names: Sequence[str], readers: Sequence[Encoder]) -> None:
+    def __init__(
+        self, everyone: Authors, names: Sequence[str], readers: Sequence[Encoder], edit: Callable = list
+    ) -> None:
         if len(names) < 2:
             raise StylelibError(
                 "The corpus has one author, and attribution chooses among two or more: add other candidates' "
                 "works, or see with `stylelib data inspect` how it is read."
             )
-        shelves = [_bundled([passages(work, readers) for work in everyone.shelf(name)]) for name in names]
+        edited = (
+            [Work(edit(work.documents), work.running) for work in everyone.shelf(name)] for name in names
+        )
+        shelves = [_bundled([passages(work, readers) for work in shelf]) for shelf in edited]
         self.notes = []
         if single := sum(len(shelf) == 1 for shelf in shelves):
             self.notes.append(
@@ -221,9 +226,11 @@ def load_candidates(corpus: Corpus, hints: Mapping[str, Any] | None, readers: li
     return candidates
 
 
-def held_out_works(everyone: Authors, names: Sequence[str], readers: Mapping[str, Encoder]) -> pd.DataFrame:
+def held_out_works(
+    everyone: Authors, names: Sequence[str], readers: Mapping[str, Encoder], edit: Callable = list
+) -> pd.DataFrame:
     """For each `encoder` and held-out work (`item`): its `author`, how `right` the choice was, `notes`."""
-    candidates = Candidates(everyone, names, list(readers.values()))
+    candidates = Candidates(everyone, names, list(readers.values()), edit)
     trials = {label: Profiles(candidates, one).held_out() for label, one in readers.items()}
     table = pd.concat(trials, names=["encoder", "item"]).drop(columns="distance").reset_index()
     return table.assign(notes=" ".join(candidates.notes))

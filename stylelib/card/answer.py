@@ -40,49 +40,40 @@ def _rows(scores: Scores) -> dict[str, Key]:
 def answers(scores: Scores) -> dict[str, str]:
     """For each audited encoder, a verdict that claims no more than its intervals, and the figures for it."""
     found = dict(_answer(scores, name) for name in scores.kinds.index if not scores.is_baseline(name))
-    if scores.size["same work"] and scores.size["authors"] >= LEAST_ITEMS:
-        lead = "This corpus cannot show whether an encoder knows a writer."
-        return {
-            lead: "Too few authors have two works, so a query looks for the rest of its own work."
-        } | found
+    if (single := scores.size["same work"]) and scores.size["authors"] >= LEAST_ITEMS:
+        why = f"{single:,} of its authors have one work, so their queries look for the rest of that work."
+        return {"This corpus cannot show whether an encoder knows a writer.": why} | found
     return found
 
 
 def _answer(scores: Scores, name: str) -> tuple[str, str]:
-    count = scores.size["authors"]
-    authors, where = (
-        f"{count:,} author{'s' * (count != 1)}",
+    count, text = scores.size["authors"], ""
+    authors = f"{count:,} author{'s' * (count != 1)}"
+    unsure = f"With {authors} the card cannot tell whether {name} leans to style or to content."
+    for label, key in _rows(scores).items():
+        if label.startswith(("retrieval", "attribution")) and name in (own := scores.estimates[key]):
+            chance = scores.chance if key[1] == "MRR" else 1 / count
+            text = f"Its {key[1]} among {authors} is {own[name]:.2f}, where chance is {chance:.2f}"
+            if (verdict := scores.against_random(key, name)) != "better":
+                claim = "does worse than" if verdict == "worse" else "cannot be told from"
+                text += f" and random vectors scored {own['Random']:.2f}."
+                return f"{name} {claim} random with {authors}.", text
+            text += f" and character 4-grams score {own['character 4-grams'].value:.2f}. "
+    if count < LEAST_ITEMS:
+        return unsure, f"{text}Telling style from content takes {LEAST_ITEMS} authors."
+    if scores.kinds[name] == "file" or "axes" not in scores.tables:
+        return f"{name}.", f"{text}It did not take the test “axes”, which tells style from content."
+    if name not in scores.estimates.get(("axes", "share of plain", "style"), {}):
+        return unsure, f"{text}It is not clearly above chance on plain text."
+    style, content = (scores.estimates["axes", "share of plain", axis][name] for axis in ("style", "content"))
+    text += f"Of its score above chance, it keeps {style:.0%} when the content words are masked, and "
+    above, where = (
+        scores.above_chance(scores.tables["axes"]),
         " within a work" * bool(scores.size["same work"]),
     )
-    unsure = f"With {authors} the card cannot tell whether {name} leans to style or to content."
-    search = ("retrieval", "retrieval within a work", "attribution")
-    keys = [key for label, key in _rows(scores).items() if label in search and name in scores.estimates[key]]
-    lead, text = f"{name}.", ""
-    if keys:
-        [key], chance = keys, scores.chance if count >= LEAST_ITEMS else 1 / count
-        own = scores.estimates[key]
-        text = f"Its {key[1]} among {authors} is {own[name]:.2f}, where chance is {chance:.2f}"
-        text += f" and character 4-grams score {own['character 4-grams'].value:.2f}."
-        if (verdict := scores.against_random(key, name)) == "worse":
-            return f"{name} does worse than random at finding these authors.", text
-        if verdict != "better":
-            return f"{name} cannot be told from random with {authors}.", text
-    if count < LEAST_ITEMS:
-        return unsure, f"{text} That takes {LEAST_ITEMS} authors.".strip()
-    if scores.kinds[name] == "file" or "axes" not in scores.tables:
-        why = "a file of vectors cannot" if scores.kinds[name] == "file" else "this audit did not"
-        return lead, f"{text} Only the test “axes” tells style from content, and {why} take it.".strip()
-    kept = [
-        scores.estimates.get(("axes", "share of plain", axis), {}).get(name) for axis in ("style", "content")
-    ]
-    if not all(kept):
-        return unsure, f"{text} It is not clearly above chance on plain text.".strip()
-    above = scores.above_chance(scores.tables["axes"])
     leanings = f"{name} leans to content{where}.", unsure, f"{name} leans to style{where}."
-    return interval(above["style", name] - above["content", name]).side(0, leanings), (
-        f"{text} Of its score above chance, it keeps {kept[0]:.0%} when the content words are masked, and "
-        f"{kept[1]:.0%} when only they are left."
-    ).strip()
+    leaning = interval(above["style", name] - above["content", name]).side(0, leanings)
+    return leaning, f"{text}{content:.0%} when only they are left."
 
 
 def show_answer(scores: Scores) -> None:
@@ -111,9 +102,8 @@ def head_to_head(scores: Scores) -> pd.DataFrame:
         + [getattr(scores.estimates[key].get(name), "value", float("nan")) for name in scores.kinds.index]
         for label, key in _rows(scores).items()
     ]
-    return pd.DataFrame(rows, columns=["test", "measure", "clear winner", *scores.kinds.index]).set_index(
-        "test"
-    )
+    columns = ["test", "measure", "clear winner", *scores.kinds.index]
+    return pd.DataFrame(rows, columns=columns).set_index("test")
 
 
 def show_summary(scores: Scores) -> None:
@@ -127,8 +117,8 @@ def show_summary(scores: Scores) -> None:
         taken = {label: key for label, key in _rows(scores).items() if name in scores.estimates[key]}
         verdicts = {label: scores.against_random(key, name) for label, key in taken.items()}
         if unclear := [label for label, verdict in verdicts.items() if verdict not in ("better", "worse")]:
-            say(f"With so many items, {name} cannot be told from random on {listed(unclear)}.")
+            say(f"On so few items, {name} cannot be told from random in {listed(unclear)}.")
         if worse := [label for label, verdict in verdicts.items() if verdict == "worse"]:
-            say(f"{name} does worse than random on {listed(worse)}.")
+            say(f"{name} does worse than random in {listed(worse)}.")
     if scores.reasons:
         say(f"{listed(map(LEFT_OUT.get, scores.reasons))}. Their sections say why.", lead="Left out:")

@@ -15,14 +15,14 @@ from stylelib import provenance, report
 from stylelib.card import page
 from stylelib.card.answer import answers, head_to_head
 from stylelib.card.scores import Scores
-from stylelib.card.tests import TESTS, AuditOptions, Trial
+from stylelib.card.tests import TESTS, AuditOptions, Trial, take
 from stylelib.checks import check_parameter
 from stylelib.corpora import Corpus
 from stylelib.errors import StylelibError, as_items, unknown
 from stylelib.files import require_room, write_files
 
 _FORMAT_VERSION = 1
-_FILES, _WRITER = ("report.html", "report.json"), "report card"
+_WRITER = "report card"
 
 
 def audit(encoders: Any, corpus: Corpus, *, tests: Iterable[str] = (), **options: Any) -> "ReportCard":
@@ -50,7 +50,7 @@ def audit(encoders: Any, corpus: Corpus, *, tests: Iterable[str] = (), **options
         trial = Trial(encoders, corpus, AuditOptions(**options))
         tables = {"encoders": trial.examine()}
         for name in filter(asked.__contains__, TESTS):
-            tables |= TESTS[name](trial)
+            tables |= take(name, trial)
         tables |= trial.describe()
         quotes = trial.quotes() if trial.options.quote else None
         record = provenance.circumstances() | {"seconds": round(time.monotonic() - started, 1)}
@@ -71,7 +71,7 @@ def report_folder(folder: str | os.PathLike[str]) -> Path:
     """The folder, unless a card cannot be saved there. The command asks before it does any work."""
     if (path := Path(folder).expanduser()).suffix in (".html", ".json"):
         raise StylelibError("A card is saved as two files: give a folder for them, such as 'report/'.")
-    require_room(path, _FILES, _WRITER)
+    require_room(path, ["report.html", "report.json"], _WRITER)
     return path
 
 
@@ -116,23 +116,13 @@ class ReportCard:
         """Write `report.html` and `report.json` in `folder`, and give the page's path."""
         if self._record is None:
             raise StylelibError("This card has no record of what made it: save the one that `audit` gave.")
-        rows = {
-            name: json.loads(self.tables.get(name, pd.DataFrame()).to_json(orient="records"))
-            for name in ("corpus", "encoders", "results", "comparisons", "features", "left_out")
-        }
-        numbers = {
-            "format_version": _FORMAT_VERSION,
-            **rows,
-            "corpus": rows["corpus"][0],
-            "record": self._made(),
-        }
-        texts = (
-            report.page(self._parts()),
-            json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n",
-        )
-        return write_files(
-            report_folder(folder), dict(zip(_FILES, map(str.encode, texts), strict=True)), _WRITER
-        )
+        numbers: dict[str, Any] = {"format_version": _FORMAT_VERSION}
+        for name in ("corpus", "encoders", "results", "comparisons", "features", "left_out"):
+            numbers[name] = json.loads(self.tables.get(name, pd.DataFrame()).to_json(orient="records"))
+        numbers |= {"corpus": numbers["corpus"][0], "record": self._made()}
+        text = json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+        files = {"report.html": report.page(self._parts()).encode(), "report.json": text.encode()}
+        return write_files(report_folder(folder), files, _WRITER)
 
     def _made(self) -> dict[str, Any]:
         record = {"notebook": "audit", "parameters": self.parameters, "changed": [], **(self._record or {})}

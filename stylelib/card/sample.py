@@ -96,16 +96,14 @@ class Sample:
         self._names = _any_of(spelling for spellings in own for spelling in spellings)
         self.named = {
             side: sum(any(map(_any_of(own[owner]).search, texts)) for owner, texts in pairs)
-            for side, pairs in {
-                "queries": zip(self.owners, queries, strict=True),
-                "targets": enumerate(targets),
-            }.items()
+            for side, pairs in (
+                ("queries", zip(self.owners, queries, strict=True)),
+                ("targets", enumerate(targets)),
+            )
         }
         self.queries, self.targets = list(map(self.unnamed, queries)), list(map(self.unnamed, targets))
         if signed := sum(map(bool, own)):
-            self.notes.append(
-                f"{signed:,} of the authors' names show in their own text, and are read as “X”."
-            )
+            self.notes.append(f"{signed:,} of the authors' names are in their own text, so read as “X”.")
 
     def unnamed(self, texts: list[str]) -> list[str]:
         """The texts with "X" for the name of any author whose own text holds it."""

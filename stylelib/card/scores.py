@@ -1,5 +1,6 @@
 """An audit's figures, from its tables alone: each with its interval, and paired tests between encoders."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import combinations
 from typing import Any
@@ -63,9 +64,10 @@ def _areas(rows: pd.DataFrame) -> Estimated:
     return estimates, lambda one, other: (delong_error(scores[one], scores[other], same), np.inf)
 
 
-def _by_author(ranks: pd.DataFrame, score: Callable[[pd.Series], pd.Series] = np.reciprocal) -> pd.DataFrame:
-    """Each author's mean score. Their queries share a writer and a target, so they count as one item."""
-    scored = ranks.assign(item=ranks["query"], value=score(ranks["rank"].astype(float)))
+def _by_author(ranks: pd.DataFrame, recall_at: int = 0) -> pd.DataFrame:
+    """Each author's MRR or recall. Their queries share a writer and a target, so they count as one item."""
+    values = ranks["rank"] <= recall_at if recall_at else 1 / ranks["rank"]
+    scored = ranks.assign(item=ranks["query"], value=values)
     return scored.groupby(["condition", "encoder", "item"], sort=False, as_index=False)["value"].mean()
 
 
@@ -99,9 +101,7 @@ class Scores:
         if "ranks" in tables:
             self._enter("amount of text", "MRR", _by_author(tables["ranks"]))
             for k in self.parameters["recall_at"]:
-                self._enter(
-                    "amount of text", f"R@{k}", _by_author(tables["ranks"], lambda rank, k=k: rank <= k)
-                )
+                self._enter("amount of text", f"R@{k}", _by_author(tables["ranks"], recall_at=k))
             self._enter("amount of text", "EER", tables["eer"], _replicates)
         if "pairs" in tables:
             self._enter("amount of text", "AUC", tables["pairs"], _areas)
@@ -109,9 +109,8 @@ class Scores:
             works = tables["attribution"].rename(columns={"right": "value"})
             self._enter("attribution", "accuracy", works.assign(condition="held-out works"))
         if "masked" in tables:
-            self._enter(
-                "masking", "MRR", _by_author(tables["masked"].query("condition in ['plain', 'masked']"))
-            )
+            masked = tables["masked"].query("condition in ['plain', 'masked']")
+            self._enter("masking", "MRR", _by_author(masked))
         if "across" in tables:
             self._enter("different topics", "MRR", _by_author(tables["across"]))
         for edits in ("ladder", "paraphrased"):  # Their plain queries are the same.
@@ -128,18 +127,14 @@ class Scores:
         for condition, rows in table.groupby("condition", sort=False):
             key, (found, error) = (test, measure, str(condition)), estimate(rows)
             # Pairs of baselines are a family of their own, which only settles who wins a row.
-            families: dict[str, dict] = {}
+            families: dict[bool, dict] = defaultdict(dict)
             for one, other in combinations(sorted(found, key=self.is_baseline), 2):
                 outcome = t_test(found[one].value - found[other].value, *error(one, other))
-                families.setdefault("baselines" if self.is_baseline(one) else "", {})[*key, one, other] = (
-                    outcome
-                )
+                families[self.is_baseline(one)][*key, one, other] = outcome
             self.estimates[key] = found
             if families:
-                pairs = pd.concat(
-                    holm_table(own, [*_KEYS, "encoder", "against"]) for own in families.values()
-                )
-                pairs = pairs.rename(columns={"effect": "difference"})
+                tested = (holm_table(own, [*_KEYS, "encoder", "against"]) for own in families.values())
+                pairs = pd.concat(tested).rename(columns={"effect": "difference"})
                 self._pairs[key] = pairs.assign(verdict=_verdicts(pairs, "Holm p"))
 
     def is_baseline(self, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The card's tests. Each is a function from a `Trial` to tidy tables, and is listed in `TESTS`."""
+"""The card's `TESTS`. Each gives tidy tables from a `Trial`, or why it cannot run."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib import corpora, measures, text
+from stylelib import attribution, corpora, measures, text
 from stylelib.card.answer import ACROSS
 from stylelib.card.sample import Sample
 from stylelib.checks import Count, Natural, Plural
@@ -108,10 +108,8 @@ class Trial:
     def cut(self, episodes: Episodes) -> Episodes:
         return each_document(episodes, self.window.cut)
 
-    def lacks_english(self, part: str) -> str:
-        """Why a test cannot run if a `part` of it reads only English, or nothing if it can."""
-        if self.english:
-            return ""
+    def not_english(self, part: str) -> str:
+        """Why a test cannot run on this corpus, when a `part` of it reads only English."""
         other = corpora.foreign_language(self.whole)
         remedy = f"It looks like {other}." if other else "If it is, set corpus_language to en."
         return f"The corpus does not look English, the language of {part}. {remedy}"
@@ -203,152 +201,127 @@ def _stack(tables: Mapping[Any, pd.DataFrame], *labels: str) -> pd.DataFrame:
     return pd.concat(tables, names=list(labels)).reset_index(list(labels)).reset_index(drop=True)
 
 
-def _left_out(table: str, reason: str) -> Tables:
-    return {table: pd.DataFrame({"reason": [reason]})}
+def _reason(why: str) -> pd.DataFrame:
+    return pd.DataFrame({"reason": [why]})
 
 
 def _retrieval(trial: Trial) -> Tables:
     """Search and verify with 1 to 16 documents a side; or, with too few authors, attribute held-out works."""
-    sample = trial.sample
-    if reason := sample.lacks(LEAST_ITEMS):
-        from stylelib.attribution import held_out_works
-
-        works = held_out_works(sample.everyone, sample.names, trial.readers) if len(sample.names) > 1 else ()
-        return _left_out("ranks", reason) | ({"attribution": pd.DataFrame(works)} if len(works) else {})
-
-    def distances(encoder: Encoder, count: int) -> np.ndarray | None:
-        if isinstance(encoder, VectorFile):  # Its vectors stand for whole queries and targets.
-            return encoder.stored_distances(sample.names) if count == sample.documents else None
-        return encoder.distances(
-            [one[:count] for one in trial.queries], [one[-count:] for one in trial.targets]
-        )
-
+    sample, seed = trial.sample, trial.options.random_state
+    if why := sample.lacks(LEAST_ITEMS):
+        works = pd.DataFrame()
+        if len(sample.names) > 1:
+            works = attribution.held_out_works(sample.everyone, sample.names, trial.readers, sample.unnamed)
+        return {"ranks": _reason(why)} | ({"attribution": works} if len(works) else {})
     ranks, eer, pairs = {}, {}, {}
     for count in (count for count in (1, 2, 4, 8, 16) if count <= sample.documents):
+        sides = [one[:count] for one in trial.queries], [one[-count:] for one in trial.targets]
         for label, encoder in trial.encoders.items():
-            if (found := distances(encoder, count)) is not None:
-                ranks[count, label] = trial.ranked(found)
-                eer[count, label], pairs[count, label] = measures.verification(
-                    found, owners=sample.owners[: len(found)], seed=trial.options.random_state
-                )
+            if not isinstance(encoder, VectorFile):
+                found = encoder.distances(*sides)
+            elif count == sample.documents and (stored := encoder.stored_distances(sample.names)) is not None:
+                found = stored[sample.owners]  # An author's one whole query stands for each of theirs.
+            else:
+                continue
+            ranks[count, label] = trial.ranked(found)
+            eer[count, label], pairs[count, label] = measures.verification(
+                found, owners=sample.owners, seed=seed
+            )
     parts = {"ranks": ranks, "eer": eer, "pairs": pairs}
     tables = {name: _stack(part, "condition", "encoder") for name, part in parts.items()}
-    return tables | (_left_out("pairs", reason) if (reason := sample.lacks(_AUTHORS_FOR_AUC)) else {})
-
-
-def _masking(trial: Trial) -> Tables:
-    reason = trial.sample.lacks(LEAST_ITEMS)
-    return _left_out("masked", reason) if reason else {"masked": trial.masked_ranks}
+    return tables | ({"pairs": _reason(why)} if (why := sample.lacks(_AUTHORS_FOR_AUC)) else {})
 
 
 def _axes(trial: Trial) -> Tables:
     """The search without the content words, and with those alone."""
-    if reason := trial.sample.lacks(LEAST_ITEMS):
-        return _left_out("axes", reason)
-    masked = trial.masked_ranks.query("condition in ['plain', 'masked']")
+    style = trial.masked_ranks.query("condition in ['plain', 'masked']").replace(
+        {"condition": {"masked": "style"}}
+    )
     trial.edits["content words alone"] = alone = trial.content_words.alone
-    content = trial.search({"content": trial.both_edited(alone)})
     return {
-        "axes": pd.concat([masked.replace({"condition": {"masked": "style"}}), content], ignore_index=True)
+        "axes": pd.concat([style, trial.search({"content": trial.both_edited(alone)})], ignore_index=True)
     }
 
 
-def _topics(trial: Trial) -> Tables:
+def _topics(trial: Trial) -> Tables | str:
     """Queries on other topics than their targets, or else from other works, and the same documents mixed."""
     each = min(ACROSS, trial.sample.documents)
-    if reason := trial.sample.lacks(LEAST_ITEMS):
-        return _left_out("across", reason)
     for column in ("topic", "work"):
         first, second = map(trial.cut, trial.sample.across(column, each))
         if len(first) >= LEAST_ITEMS:
             both = [query + target for query, target in zip(first, second, strict=True)]
             mixed = [texts[::2] for texts in both], [texts[1::2] for texts in both]
-            return {
-                "across": trial.search({f"{column}s mixed": mixed, f"different {column}s": (first, second)})
-            }
-    reason = f"Fewer than {LEAST_ITEMS} authors have {each} documents on some named topics or works"
-    return _left_out("across", f"{reason}, and {each} on others.")
+            conditions = {f"{column}s mixed": mixed, f"different {column}s": (first, second)}
+            return {"across": trial.search(conditions)}
+    lack = f"Fewer than {LEAST_ITEMS} authors have {each} documents on some named topics or works"
+    return f"{lack}, and {each} on others."
 
 
 def _typography(trial: Trial) -> Tables:
     """The search with the queries flattened, one habit at a time and then all."""
-    if reason := trial.sample.lacks(LEAST_ITEMS):
-        return _left_out("ladder", reason)
-    trial.edits["all typography"] = flatten
-    edits = ["case", "punctuation", *["contractions"] * trial.english, "spacing and emoji", "all typography"]
-    ladder = {
-        edit: (each_document(trial.short, partial(flatten, edit=edit)), trial.targets) for edit in edits
-    }
-    return {"ladder": trial.search({"plain": (trial.short, trial.targets)} | ladder)}
+    trial.edits["all typography"], ladder = flatten, {"plain": trial.short}
+    for edit in (
+        "case",
+        "punctuation",
+        *["contractions"] * trial.english,
+        "spacing and emoji",
+        "all typography",
+    ):
+        ladder[edit] = each_document(trial.short, partial(flatten, edit=edit))
+    return {"ladder": trial.search({name: (queries, trial.targets) for name, queries in ladder.items()})}
 
 
-def _paraphrase(trial: Trial) -> Tables:
+def _paraphrase(trial: Trial) -> Tables | str:
     """The search with the queries reworded, and how much of their meaning and wording is left."""
-    model, reason = trial.options.paraphraser, trial.sample.lacks(LEAST_ITEMS)
-    if model == text.DISTILLED or model.startswith("google/flan-t5"):
-        reason = f"{trial.lacks_english(f'the paraphraser {model}')} {reason}".strip()
-    if reason:
-        return _left_out("paraphrased", reason)
+    model = trial.options.paraphraser
+    if not trial.english and (model == text.DISTILLED or model.startswith("google/flan-t5")):
+        return trial.not_english(f"the paraphraser {model}")
 
     def reworded(texts: list[str]) -> list[str]:
         sentences = [corpora.split_sentences(one) or [one] for one in texts]
-        return trial.window.cut(
-            map(" ".join, each_document(sentences, partial(text.paraphrase, model=model)))
-        )
+        rewritten = each_document(sentences, partial(text.paraphrase, model=model))
+        return trial.window.cut(map(" ".join, rewritten))
 
     trial.edits["paraphrased"] = reworded
     new = each_document(trial.short, reworded)
-    versions = {
-        "plain": trial.short,
-        "paraphrased": new,
-        "paraphrased and flattened": each_document(new, flatten),
-    }
+    versions = {"plain": trial.short, "paraphrased": new}
+    versions["paraphrased and flattened"] = each_document(new, flatten)
     sides = [[query[0] for query in queries[: len(trial.targets)]] for queries in (new, trial.short)]
-    quality = (
-        {"BERTScore": measures.bertscore(*sides, model=trial.options.bertscore_model)}
-        if trial.english
-        else {}
-    )
-    return {
-        "paraphrased": trial.search({name: (queries, trial.targets) for name, queries in versions.items()}),
-        "quality": pd.DataFrame(quality | {"edit distance": measures.edit_distance(*sides)}),
-    }
+    quality = pd.DataFrame({"edit distance": measures.edit_distance(*sides)})
+    if trial.english:
+        quality.insert(0, "BERTScore", measures.bertscore(*sides, model=trial.options.bertscore_model))
+    ranks = trial.search({name: (queries, trial.targets) for name, queries in versions.items()})
+    return {"paraphrased": ranks, "quality": quality}
 
 
-def _styles(trial: Trial) -> Tables:
+def _styles(trial: Trial) -> Tables | str:
     """Verify whether two groups of another corpus's documents have one broad style, or one topic."""
-    options, labelled, rates = trial.options, {}, {}
+    options, seed, rates = trial.options, trial.options.random_state, {}
     most = options.discrimination_documents // (2 * _GROUP) * (2 * _GROUP)
     for task, name in {"style": options.style_corpus, "topic": options.topic_corpus}.items():
         corpora.load_corpus(name)  # One that cannot be read stops the audit, where one too small does not.
         try:
-            table = corpora.labelled_documents(
-                name, most=most, least=max(16, most), random_state=options.random_state
-            )
+            table = corpora.labelled_documents(name, most=most, least=max(16, most), random_state=seed)
         except StylelibError:
-            return _left_out(
-                "discrimination", f"{shortened(name)} lacks two labels with {max(16, most)} documents."
-            )
+            return f"{shortened(name)} lacks two labels with {max(16, most)} documents each."
         if (corpora.tell_language(table["text"]) == "en") != trial.english:
-            reason = f"{shortened(name)} is not in the corpus's language: set style_corpus and topic_corpus."
-            return _left_out("discrimination", reason)
-        labelled[task] = table.sort_values("label", kind="stable")
-    for task, table in labelled.items():
-        sides = (
-            np.array(trial.window.cut(table["text"]), object).reshape(-1, 2, _GROUP).swapaxes(0, 1).tolist()
-        )
+            return f"{shortened(name)} is not in the corpus's language: set style_corpus and topic_corpus."
+        table = table.sort_values("label", kind="stable")
+        groups = np.array(trial.window.cut(table["text"]), object).reshape(-1, 2, _GROUP)
         labels = table["label"][:: 2 * _GROUP]
         for label, encoder in trial.readers.items():
-            found = measures.verification(encoder.distances(*sides), labels, seed=options.random_state)
-            rates[task, label] = found.eer.assign(labels=labels.nunique())
+            distances = encoder.distances(groups[:, 0].tolist(), groups[:, 1].tolist())
+            rates[task, label] = measures.verification(distances, labels, seed=seed).eer.assign(
+                labels=labels.nunique()
+            )
     return {"discrimination": _stack(rates, "condition", "encoder")}
 
 
-def _stel(trial: Trial) -> Tables:
-    if reason := trial.lacks_english("STEL's tasks"):
-        return _left_out("stel", reason)
+def _stel(trial: Trial) -> Tables | str:
+    if not trial.english:
+        return trial.not_english("STEL's tasks")
     if (tasks := corpora.stel_tasks()) is None:
-        return _left_out("stel", "Its tasks are not on this machine: run “stylelib data fetch stel”.")
+        return "Its tasks are not on this machine: run “stylelib data fetch stel”."
     items = {"item": range(len(tasks)), "component": tasks["component"]}
     answers = {
         label: measures.stel(tasks, encoder.distances).assign(**items).melt(list(items), var_name="condition")
@@ -357,18 +330,14 @@ def _stel(trial: Trial) -> Tables:
     return {"stel": _stack(answers, "encoder")}
 
 
-def _features(trial: Trial) -> Tables:
+def _features(trial: Trial) -> Tables | str:
     """Terreau et al.'s probe, on each author's first query and target together."""
-    options = trial.options
-    if reason := trial.sample.lacks(max(corpora.MIN_AUTHORS, options.folds)):
-        return _left_out("families", reason)
+    options, tagger, families, features = trial.options, trial.options.feature_tagger, {}, {}
+    if why := trial.sample.lacks(options.folds):
+        return why
     episodes = [query + target for query, target in zip(trial.queries, trial.targets, strict=False)]
-    count = (
-        partial(text.style_features, tagger=options.feature_tagger)
-        if trial.english
-        else text.neutral_features
-    )
-    counted, families, features = count(list(map("\n\n".join, episodes))), {}, {}
+    texts = list(map("\n\n".join, episodes))
+    counted = text.style_features(texts, tagger=tagger) if trial.english else text.neutral_features(texts)
     for label, encoder in trial.encoders.items():
         if isinstance(encoder, VectorFile):
             vectors = np.array([encoder.by_author[name].mean(axis=0) for name in trial.sample.names])
@@ -378,21 +347,28 @@ def _features(trial: Trial) -> Tables:
         means = (errors := errors.dropna(axis=1)).T.groupby(level="family", sort=False).mean().T
         means = means.assign(**{"all families": means.mean(axis=1), "item": range(len(means))})
         families[label] = means.melt("item", var_name="condition")
-        rows = [
-            (*name, *measures.interval(draws)) for name, draws in measures.bootstrap_columns(errors).items()
-        ]
+        draws = measures.bootstrap_columns(errors)
+        rows = [(*name, *measures.interval(column)) for name, column in draws.items()]
         features[label] = pd.DataFrame(rows, columns=["family", "feature", "value", "low", "high"])
     return {"families": _stack(families, "encoder"), "features": _stack(features, "encoder")}
 
 
-TESTS: dict[str, Callable[[Trial], Tables]] = {
-    "retrieval": _retrieval,
-    "masking": _masking,
-    "axes": _axes,
-    "topics": _topics,
-    "typography": _typography,
-    "paraphrase": _paraphrase,
-    "styles": _styles,
-    "stel": _stel,
-    "features": _features,
+# For each test: its function, its main table, and the authors that it needs.
+TESTS: dict[str, tuple[Callable[[Trial], Tables | str], str, int]] = {
+    "retrieval": (_retrieval, "ranks", 0),
+    "masking": (lambda trial: {"masked": trial.masked_ranks}, "masked", LEAST_ITEMS),
+    "axes": (_axes, "axes", LEAST_ITEMS),
+    "topics": (_topics, "across", LEAST_ITEMS),
+    "typography": (_typography, "ladder", LEAST_ITEMS),
+    "paraphrase": (_paraphrase, "paraphrased", LEAST_ITEMS),
+    "styles": (_styles, "discrimination", 0),
+    "stel": (_stel, "stel", 0),
+    "features": (_features, "families", corpora.MIN_AUTHORS),
 }
+
+
+def take(test: str, trial: Trial) -> Tables:
+    """The test's tables. If it cannot run, its main one holds only the reason."""
+    measure, table, authors = TESTS[test]
+    found = trial.sample.lacks(authors) or measure(trial)
+    return {table: _reason(found)} if isinstance(found, str) else found

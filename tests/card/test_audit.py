@@ -114,7 +114,8 @@ def card(folder):
     """Chat, where habits of typing are strong. Each run of a user's posts stands for a work."""
     corpus = load_corpus("nps-chat")
     place = corpus.groupby("author").cumcount()
-    corpus.assign(work=corpus["author"] + (place // 12).astype(str)).to_csv(folder / "posts.csv", index=False)
+    names = {"author": "w" + corpus["author"], "work": corpus["author"] + (place // 12).astype(str)}
+    corpus.assign(**names).to_csv(folder / "posts.csv", index=False)
     # A paraphrase here is a sentence's other words, without the commonest.
     texts = Window("FacebookAI/roberta-base", 32).cut([*corpus["text"], EXAMPLE])
     sentences = sorted({sentence for text in texts for sentence in split_sentences(text) or [text]})
@@ -245,8 +246,8 @@ def test_another_language_is_masked_by_the_tagger_given(german, tiny_backbone, t
         nlp.to_disk(tmp_path / language)
     options = {"tests": ["axes"], "chinese_backbone": tiny_backbone}
     card = stylelib.audit(words, german, tagger=str(tmp_path / "de"), **options)
-    assert values(card.results, "axes")["transform", "content"] == pytest.approx(1)
-    assert values(card.results, "axes", "MRR above chance")["transform", "style"] < 0.15
+    assert values(card.results, "axes")["HashingVectorizer", "content"] == pytest.approx(1)
+    assert values(card.results, "axes", "MRR above chance")["HashingVectorizer", "style"] < 0.15
     assert str(tmp_path) not in card.tables["corpus"].to_csv()
     with pytest.raises(StylelibError, match=r"looks like German, and .* tags French"):
         stylelib.audit(words, german, tagger=str(tmp_path / "fr"), **options)
@@ -274,14 +275,15 @@ def test_stel_runs_where_the_corpus_has_one_author(monkeypatch):
 
 @slow
 def test_a_card_has_the_asked_tests_and_saves_what_it_shows(posts, tmp_path):
-    card = stylelib.audit({"<b>bag</b>": words, "noise": noise}, posts, tests=["retrieval", "masking"])
+    marked = posts.assign(text=posts["text"].str[:40] + " q" + posts["author"])
+    card = stylelib.audit({"<b>bag</b>": words, "noise": noise}, marked, tests=["retrieval", "masking"])
     assert set(card.results["test"]) == {"amount of text", "masking"}
     assert card.left_out["test"].tolist() == ["AUC"]
     assert card.save(tmp_path) == tmp_path / "report.html"
     report, page = saved(tmp_path)
     for name in ("results", "comparisons"):
         pd.testing.assert_frame_equal(pd.DataFrame(report[name]), getattr(card, name), check_dtype=False)
-    assert report["record"]["parameters"]["audited"] == {"<b>bag</b>": "transform", "noise": "noise"}
+    assert report["record"]["parameters"]["audited"] == {"<b>bag</b>": "HashingVectorizer", "noise": "noise"}
     assert "<b>bag</b>" in page.text and not page.select("b") and "Without the wording" not in page.text
     assert "noise cannot be told from random with 24 authors." in page.text
     assert "bag</b> cannot be told from random" not in page.text
@@ -302,7 +304,7 @@ def test_retrieval_is_each_authors_mean_over_their_queries():
         1 / stylelib.ranks(encoder.encode(own[at:][:16] for own in texts), targets) for at in (0, 16)
     )
     expected = np.mean([first[0], *((first + second) / 2)[1:]])
-    assert values(card.results, "amount of text")["transform", "16"] == pytest.approx(expected)
+    assert values(card.results, "amount of text")["HashingVectorizer", "16"] == pytest.approx(expected)
     assert "They give 23 queries" in card._repr_html_()
 
 
@@ -329,7 +331,7 @@ def test_with_four_authors_it_attributes_works_and_gives_no_leaning(posts):
     assert values(card.results, "attribution", "accuracy")["character 4-grams", "held-out works"] > 0.4
     assert set(card.left_out["reason"]) == {"It needs 10 authors, and the corpus has 4."}
     assert "chance is 0.25" in repr(card) and "MRR of" not in card._repr_html_()
-    assert not re.search(r"transform leans to (style|content)\.", repr(card))
+    assert not re.search(r"Vectorizer leans to (style|content)\.", repr(card))
 
 
 class Model(torch.nn.Module):

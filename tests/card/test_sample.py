@@ -117,7 +117,7 @@ def test_dealing_an_episode_across_works_alternately_mixes_them():
 
 
 def test_articles_give_a_passage_each_without_their_bylines():
-    found = Sample(books(["Ash", "Elm"], 40, 12), {}, characters=640)
+    found = Sample(books(["Ash", "Elm"], 40, 12), {}, authors=2, characters=600)
     assert [work for work, _ in places(found.queries[0])] == list(range(16))
     assert [work for work, _ in places(found.targets[0])] == list(range(24, 40))
     assert {text.count("At ") for text in found.queries[0]} == {3}
