@@ -9,6 +9,7 @@ from stylelib.measures import interval
 from stylelib.report import say, show_table
 
 ACROSS = 8  # Documents a side, in the test across topics. Few authors have whole episodes on two topics.
+_RIVAL = "character 4-grams"
 
 
 def _rows(scores: Scores) -> dict[str, Key]:
@@ -52,13 +53,13 @@ def _answer(scores: Scores, name: str) -> tuple[str, str]:
     unsure = f"With {authors} the card cannot tell whether {name} leans to style or to content."
     for label, key in _rows(scores).items():
         if label.startswith(("retrieval", "attribution")) and name in (own := scores.estimates[key]):
-            chance = scores.chance if key[1] == "MRR" else 1 / count
-            text = f"Its {key[1]} among {authors} is {own[name]:.2f}, where chance is {chance:.2f}"
+            text = f"At finding one of {authors} its {key[1]} is {own[name]:.2f} out of 1, where chance is "
+            text += format(scores.chance if key[1] == "MRR" else 1 / count, ".2f")
             if (verdict := scores.against_random(key, name)) != "better":
                 claim = "does worse than" if verdict == "worse" else "cannot be told from"
                 text += f" and random vectors scored {own['Random']:.2f}."
                 return f"{name} {claim} random with {authors}.", text
-            text += f" and character 4-grams score {own['character 4-grams'].value:.2f}. "
+            text += ". " if name == _RIVAL else f" and {_RIVAL} score {own[_RIVAL].value:.2f}. "
     if count < LEAST_ITEMS:
         return unsure, f"{text}Telling style from content takes {LEAST_ITEMS} authors."
     if scores.kinds[name] == "file" or "axes" not in scores.tables:
@@ -117,7 +118,7 @@ def show_summary(scores: Scores) -> None:
         taken = {label: key for label, key in _rows(scores).items() if name in scores.estimates[key]}
         verdicts = {label: scores.against_random(key, name) for label, key in taken.items()}
         if unclear := [label for label, verdict in verdicts.items() if verdict not in ("better", "worse")]:
-            say(f"On so few items, {name} cannot be told from random in {listed(unclear)}.")
+            say(f"On this evidence, {name} cannot be told from random in {listed(unclear)}.")
         if worse := [label for label, verdict in verdicts.items() if verdict == "worse"]:
             say(f"{name} does worse than random in {listed(worse)}.")
     if scores.reasons:

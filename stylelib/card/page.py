@@ -179,7 +179,7 @@ def _wording(scores: Scores) -> None:
             costs = listed(f"{words} costs {lost[edit]:.0%}" for edit, words in main.items() if edit in lost)
             habits = [edit for edit in lost if edit not in ("plain", "paraphrased and flattened", *main)]
             costly = [f"{edit} ({lost[edit].value:.0%})" for edit in habits if lost[edit].low > 0]
-            alone = f" Of the single habits, it clearly relies on {listed(costly)}." * bool(habits)
+            alone = f" Habits that it clearly relies on: {listed(costly)}." * bool(habits)
             say(f"Of its score above chance, {costs}.{alone}", lead=f"{name}.")
     _compare(scores, "edited queries", "MRR", {"paraphrased": "After paraphrasing,"})
     if "quality" in scores.tables:

@@ -14,7 +14,7 @@ from stylelib.card.answer import ACROSS
 from stylelib.card.sample import Sample
 from stylelib.checks import Count, Natural, Plural
 from stylelib.corpora import LEAST_ITEMS, Corpus
-from stylelib.encoders import Encoder, Recipe, UARSettings, VectorFile, load_encoders
+from stylelib.encoders import Recipe, UARSettings, VectorFile, load_encoders
 from stylelib.errors import StylelibError
 from stylelib.files import shortened
 from stylelib.text import ContentWords, Window, each_document, flatten
@@ -65,6 +65,9 @@ class Trial:
     def __init__(self, encoders: Any, corpus: Corpus, options: AuditOptions) -> None:
         taken = ["UAR"] if options.uar_authors else []
         given = load_encoders(encoders, trust_remote_code=options.trust_remote_code, taken=taken)
+        sources = encoders.values() if isinstance(encoders, Mapping) else encoders
+        # A baseline that is asked for by name is audited like any encoder, but chance stays the yardstick.
+        self._asked = {one.casefold() for one in sources if isinstance(one, str)} - {"random"}
         self.options = options
         self.sample = sample = Sample(
             corpus,
@@ -153,9 +156,10 @@ class Trial:
     def examine(self) -> pd.DataFrame:
         """How each encoder reads the documents. One that cannot tell them apart stops the audit."""
         read = self.window.cut(self.whole)
-        rows = [
-            {"encoder": label, "kind": one.kind, **one.examine(read)} for label, one in self.encoders.items()
-        ]
+        rows = []
+        for label, one in self.encoders.items():
+            kind = "encoder" if one.kind == "baseline" and label.casefold() in self._asked else one.kind
+            rows.append({"encoder": label, "kind": kind, **one.examine(read)})
         columns = ["encoder", "kind", "dimensions", "texts", "zero vectors", "token limit", "truncated"]
         return pd.DataFrame(rows, columns=[*columns, "pooling", "prompt"]).convert_dtypes()
 

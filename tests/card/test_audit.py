@@ -165,7 +165,7 @@ def test_form_minds_typography_and_matches_styles_and_matter_matches_topics(card
     assert edits["known:matter", "case"] == edits["known:matter", "plain"]
     assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
     assert re.search(
-        r"known:form\. Of its score .* typography costs [5-9]\d%.* relies on .*punctuation", card[1].text
+        r"known:form\. Of its score .* typography costs [5-9]\d%.* relies on: \w+ \(", card[1].text
     )
     eer = values(card[0]["results"], "style against topic", "EER")
     assert eer["known:form", "style"] == eer["known:matter", "topic"] == 0
@@ -234,6 +234,7 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(folder, german, tiny_
         *(Path(tiny_backbone).name, "character 4-grams", "Burrows's Delta", "Random", "own.json")
     ]
     assert (report["encoders"][0]["pooling"], report["encoders"][0]["prompt"]) == ("max", "a/b: ")
+    assert re.search(r"character 4-grams leans to \w+\.", page.text.partition("Head to head")[0])
     assert "TertLE stands in" in page.text and "<b>" in page.text and not page.select("b")
     assert str(Path(tiny_backbone).parent) not in page.text + json.dumps(report)
 
@@ -283,7 +284,7 @@ def test_a_card_has_the_asked_tests_and_saves_what_it_shows(posts, tmp_path):
     report, page = saved(tmp_path)
     for name in ("results", "comparisons"):
         pd.testing.assert_frame_equal(pd.DataFrame(report[name]), getattr(card, name), check_dtype=False)
-    assert report["record"]["parameters"]["audited"] == {"<b>bag</b>": "HashingVectorizer", "noise": "noise"}
+    assert report["record"]["parameters"]["audited"] == {"<b>bag</b>": "transform", "noise": "noise"}
     assert "<b>bag</b>" in page.text and not page.select("b") and "Without the wording" not in page.text
     assert "noise cannot be told from random with 24 authors." in page.text
     assert "bag</b> cannot be told from random" not in page.text
