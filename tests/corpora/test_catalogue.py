@@ -1,5 +1,6 @@
 import json
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import nltk
@@ -80,6 +81,14 @@ def test_nltks_download_is_kept_in_the_cache(tmp_path, no_corpora, monkeypatch):
     assert "nltk.downloader brown cmudict" in fetch_command("presidents")
     assert (nltk_folder("webtext") / "README").read_text() == "webtext"
     assert nltk_folder("brown").is_relative_to(tmp_path / "cache") and not fetch_command("presidents")
+
+
+def test_conda_forge_stands_in_for_nltks_download(tmp_path, no_corpora, monkeypatch):
+    (tmp_path / "prefix/lib/nltk_data/corpora/brown").mkdir(parents=True)
+    (tmp_path / "prefix/lib/nltk_data/corpora/brown/ca01").write_text("Hi/uh")
+    monkeypatch.setattr(nltk, "download", lambda *_, **__: False)
+    monkeypatch.setattr(downloads, "unpacked", lambda *_: nullcontext(tmp_path / "prefix"))
+    assert (nltk_folder("brown") / "ca01").read_text() == "Hi/uh"
 
 
 def test_the_report_accounts_for_every_record(tmp_path):
