@@ -23,6 +23,7 @@ from stylelib.runs.execute import changed, execute, executed_path, noted, reques
 from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_profile, notebooks
 
 _EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 # The reference needs only docstrings. `autodoc_mock_imports` would not cover names that load on first use.
 _JUPYTER_BOOK = """from jupyter_book.cli.main import main
 from sphinx.ext.autodoc.mock import _MockObject, mock
@@ -80,7 +81,7 @@ def _render(copies: Mapping[str, Path]) -> Path:
             raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
         # A reader who downloads a chapter wants the notebook as it runs, and not as it was folded.
         for offered in built.glob("_sources/notebooks/*.ipynb"):
-            shutil.copyfile(project() / "notebooks" / offered.name, offered)
+            nbformat.write(_without_folders(project() / "notebooks" / offered.name), offered)
         paths = filter(Path.is_file, built.rglob("*"))
         files = {path.relative_to(built).as_posix(): path.read_bytes() for path in paths}
     style, listing = site / "_static" / "book.css", site / ".stylelib-files"
@@ -117,9 +118,18 @@ def _gather(source: Path, copies: Mapping[str, Path]) -> None:
         nbformat.write(_page(copy), source / "notebooks" / f"{stem}.ipynb")
 
 
+def _without_folders(path: Path) -> NotebookNode:
+    """The notebook, with each path of the user's machine among its parameters `shortened`."""
+    notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        if {"parameters", "injected-parameters"} & {*cell.metadata.get("tags", [])}:
+            cell.source = _QUOTED.sub(lambda text: text[1] + shortened(text[2]) + text[1], cell.source)
+    return notebook
+
+
 def _page(copy: Path) -> NotebookNode:
     """All code is folded, papermill's too. Cells that show nothing share the next one's fold."""
-    notebook, number = nbformat.read(copy, as_version=4), Numbering(copy.stem)
+    notebook, number = _without_folders(copy), Numbering(copy.stem)
     cells: list[NotebookNode] = []
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -127,8 +137,6 @@ def _page(copy: Path) -> NotebookNode:
             for data in (output.data for output in cell.outputs if "text/html" in output.get("data", {})):
                 data["text/html"] = number(data["text/html"])
             tags = {"hide-input", *cell.metadata.get("tags", [])}
-            if tags & {"parameters", "injected-parameters"}:
-                cell.source = re.sub(r'"([^"\n]*)"', lambda text: f'"{shortened(text[1])}"', cell.source)
             if cells and cells[-1].cell_type == "code" and not cells[-1].outputs:
                 silent = cells.pop()
                 cell.source = f"{silent.source}\n\n\n{cell.source}"

@@ -11,7 +11,7 @@ from stylelib.errors import StylelibError, unknown
 from stylelib.models import on_disk, require_whole
 from stylelib.runs.parameters import chapter, defaults
 
-Plans = Mapping[Path, Mapping[str, Any]]  # For each notebook, the values that replace its defaults.
+Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that replace its defaults.
 Need = tuple[str, Callable[[str], str]]  # A name, and a function of it that gives a remedy if it is missing.
 
 _ON_EVERY_DOMAIN = ("masking", "tertle", "paraphrase", "settings")  # The others read only the first.

@@ -1,5 +1,6 @@
 """The committed study: its tables, what the README says of them, and the book made from them alone."""
 
+import json
 import os
 import re
 import subprocess
@@ -137,7 +138,7 @@ def test_a_chapter_offers_its_notebook_its_functions_and_the_repository(site, pa
     for path in (ROOT / "notebooks").glob("*.ipynb"):
         page = pages[site / "notebooks" / f"{path.stem}.html"]
         offered = site / "notebooks" / page.select_one(".btn-download-source-button")["href"]
-        assert offered.read_bytes() == path.read_bytes()
+        assert json.loads(offered.read_bytes()) == json.loads(path.read_bytes())
         assert page.select('a[href="https://github.com/owner/stylelib"]')
         names = page.article.select("code.xref")
         assert names and [name.text for name in names if name.parent.name != "a"] == []

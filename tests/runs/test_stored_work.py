@@ -253,6 +253,8 @@ def test_a_book_holds_no_path_keeps_the_users_files_and_survives_a_warning(home,
         (site.parent / name).write_text(text)
     posts(corpus := home / "private folder" / "own.csv", 3)
     write(home, COUNT, 'run["names"] = pd.DataFrame({"corpus": [corpus]})\nrun["names"]')
+    path = home / "notebooks" / "short.ipynb"
+    path.write_text(path.read_text().replace("posts.csv", str(home / "posts.csv")))
     assert main([*RUN, "-p", "corpus", str(corpus)]) == main(BOOK) == 0
 
     [folder] = home.glob("data/results/*/short")
