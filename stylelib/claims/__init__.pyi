@@ -6,8 +6,6 @@ from .wang import kept_of_query as kept_of_query
 
 # isort: split
 # Private: for stylelib's other packages.
-from .claim import LEANINGS as LEANINGS
 from .claim import Claim as Claim
-from .claim import Findings as Findings
 from .claim import all_claims as all_claims
 from .wang import kept_in_paper as kept_in_paper

@@ -17,8 +17,6 @@ from stylelib.measures import Estimate, interval
 
 Tables = Mapping[str, pd.DataFrame]
 Draws = dict[str, pd.Series]  # For each part of a claim, its observed figure and then its replicates.
-Findings = dict[str, str]
-LEANINGS = ("leans to content", "has no clear leaning", "leans to style")
 
 ALIKE = 0.1  # Two figures are much the same if they are within a tenth.
 _CONTRARY = {"holds": "does not hold", "does not hold": "holds", "inconclusive": "does not hold"}

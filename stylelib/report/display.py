@@ -200,6 +200,7 @@ def show_highlights(tokens: pd.DataFrame, caption: str) -> None:
         title = html.escape(f"{kind}: {effect:+.4f}")
         return f'<mark style="color: inherit; {look}" title="{title}">{escape(text)}</mark>'
 
+    caption = f"{caption} {_source(None)}".strip()
     documents = [rows for _, rows in tokens.groupby("document")]
     paragraphs = "".join(
         f'<p style="white-space: pre-wrap">{"".join(map(shaded, rows.text, rows.kind, rows.effect))}</p>'
