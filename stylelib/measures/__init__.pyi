@@ -33,7 +33,6 @@ from .verifying import discrimination as discrimination
 from .bootstrap import REPLICATES as REPLICATES
 from .bootstrap import bootstrap_columns as bootstrap_columns
 from .ranking import distance_ranks as distance_ranks
-from .significance import Outcome as Outcome
 from .significance import t_test as t_test
 from .verifying import delong as delong
 from .verifying import delong_error as delong_error

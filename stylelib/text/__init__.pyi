@@ -17,7 +17,6 @@ from .window import each_document as each_document
 # isort: split
 # Private: for stylelib's other packages.
 from .features import neutral_features as neutral_features
-from .masking import PERTLE as PERTLE
 from .masking import TERTLE as TERTLE
 from .masking import ContentWords as ContentWords
 from .masking import as_schema as as_schema
@@ -25,7 +24,6 @@ from .paraphrasing import DISTILLED as DISTILLED
 from .paraphrasing import DISTILLED_BASE as DISTILLED_BASE
 from .paraphrasing import DISTILLED_PAIRS as DISTILLED_PAIRS
 from .paraphrasing import is_paraphrase_file as is_paraphrase_file
-from .paraphrasing import read_paraphrases as read_paraphrases
 from .tagging import DEFAULT_TAGGER as DEFAULT_TAGGER
 from .tagging import tagger_command as tagger_command
 from .typography import EMOJI as EMOJI

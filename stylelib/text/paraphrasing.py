@@ -107,7 +107,7 @@ def is_paraphrase_file(name: str | os.PathLike[str]) -> bool:
 
 def _look_up(sentences: list[str], name: str) -> list[str]:
     """Each sentence's paraphrase. The sentences that have none are written out, to be filled in."""
-    known = read_paraphrases(name)
+    known = _read_paraphrases(name)
     provenance.models[name] = cache.digest(Path(name).expanduser())
     if missing := [text for text in dict.fromkeys(map(str.strip, sentences)) if text not in known]:
         wanted = cache.folder() / "wanted-paraphrases" / f"{cache.digest(missing)[:12]}.csv"
@@ -120,7 +120,7 @@ def _look_up(sentences: list[str], name: str) -> list[str]:
     return [known[text.strip()] for text in sentences]
 
 
-def read_paraphrases(name: str) -> dict[str, str]:
+def _read_paraphrases(name: str) -> dict[str, str]:
     """Each text's paraphrase. A row with a blank one is not yet filled in."""
     path = Path(name).expanduser()
     known: dict[str, str] = {}

@@ -7,7 +7,6 @@ from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from stylelib import StylelibError
 from stylelib.measures import (
     Estimate,
-    Outcome,
     anova,
     holm_table,
     kendall,
@@ -15,6 +14,7 @@ from stylelib.measures import (
     samples,
     tukey,
 )
+from stylelib.measures.significance import Outcome
 
 GROUPS = {"a": [1, 2, 3], "b": [2, 3, 4], "c": [6, 7, 8]}
 
