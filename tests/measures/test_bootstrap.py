@@ -151,3 +151,8 @@ def test_a_group_that_lacks_some_items_is_resampled_by_itself():
     few = ranked(range(1, 13), encoder="few")
     draws = bootstrap_mrr(pd.concat([ranked([2] * 20, encoder="all"), few]), "encoder")
     assert draws["few"].equals(bootstrap_mrr(few, "encoder")["few"])
+
+
+def test_replicates_that_are_drawn_in_blocks_all_differ():
+    table = ranked(1 + np.random.default_rng(0).random(2500), encoder="a")
+    assert bootstrap_mrr(table, "encoder")["a"].nunique() == 2001

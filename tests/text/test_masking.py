@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import StylelibError, mask
+from stylelib.corpora import split_sentences
 from stylelib.text import (
     Schema,
     Window,
@@ -236,3 +237,14 @@ def test_schemas_have_the_papers_names():
     schemas = ["pertle-xtra-lite", "random-grande", "polite words", {"ADV", "ADJ"}, LONG]
     names = ["PertLE Xtra-Lite", "random words, as Grande", "polite words", "ADJ+ADV", "long"]
     assert list(map(schema_name, schemas)) == names
+
+
+def test_a_sentence_that_the_window_cuts_is_tagged_whole(brown):
+    texts = [text for episode in brown.queries[:8] for text in episode if len(text) < 200]
+    texts = [text for text in texts if len(split_sentences(text)) == 1]
+    seen = []
+    record = Schema("tags", lambda tokens: seen.append([token.pos for token in tokens]) or [])
+    mask(texts, record)
+    mask(texts, record, window=Window("FacebookAI/roberta-base", 6))
+    whole, cut = seen[: len(texts)], seen[len(texts) :]
+    assert len(texts) > 30 and cut == [tags[: len(few)] for tags, few in zip(whole, cut, strict=True)]
