@@ -182,7 +182,7 @@ def test_weibo_has_its_own_backbone_and_the_mean_share(paper):
 
 def test_paraphrasing_trains_on_the_middle_set_and_tests_all_three_uars_on_its_queries(paper):
     tables = paper["paraphrase"].tables
-    assert tables["domains"]["corpus"][0] == "data/paper/raw_all"
+    assert tables["domains"]["corpus"][0] == "raw_all"
     assert tables["growing"].groupby("authors")["query"].nunique().to_dict() == {4: 7, 6: 7, 8: 7}
     middle = tables["growing"].query("authors == 6")
     assert list(middle["rank"]) == list(
