@@ -263,7 +263,8 @@ def _topics(trial: Trial) -> Tables | str:
 
 def _typography(trial: Trial) -> Tables:
     """The search with the queries flattened, one habit at a time and then all."""
-    trial.edits["all typography"], ladder = flatten, {"plain": trial.short}
+    trial.edits["all typography"] = flatten
+    ladder: dict[str, Episodes] = {"plain": trial.short}
     for edit in (
         "case",
         "punctuation",
