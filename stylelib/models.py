@@ -13,7 +13,7 @@ from stylelib import cache, provenance
 from stylelib.errors import StylelibError
 from stylelib.files import atomic, check_disk
 
-_SMALL_FILES = (".json", ".txt", ".model", ".spm", ".codes", ".jinja")
+_SMALL_FILES = (".json", ".txt", ".model", ".spm", ".codes", ".jinja", ".npy")
 _WEIGHTS = (".safetensors", ".bin")
 # These number their positions from after the padding token's id, so 514 positions hold 512 tokens.
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert", "data2vec-text", "longformer", "luke", "mpnet", "xmod")

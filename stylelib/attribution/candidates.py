@@ -108,8 +108,7 @@ class Candidates:
                 f"{single:,} of the {len(names):,} candidates have a single work. Parts of it are held out, "
                 "and as those share its subject, the reliability is too high."
             )
-        marks = {mark for one in readers for mark in one.trained_on}
-        if seen := sum(everyone.mark(name) in marks for name in names):
+        if seen := len({name for one in readers for name in everyone.known_to(one, names)}):
             self.notes.append(
                 f"The UAR was trained on {seen:,} of the candidates, so its reliability is too high."
             )

@@ -45,7 +45,7 @@ class Sample:
         hints: How to read it.
         authors: The most to take. Where there are far fewer, each gives several queries, up to this many.
         among: Sets of names. Only authors who are in all of them are taken.
-        trained_on: The marks of the authors whom an encoder was trained on. They are passed over.
+        trained: Encoders, whose training authors are passed over.
         characters: The length of a passage from a long work. 0 takes as much as the cost allows.
         random_state: Picks the authors.
     """
@@ -57,17 +57,17 @@ class Sample:
         *,
         authors: int = 200,
         among: Iterable[Collection[str]] = (),
-        trained_on: Collection[str] = (),
+        trained: Iterable[Any] = (),
         characters: int = 0,
         random_state: int = 0,
     ) -> None:
         self.corpus = "a DataFrame" if isinstance(corpus, pd.DataFrame) else Path(corpus).resolve().name
         self.everyone = Authors(corpus, hints, random_state)
-        self.notes: list[str] = []  # What was left out and why, for the top of the card.
+        self.notes = [self.everyone.note] if self.everyone.note else []  # What was left out, and why.
         self._absent: list[str] = []  # Why the corpus's other authors are not here.
         self._shelf = cache(self.everyone.shelf)
 
-        eligible = self._eligible(among, trained_on)
+        eligible = self._eligible(among, trained)
         length, sides = self._fitting(eligible, authors)
         self.names, self.documents = list(sides), length if sides else 0
         self.same_work = sum(not _in_other_works(self._shelf(name), length) for name in sides)
@@ -109,7 +109,7 @@ class Sample:
         """The texts with "X" for the name of any author whose own text holds it."""
         return [self._names.sub("X", text) for text in texts]
 
-    def _eligible(self, among: Iterable[Collection[str]], trained_on: Collection[str]) -> list[str]:
+    def _eligible(self, among: Iterable[Collection[str]], trained: Iterable[Any]) -> list[str]:
         def keep(kept: list[str], why: str, noted: bool = True) -> list[str]:
             if dropped := len(names) - len(kept):
                 self._absent.append(f"{dropped:,} {why}")
@@ -125,7 +125,8 @@ class Sample:
                 )
         several = [name for name in names if self.everyone.counts[name] > 1 or self._has(name, 2)]
         names = keep(several, "have a single document", noted=False)
-        unseen = [name for name in names if not trained_on or self.everyone.mark(name) not in trained_on]
+        seen = {name for encoder in trained for name in self.everyone.known_to(encoder, names)}
+        unseen = [name for name in names if name not in seen]
         if len(unseen) < min(2, len(names)):
             raise StylelibError(
                 f"An encoder was trained on {len(names) - len(unseen):,} of these {len(names):,} authors, so "

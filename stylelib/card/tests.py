@@ -74,7 +74,7 @@ class Trial:
             options.hints,
             authors=options.audit_authors,
             among=[one.by_author for one in given.values() if isinstance(one, VectorFile)],
-            trained_on={mark for one in given.values() for mark in one.trained_on},
+            trained=given.values(),
             characters=_CHARACTERS_A_TOKEN * options.tokens,
             random_state=options.random_state,
         )

@@ -1,15 +1,16 @@
 """A corpus by name or by path: as a table, author by author, and as an account of what it holds."""
 
 import re
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Collection, Mapping
+from functools import partial
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from stylelib import cache, provenance
-from stylelib.corpora import starter, study
+from stylelib.corpora import overlap, starter, study
 from stylelib.corpora.corpus import COLUMNS, MIN_AUTHORS, MIN_DOCUMENTS, fingerprint, shuffled
 from stylelib.corpora.files import check_hints, hint, printable
 from stylelib.corpora.language import HAN, tell_language
@@ -55,27 +56,40 @@ def load_corpus(corpus: Corpus, **hints: Any) -> pd.DataFrame:
     return table
 
 
-def distinct_documents(table: pd.DataFrame) -> pd.DataFrame:
-    """Each author's documents, oldest first, without blanks or repeats, which would link query and target."""
-    table = table.assign(key=table["text"].str.strip())
-    table = table[table["key"] != ""].sort_values("time", kind="stable")
-    return table.drop_duplicates(["author", "key"]).drop(columns="key")
+def _scored(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """`without_overlap`, by way of the cache, which holds only the texts that changed."""
+
+    def write(scratch: Path) -> None:
+        kept, left_out = overlap.without_overlap(table)
+        changes = kept[["text"]].where(kept[["text"]] != table.loc[kept.index, ["text"]])
+        changes.attrs = {**left_out}
+        changes.to_parquet(scratch, index=True, write_page_checksum=True)
+
+    path = cache.folder() / "overlap" / f"{cache.digest(fingerprint(table), Path(overlap.__file__))}.parquet"
+    changes = cache.entry(path, write, partial(pd.read_parquet, page_checksum_verification=True))
+    kept = table.loc[changes.index]
+    return kept.assign(text=kept["text"].mask(changes["text"].notna(), changes["text"])), changes.attrs
 
 
 class Authors:
-    """A corpus's distinct documents by author, oldest first. `counts` is in the order that samples take."""
+    """The documents of a corpus that can be scored, by author and oldest first.
+
+    `counts` is in the order that samples take, and `note` says what was left out as overlap, if anything.
+    """
 
     def __init__(self, corpus: Corpus, hints: Mapping[str, Any], random_state: int) -> None:
-        self._table = distinct_documents(load_corpus(corpus, **hints))
-        self._rows = self._table.groupby("author").indices
-        self._texts, self._works = self._table["text"].to_numpy(), self._table["work"].to_numpy(na_value=None)
+        self._written = load_corpus(corpus, **hints)
+        self.table, left_out = _scored(self._written)
+        self.note = overlap.overlap_note(left_out)
+        self._rows = self.table.groupby("author").indices
+        self._texts, self._works = self.table["text"].to_numpy(), self.table["work"].to_numpy(na_value=None)
         self._cut = check_hints(hints).cut is not False
-        self.has_works = bool(self._table["work"].count())
-        self.has_topics = bool(self._table["topic"].notna().all())
+        self.has_works = bool(self.table["work"].count())
+        self.has_topics = bool(self.table["topic"].notna().all())
         self.counts = {name: len(self._rows[name]) for name in shuffled(self._rows, random_state)}
 
     def documents(self, name: str) -> pd.DataFrame:
-        return self._table.iloc[self._rows[name]]
+        return self.table.iloc[self._rows[name]]
 
     def texts(self, name: str) -> list[str]:
         return self._texts[self._rows[name]].tolist()
@@ -84,15 +98,20 @@ class Authors:
         return self._works[self._rows[name]].tolist()
 
     def topics(self, name: str) -> list[str]:
-        return self._table["topic"].iloc[self._rows[name]].tolist()
+        return self.table["topic"].iloc[self._rows[name]].tolist()
 
     def shelf(self, name: str, rows: Any = slice(None)) -> list[Work]:
         """The author's works, or those of some `rows` of their documents."""
         return works_of(self.documents(name)[rows], self._cut)
 
-    def mark(self, name: str) -> str:
-        """What a saved model remembers of a training author. A name alone could be guessed from its hash."""
-        return cache.digest(name, self._texts[self._rows[name][0]])[:12]
+    def known_to(self, encoder: Any, names: Collection[str]) -> set[str]:
+        """Those of `names` whom an encoder was trained on, as far as it remembers."""
+        if encoder.sketch is not None:
+            return set(compress(names, overlap.sketched(map(self.texts, names), encoder.sketch)))
+        # A UAR that was saved without a sketch may hold a hash of each author's name with one document.
+        marks = set(encoder.training.get("author_marks", ()))
+        documents = zip(self._written["author"], self._written["text"], strict=True) if marks else ()
+        return {name for name, text in documents if cache.digest(name, text)[:12] in marks} & set(names)
 
     def language(self) -> str:
         return tell_language(text for name in islice(self.counts, 200) for text in self.texts(name)[:10])
@@ -101,9 +120,8 @@ class Authors:
 def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     """Read a corpus as `read_corpus` does, and report on it in values that JSON can hold."""
     table, reading = read_with_account(path, hints)
-    # Text by text, so that a large corpus is not held twice.
-    hashes = table[["author"]].assign(text=[hash(text.strip()) for text in table["text"]])
-    distinct = hashes.drop_duplicates()["author"].value_counts()
+    kept, left_out = _scored(table)
+    distinct = kept["author"].value_counts()
     enough = int((distinct >= MIN_DOCUMENTS).sum())
     named = table["author"][list(map(_names_its_author, table["text"], table["author"]))]
     notes = list(reading.warnings()) + [f"{count:,} {note}." for note, count in reading.notes.items()]
@@ -112,7 +130,7 @@ def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     times = table["time"]
     return {
         "documents": len(table),
-        "authors": len(distinct),
+        "authors": table["author"].nunique(),
         "format": ", ".join(reading.formats),
         "files": 0 if isinstance(path, pd.DataFrame) else reading.formats.total(),
         "encodings": sorted(set(reading.encodings.values())),
@@ -122,7 +140,8 @@ def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
         "dropped": dict(reading.dropped),
         "first_malformed": reading.first_malformed,
         "ignored_files": reading.ignored_files,
-        "repeated_documents": len(table) - int(distinct.sum()),
+        "repeated_documents": len(table) - len(kept),
+        "overlap": left_out,
         "authors_named_in_own_text": named.nunique(),
         "documents_naming_their_author": len(named),
         "authors_with_enough_documents": enough,
@@ -150,7 +169,7 @@ def describe(report: dict[str, Any]) -> str:
     lines += [f"  {count:,} {reason}" for reason, count in report["dropped"].items()]
     lines += [f"    {example}" for example in report["first_malformed"]]
     lines += [
-        f"Documents that repeat one by the same author: {report['repeated_documents']:,}",
+        overlap.overlap_note(report["overlap"]) or "No copies, shared texts or signatures were found.",
         f"Authors whose name is in their own text: {report['authors_named_in_own_text']:,} "
         f"(in {report['documents_naming_their_author']:,} documents)",
         f"Authors with {MIN_DOCUMENTS} distinct documents or more: "

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, NotRequired
 
 import numpy as np
@@ -12,7 +13,8 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, with_config
 from typing_extensions import TypedDict
 
-from stylelib import provenance
+from stylelib import cache, provenance
+from stylelib.corpora import overlap
 from stylelib.corpora.catalogue import Authors
 from stylelib.corpora.corpus import (
     EPISODE_LENGTH,
@@ -73,6 +75,7 @@ class Domain:
     same_work: float = math.nan
     # The `topic` of each document of the queries and of the targets, if the corpus gives any.
     topics: tuple[Episodes, Episodes] | None = field(default=None, repr=False)
+    note: str = field(default="", repr=False)  # What was left out as overlap.
 
     @property
     def language(self) -> str:
@@ -125,12 +128,19 @@ def load_domains(
     With `english`, a domain that is plainly in another language is refused.
     """
     check_limit(training_documents)
-    domains = []
-    for name, spec in chosen(specs, corpus, hints).items():
+    domains, specs = [], chosen(specs, corpus, hints)
+    for name, spec in specs.items():
         split = _keep_split if spec.get("split") == "files" else _split
         parts = split(name, spec, training_documents, random_state)
         foreign = foreign_language(chain.from_iterable(parts["queries"][:1000]))
         domains.append(Domain(name, spec["corpus"], foreign, **parts))
+    # A split of our own has no overlap within it.
+    domains = [
+        _apart(
+            one, [other for other in domains if other is not one or specs[one.name].get("split") == "files"]
+        )
+        for one in domains
+    ]
     if not domains or not domains[0].training:
         raise StylelibError(
             "The first of `domains` has no training authors: put one with `train` above 0 first."
@@ -151,6 +161,30 @@ def load_domains(
     return domains
 
 
+def _apart(domain: Domain, tested: Sequence[Domain]) -> Domain:
+    """The domain without any training author whose text is in a test, as it may be in another corpus."""
+    sides = [side for one in tested for side in (one.targets, one.queries, *(one.validation or ()))]
+    episodes = list(chain.from_iterable(sides))
+
+    def find() -> dict[str, np.ndarray]:
+        return {"seen": np.fromiter(overlap.sketched(domain.training, overlap.sketch(episodes)), bool)}
+
+    seen = cache.arrays("overlap", [domain.training.key(), episodes, Path(overlap.__file__)], find)["seen"]
+    if not seen.any():
+        return domain
+    if (left := int((~seen).sum())) < 2:
+        raise StylelibError(
+            f"The training authors of the domain {domain.name!r} have text in a test, whose scores would be "
+            "too high: give each domain a corpus of other authors, or take one out."
+        )
+    return replace(
+        domain,
+        training=domain.training.take(np.flatnonzero(~seen)),
+        training_authors=min(domain.training_authors, left),
+        note=f"{domain.note} Training authors with text in a test ({seen.sum():,}) are left out.".strip(),
+    )
+
+
 def growing_sets(
     first: Domain, author_counts: Sequence[int], growing_domains: Mapping[str, DomainSpec], **options: Any
 ) -> dict[int, Domain]:
@@ -167,6 +201,7 @@ def growing_sets(
         )
     # One at a time, so that each is checked for training authors and for English.
     domains = [load_domains({name: spec}, **options)[0] for name, spec in growing_domains.items()]
+    domains = [_apart(domain, [first]) for domain in domains]
     sets = {domain.training_authors: domain for domain in domains}
     if len(sets) < len(domains):
         raise StylelibError(
@@ -195,6 +230,7 @@ def describe_domains(domains: Iterable[Domain]) -> pd.DataFrame:
             "training authors": domain.training_authors,
             "test authors": len(domain.queries),
             "same work": domain.same_work,
+            "left out": domain.note,
         }
         for domain in domains
     )
@@ -245,6 +281,7 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> dict[s
     queries, targets = episodes(tested, everyone.texts)
     histories = (texts[: len(texts) // 2] if by_time else texts for texts in map(everyone.texts, pool))
     return {
+        "note": everyone.note,
         "training_authors": train,
         "training": StoredAuthors.write(both_ends(texts, limit) for texts in histories),
         "queries": queries,
@@ -259,7 +296,7 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> d
     if "skip" in spec:
         raise StylelibError(f"The files of the domain {name!r} say who is tested: leave out its `skip`.")
     folder = LuarFolder(spec, random_state)
-    queries, targets = folder.paired("test", spec.get("test"))
+    queries, targets, note = _without_copies(*folder.paired("test", spec.get("test")))
     authors = folder.training(limit) if "training" in folder.parts else StoredAuthors.write([])
     validation = folder.paired("validation", spec.get("validation")) if "validation" in folder.parts else None
     train = spec.get("train", len(authors))
@@ -272,8 +309,26 @@ def _keep_split(name: str, spec: DomainSpec, limit: int, random_state: int) -> d
         "training": authors,
         "queries": queries,
         "targets": targets,
-        "validation": validation,
+        "validation": validation and _without_copies(*validation)[:2],
+        "note": note,
     }
+
+
+def _without_copies(queries: Episodes, targets: Episodes) -> tuple[Episodes, Episodes, str]:
+    """Episodes that others have paired, less their overlap, and a note of it. No episode is left empty."""
+    rows = [
+        (n, text, side)
+        for side, own in enumerate((queries, targets))
+        for n, texts in enumerate(own)
+        for text in texts
+    ]
+    table, left_out = overlap.without_overlap(
+        pd.DataFrame(rows, columns=["author", "text", "side"]).assign(time=0)
+    )
+    early, late = (table[table["side"] == side].groupby("author")["text"].agg(list) for side in (0, 1))
+    paired = early.index.intersection(late.index)
+    others = late[late.index >= len(queries)]
+    return early[paired].tolist(), late[paired].tolist() + others.tolist(), overlap.overlap_note(left_out)
 
 
 def _pool_size(name: str, spec: DomainSpec, train: int, available: int) -> int:

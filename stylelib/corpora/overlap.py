@@ -14,6 +14,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from stylelib.corpora.passages import strip_gutenberg
 from stylelib.errors import listed
 
 # All lengths are in letters, of which a Chinese character counts for three.
@@ -31,9 +32,7 @@ _WORD = re.compile(r"[^\W_]+")
 _GAP = re.compile(r"(\s*\n\s*|(?<=[.!?]) +|(?<=[。！？])(?=\w)| +(?=(?:--+|[—~|]) ?\w))")
 _PLAIN = str.maketrans("‘’“”123456789", "''\"\"000000000")
 
-REPEATS = "documents that repeat their author's exactly"
-COPIES = "near copies of another document by their author"
-SHARED = "documents whose text also stands under another author"
+REPEATS, COPIES, SHARED = "exact repeats", "near copies", "texts that stand under two authors"
 SIGNED = "signatures, footers or opening formulas"
 
 
@@ -50,7 +49,10 @@ def without_overlap(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
 
     # A long footer would make short posts look like copies, and copies would make their lines look like
     # footers. So the plainest footers go before the copies, and the others after them.
-    texts = _unsigned_by_author(written, authors, strict=False)
+    texts = np.array(
+        [strip_gutenberg(text) if "GUTENBERG" in text.upper() else text for text in written], object
+    )
+    texts = _unsigned_by_author(texts, authors, strict=False)
     copied, shared = _copies(texts, authors)
     kept = ~(copied | shared)
     texts[kept] = _unsigned_by_author(texts[kept], authors[kept], strict=True)
@@ -112,8 +114,10 @@ def _without_lines(texts: list[str], often: float, often_if_long: float) -> list
 
 
 def _line_key(line: str) -> str:
-    """Numbers are folded, since a footer may hold the day's date, but not in a rating such as 7/10."""
-    return " ".join((line.translate(_PLAIN) if len(line) > _SHINGLE else line).casefold().split())
+    """A footer may hold the day's date, so numbers are folded, but not in a rating or a paragraph."""
+    return " ".join(
+        (line.translate(_PLAIN) if _SHINGLE < len(line) <= 2 * _STOCK_REPLY else line).casefold().split()
+    )
 
 
 def _without_sentences(text: str, parts: list[str], formulas: set[str]) -> str:
@@ -202,7 +206,7 @@ def sketched(authors: Iterable[Sequence[str]], remembered: np.ndarray) -> Iterat
     owners = pd.Series(remembered[:, 1], remembered[:, 0])
     owners = owners[~owners.index.duplicated(keep=False)]  # What two of them wrote is a stock phrase.
     for own in authors:
-        places = owners.index.get_indexer(np.unique(_marks(own)[0]))
+        places = owners.index.get_indexer(np.unique(_marks(own)[0]) if len(owners) else [])
         counts = Counter(owners.to_numpy()[places[places >= 0]].tolist())
         yield max(counts.values(), default=0) >= min(3, max(1, len(own) / 4))
 
@@ -225,20 +229,21 @@ def _weights() -> np.ndarray:
     return weights
 
 
-def _shingles(texts: Iterable[str], size: int, whole: int = 0) -> Iterator[tuple[np.ndarray, ...]]:
+def _shingles(
+    texts: Sequence[str] | np.ndarray, size: int, whole: int = 0
+) -> Iterator[tuple[np.ndarray, ...]]:
     """For one block of texts after another: each shingle's hash, text and start, and each text's length.
 
     A text that is shorter than a shingle has none, or is one if it has at least `whole` letters.
     """
-    folded = list(map(_folded, texts))
-    sizes = np.array([len(text) + 1 for text in folded], np.int64)
-    edges = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // _BLOCK)) + 1, len(folded)]
+    read = np.cumsum(np.fromiter(map(len, texts), np.int64))
     before = 0
-    for first, last in pairwise(edges):
-        codes = np.frombuffer(" ".join([*folded[first:last], ""]).encode("utf-32-le", "replace"), np.uint32)
+    for first, last in pairwise([0, *np.flatnonzero(np.diff(read // _BLOCK)) + 1, len(texts)]):
+        folded = [f"{_folded(text)} " for text in texts[first:last]]
+        codes = np.frombuffer("".join(folded).encode("utf-32-le", "replace"), np.uint32)
         weights = _weights()[codes]
         passed = np.cumsum(weights, dtype=np.int64)
-        ends = passed[np.cumsum(sizes[first:last]) - 1]
+        ends = passed[np.cumsum(np.fromiter(map(len, folded), np.int64)) - 1]
         lengths = np.diff(ends, prepend=0)
         # Chinese has no spaces, so each of its characters begins a word.
         starts = (passed - weights)[(weights > 0) & ((np.roll(weights, 1) != 1) | (weights > 1))]

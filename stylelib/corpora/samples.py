@@ -11,12 +11,12 @@ from typing_extensions import TypedDict
 
 from stylelib import provenance
 from stylelib.corpora import study
-from stylelib.corpora.catalogue import distinct_documents, load_corpus
+from stylelib.corpora.catalogue import Authors, load_corpus
 from stylelib.corpora.corpus import MIN_AUTHORS, fingerprint, shuffled
 from stylelib.corpora.domains import chosen
 from stylelib.corpora.language import tell_language
 from stylelib.corpora.overlap import sketch, sketched
-from stylelib.corpora.passages import rows_by_work, split_sentences, strip_gutenberg
+from stylelib.corpora.passages import rows_by_work, split_sentences
 from stylelib.errors import StylelibError, unknown
 
 # Terreau et al. keep this many sentences of a book.
@@ -73,7 +73,7 @@ def author_texts(
 def _author_texts(
     spec: AuthorsSpec, exclude: Collection[str], remembered: np.ndarray, random_state: int
 ) -> pd.DataFrame:
-    table = distinct_documents(load_corpus(spec["corpus"], **spec.get("hints", {})))
+    table = Authors(spec["corpus"], spec.get("hints", {}), random_state).table
     wanted, limit = spec.get("authors"), spec.get("texts", 50)
     if spec.get("exact"):
         table = _exactly(table, limit, random_state)
@@ -125,7 +125,7 @@ def _opening(documents: list[str]) -> list[str]:
     """The documents that hold a work's first sentences, the last of them cut short."""
     kept, left = [], _SENTENCES
     # A whole book in a table's cell may still have Project Gutenberg's header, which names the author.
-    for text in map(strip_gutenberg, documents):
+    for text in documents:
         sentences = split_sentences(text)
         kept.append(text if len(sentences) <= left else " ".join(sentences[:left]))
         if (left := left - len(sentences)) <= 0:

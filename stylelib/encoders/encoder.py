@@ -31,6 +31,7 @@ class Encoder:
         pooling: How a transformer's token vectors become a document's.
         prompt: The text that it puts before each document.
         training: How it was trained, if stylelib trained it.
+        sketch: Hashes of its training text, by which a test knows its training authors.
         by_cosine: False if `compare` measures something other than the angle between vectors.
     """
 
@@ -42,14 +43,10 @@ class Encoder:
     pooling: str | None = None
     prompt: str | None = None
     training: Mapping[str, Any] = MappingProxyType({})
+    sketch: np.ndarray | None = None
     by_cosine = True
     _latest: list[Any] | None = None
     _reload: Callable[[], "Encoder"] | None = None
-
-    @property
-    def trained_on(self) -> list[str]:
-        """The marks of the authors that `stylelib train` gave it."""
-        return self.training.get("author_marks", [])
 
     def encode(self, episodes: Episodes) -> Any:
         """A row for each episode. Only a baseline's may be sparse, or of another length than 1."""

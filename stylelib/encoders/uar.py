@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -18,13 +18,14 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from stylelib import cache, devices
+from stylelib.corpora.overlap import sketch
 from stylelib.encoders.encoder import Encoder, Episodes, as_matrix, unit
 from stylelib.errors import StylelibError
 from stylelib.files import atomic, shortened
 from stylelib.models import Checkpoint, opening, read_json
 
 FORMAT_VERSION = 1
-RECORD, _WEIGHTS = "uar.json", "model.safetensors"
+RECORD, _WEIGHTS, _SKETCH = "uar.json", "model.safetensors", "sketch.npy"
 DIMENSIONS = 512
 
 _REMEMBERED = 16
@@ -137,6 +138,7 @@ class UAR(Encoder):
 
     name = "UAR"
     training: dict[str, Any]
+    _authors: Sequence[Sequence[str]] = ()
 
     def __init__(
         self, backbone: Backbone, weight: torch.Tensor, bias: torch.Tensor, training: dict[str, Any]
@@ -159,6 +161,16 @@ class UAR(Encoder):
         pooled = self._backbone.episodes(checked)
         return unit(torch.nn.functional.linear(pooled, self._weight, self._bias).float().numpy())
 
+    def remember(self, authors: Sequence[Sequence[str]]) -> None:
+        """Make its `sketch` of these authors' documents. After training on masked text, give the plain."""
+        self._authors = authors
+        vars(self).pop("sketch", None)
+
+    @cached_property
+    def sketch(self) -> np.ndarray | None:  # type: ignore[override]
+        # Made only when asked for, since a chapter trains dozens of UARs and saves none.
+        return sketch(self._authors) if self._authors else None
+
     def size(self) -> int:
         """How many weights it has above its token vectors, which are only looked up."""
         model = self._backbone.model
@@ -178,6 +190,8 @@ class UAR(Encoder):
             self._backbone.tokenizer.save_pretrained(scratch)
             save_file({name: value.cpu().contiguous() for name, value in weights.items()}, scratch / _WEIGHTS)
             (scratch / RECORD).write_text(json.dumps(record, indent=1, default=np.generic.item))
+            if self.sketch is not None:
+                np.save(scratch / _SKETCH, self.sketch)
             # safetensors writes for the owner alone, whatever the umask.
             shutil.copymode(scratch / RECORD, scratch / _WEIGHTS)
 
@@ -205,7 +219,10 @@ def load_uar(checkpoint: Checkpoint) -> UAR:
             )
         config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
         weights = load_file(checkpoint.folder / _WEIGHTS)
-        return _assemble(checkpoint, config, weights, record["tokens"], record["training"])
+        uar = _assemble(checkpoint, config, weights, record["tokens"], record["training"])
+        if (path := checkpoint.folder / _SKETCH).exists():
+            uar.sketch = np.load(path)
+        return uar
 
 
 def _assemble(

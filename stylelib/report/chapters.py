@@ -32,12 +32,16 @@ _ROW, _SCALE, _LEGEND = 0.25, 0.17, 0.5  # In inches: a claim's row, the scale u
 def show_domains(sizes: pd.DataFrame) -> None:
     """The table that `describe_domains` makes, with the caution that any of Brown's domains needs."""
     sizes = sizes.assign(corpus=sizes["corpus"].map(shortened))
+    notes = zip(sizes["domain"], sizes.pop("left out"), strict=True) if "left out" in sizes else ()
     show_table(
         sizes if sizes["language"].nunique() > 1 else sizes.drop(columns="language"),
         "The domains. One without training authors is only tested on. “Same work” is the share of queries "
         "that come from the same text or conversation as their target, where the corpus says.",
         {"same work": ".0%"},
     )
+    for domain, note in notes:
+        if note:
+            say(note, lead=f"{domain}.")
     if len(few := sizes.loc[sizes["test authors"] < LEAST_ITEMS, "domain"]):
         say(f"Scores on {listed(few)} support no conclusion: an interval needs {LEAST_ITEMS} test authors.")
     if sizes["corpus"].isin(["brown", "brown-informative", "brown-imaginative"]).any():

@@ -64,9 +64,11 @@ def train(
         edit = partial(mask, schema=schema, window=window, **options)
     training = each_document([both_ends(authors.texts(name), limit) for name in trained], edit)
     uar = model.train(training, settings["random_state"])
-    uar.training |= {"schema": schema, "author_marks": sorted(map(authors.mark, trained))}
+    uar.training["schema"] = schema
+    uar.remember([authors.texts(name) for name in trained])
     uar.save(out)
     lines = [f"Trained on {len(trained):,} authors ({schema}), and saved in {out}.", model.describe()]
+    lines += [authors.note] if authors.note else []
     if few := len(authors.counts) - len(names):
         lines.append(f"{few:,} authors with under {EPISODE_LENGTH} distinct documents were not used.")
     if len(tested) > 1:

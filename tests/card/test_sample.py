@@ -1,11 +1,12 @@
 import re
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from stylelib import StylelibError
+from stylelib import StylelibError, cache
 from stylelib.card.sample import Sample
-from stylelib.corpora import Authors, load_corpus, tell_language
+from stylelib.corpora import load_corpus, tell_language
 
 
 def posts(counts):
@@ -61,12 +62,15 @@ def test_queries_and_targets_across_topics_share_none():
     assert sample([10] * 12).across("work", 4) == ([], [])
 
 
-def test_a_models_training_authors_are_never_tested():
-    marks = list(map(Authors(posts([4] * 15), {}, 0).mark, [f"a{author}" for author in range(15)]))
-    found = sample([4] * 15, trained_on=marks[:12])
+def test_a_model_that_was_saved_without_a_sketch_is_checked_by_its_marks():
+    def saved(authors):
+        marks = [cache.digest(f"a{author}", f"Post 0 of {author}.")[:12] for author in range(authors)]
+        return [SimpleNamespace(sketch=None, training={"author_marks": marks})]
+
+    found = Sample(posts([4] * 15)[::-1], {}, trained=saved(12))
     assert sorted(found.names) == ["a12", "a13", "a14"] and "12 of the corpus's authors" in found.notes[0]
     with pytest.raises(StylelibError, match="trained on 14 of these 15 authors"):
-        sample([4] * 15, trained_on=marks[:14])
+        sample([4] * 15, trained=saved(14))
 
 
 def test_other_authors_are_not_the_audited():

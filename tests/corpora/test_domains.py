@@ -7,6 +7,7 @@ from stylelib.corpora import (
     describe_domains,
     growing_sets,
     labelled_documents,
+    load_corpus,
     load_domains,
     split_sentences,
 )
@@ -148,7 +149,13 @@ def test_labels_are_capped_and_rare_ones_left_out(tmp_path):
 
 def test_the_regression_takes_200_sentences_a_work_from_other_authors(tmp_path):
     rows = [
-        {"author": author, "work": work, "text": f"Part {part} is long. " * 30}
+        {
+            "author": author,
+            "work": work,
+            "text": " ".join(
+                f"Part {part * 30 + n} is {hash((part, n, len(works), author == 'one'))}." for n in range(30)
+            ),
+        }
         for author, works in {"one": "a", "two": "ab", "seen": "a"}.items()
         for work in works
         for part in range(ord(work) * 10, ord(work) * 10 + 8)
@@ -191,7 +198,7 @@ def test_a_corpus_is_named_without_its_folders(tmp_path, monkeypatch, given):
     assert "client" not in repr(domains)
 
 
-SPEC = {"corpus": "brown-imaginative", "train": 5, "test": 2}
+SPEC = {"corpus": "brown-imaginative", "train": 5, "test": 40}
 
 
 def test_the_sets_are_samples_of_the_first_domain_or_domains_of_their_own(brown):
@@ -208,3 +215,14 @@ def test_the_sets_are_samples_of_the_first_domain_or_domains_of_their_own(brown)
 def test_growing_sets_that_do_not_fit(brown, counts, domains, message):
     with pytest.raises(StylelibError, match=message):
         growing_sets(brown, counts, domains)
+
+
+def test_an_author_who_is_tested_in_one_domain_trains_in_none(tmp_path):
+    table = load_corpus("brown-imaginative").groupby("author").head(32)[: 30 * 32]
+    [alone] = load_domains({"a": {"corpus": write(tmp_path, table), "train": 20}})
+    again = [{"author": f"n{n}", "text": text.upper()} for n in range(3) for text in alone.training[n]]
+    pd.DataFrame(again).to_csv(other := tmp_path / "other.csv")
+    specs = {"a": {"corpus": alone.corpus, "train": 20}, "b": {"corpus": str(other), "train": 0, "test": 3}}
+    first, _ = load_domains(specs)
+    assert first.training == alone.training[3:] and first.queries == alone.queries
+    assert "(3) are left out" in describe_domains([first])["left out"].item()

@@ -83,7 +83,9 @@ def test_a_spacy_pipeline_is_known_by_its_own_language(tmp_path):
 
 def test_a_domain_is_refused_only_where_english_is_asked_for(tmp_path):
     rows = [
-        {"author": f"a{author}", "text": f"{GERMAN} {author} {n}"} for author in range(20) for n in range(32)
+        {"author": f"a{author}", "text": f"Das ist nicht der {author} von {n}."}
+        for author in range(20)
+        for n in range(32)
     ]
     pd.DataFrame(rows).to_csv(path := str(tmp_path / "posts.csv"), index=False)
     assert load_domains({}, corpus=path)[0].foreign == "German"

@@ -1,6 +1,7 @@
 """The papers' corpora in their own formats, as a profile describes them."""
 
 import gzip
+import hashlib
 import json
 
 import pytest
@@ -133,7 +134,10 @@ def amazon(folder):
 
 def pan(folder):
     def story(author, first):
-        return "\n\n".join(f"u{author} {row} {'and so on ' * 9}." for row in range(first, first + 32))
+        return "\n\n".join(
+            f"u{author} {row} {hashlib.sha384(bytes([author, row])).hexdigest()}."
+            for row in range(first, first + 32)
+        )
 
     write(
         folder / "truth.jsonl",
@@ -190,3 +194,13 @@ def test_gutenberg_gives_ten_random_books_of_authors_who_have_ten(tmp_path):
     assert texts["work"].max() > "PG309"
     with pytest.raises(StylelibError, match="there are 2"):
         author_texts({"g": spec | {"authors": 3}})
+
+
+def test_a_query_that_luars_target_repeats_is_searched_without_the_copy(tmp_path):
+    texts = [[hashlib.sha256(bytes([author, row])).hexdigest() for row in range(8)] for author in range(3)]
+    write(tmp_path / "test_queries.jsonl", ({"syms": own[:4]} for own in texts))
+    write(tmp_path / "test_targets.jsonl", ({"syms": [f"{own[0]} (edited)", *own[4:]]} for own in texts))
+    write(tmp_path / "train.jsonl", ({"syms": own} for own in [["a", "b"], texts[0], ["c", "d"]]))
+    domain = load({"corpus": str(tmp_path), "split": "files"})
+    assert (domain.queries, domain.targets) == ([own[:4] for own in texts], [own[4:] for own in texts])
+    assert list(domain.training) == [["a", "b"], ["c", "d"]]

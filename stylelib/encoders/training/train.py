@@ -76,7 +76,9 @@ def train_uar(
 
     # Training on a GPU is not bit-for-bit repeatable, so the weights themselves name the backbone.
     trained = Backbone(job.checkpoint, [frozen.identity, cache.digest(stored)], chosen.tokens, load_trained)
-    return UAR(trained if weights else frozen, weight, bias, record)
+    uar = UAR(trained if weights else frozen, weight, bias, record)
+    uar.remember(job.authors)
+    return uar
 
 
 def _job(authors: Episodes, validation: Any, given: dict[str, Any], usual_length: bool) -> Job:
