@@ -54,4 +54,3 @@ parts:
       - file: book/manual/masks
       - file: book/manual/features
       - file: book/manual/api
-      - file: book/manual/code
