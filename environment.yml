@@ -38,6 +38,7 @@ dependencies:
   # Files and processes
   - backports.zstd
   - filelock
+  - ijson>=3.4
   - joblib>=1.5
   - lazy-loader
   - platformdirs

@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import chain, islice
 from operator import methodcaller
+from statistics import mode
 from typing import Any, TypeAlias
-from uuid import UUID
 
 from dateutil import parser  # type: ignore[import-untyped]
 
@@ -41,7 +40,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_DATE = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "unknown", "\\n"}
 _NO_NUMBER = (0, -1, 9999, 99_999_999)  # what is typed for an unknown date
 _NUMBER = re.compile(r"-?\d{1,19}(\.\d*)?")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*")  # A spreadsheet may write 202401 as 202,401.
 _YEAR_LAST = re.compile(
     r"(?:[^\W\d]+,? )?(\d\d?)(?:[/-]|\. ?| )(\d\d?)(?:[/-]|[.,] ?| )(\d{4}|\d\d)(?![\d:])T?(.*)"
 )
@@ -82,16 +81,11 @@ def table_rows(records: Records, kind: str, label: str, reading: Reading) -> Ite
         try:
             author, text = as_string(author_of(record)), as_string(text_of(record))
             work, topic = as_string(work_of(record)), as_string(topic_of(record))
+            if (when := time_of(record)) and (clock := clock_of(record)):
+                when = f"{when.date() if isinstance(when, datetime) else when} {clock}"
+            moment = _time(when, unit, f"{label}, {place}", reading)
         except ValueError as fault:
             reading.malformed(f"{label}, {place}", fault)
-            continue
-        if (when := time_of(record)) and "clock" in columns and clock_of(record):
-            when = f"{when.date() if isinstance(when, datetime) else when} {clock_of(record)}"
-        try:
-            moment = _time(when, unit, label, place, reading)
-        except (ValueError, ArithmeticError):
-            remedy = f"mend it, leave times out with {hint('time', False)}"
-            reading.malformed(f"{label}, {place}", f"{shown(when)} is not a date like the others", remedy)
             continue
         if reading.hints.cut and text:
             yield from ((author, piece, moment, work or place, topic) for piece in pieces(text, reading))
@@ -117,9 +111,9 @@ def as_string(value: Any) -> str | None:
         return str(int(value) if value.is_integer() and abs(value) < 2**53 else value)
     if isinstance(value, bytes):
         return as_string(value.decode(errors="surrogateescape"))
-    if isinstance(value, int | Decimal | date | time | UUID):
-        return str(value)
-    raise ValueError(f"a cell holds a {type(value).__name__}, not a single value")
+    if isinstance(value, Collection):
+        raise ValueError(f"a cell holds a {type(value).__name__}, not a single value")
+    return str(value)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -195,58 +189,51 @@ def microseconds(moment: datetime) -> int:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // timedelta.resolution
 
 
-def _number(value: Any, unit: str | None = None) -> float | None:
+def _number(value: Any) -> float | None:
     if not isinstance(value, str):
         return value if type(value) in (int, float) and value == value else None
-    # A spreadsheet may write the month 202401 as 202,401.
-    if unit != "count" and (grouped := _GROUPED.fullmatch(value.strip())):
+    if grouped := _GROUPED.fullmatch(value.strip()):
         return int(grouped[0].replace(grouped[1], ""))
     return (float if number[1] else int)(value) if (number := _NUMBER.fullmatch(value.strip())) else None
 
 
-def _unit_of(number: float) -> str | None:
-    return next((unit for unit, (low, high) in _UNITS.items() if low <= abs(number) <= high), None)
+def _unit_of(number: float) -> str:
+    return next((unit for unit, (low, high) in _UNITS.items() if low <= abs(number) <= high), "count")
 
 
 def _unit(column: str, values: Iterable[Any]) -> str | None:
     """What most of a column's numbers count. A plain count, such as 0, 1, 2, is read as epoch seconds."""
-    numbers = [n for value in values if (n := _number(value)) is not None and n not in _NO_NUMBER]
-    units = Counter(filter(None, map(_unit_of, numbers)))
+    numbers = [n for n in map(_number, values) if n is not None and n not in _NO_NUMBER]
     if plain(column) in ("createdutc", "unixreviewtime"):
         return "count"
     if numbers and all(1e6 < n < 1e8 and 1900 <= n % 10_000 <= 2100 for n in numbers):
         return "%Y%m%d"  # The year comes last, as in 01022024, so they are refused.
-    if plain(column) == "year":
-        return next((unit for unit in units if 2 * units[unit] > len(numbers)), "%Y")
-    usual = (unit for unit, votes in units.most_common(1) if 3 * votes >= len(numbers))
-    return next(usual, "count" if numbers else None)
+    usual = mode(map(_unit_of, numbers)) if numbers else None
+    return "%Y" if plain(column) == "year" and usual in ("count", None) else usual
 
 
-def _time(value: Any, unit: str | None, label: str, place: str, reading: Reading) -> int | None:
+def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | None:
     """The time in a cell, or None if it is blank. ValueError if it holds something else."""
-    if (number := _number(value, unit)) is not None:
-        return _counted(number, unit or _unit_of(number) or "count")
-    if isinstance(value, date):
-        return microseconds(value if isinstance(value, datetime) else datetime.combine(value, time()))
-    if (text := str(value).strip()).lower() in _NO_DATE:
-        return None
     try:
-        return microseconds(datetime.fromisoformat(text))
-    except ValueError:
+        if (number := _number(value)) is not None:
+            return _counted(number, unit or _unit_of(number))
+        if (text := str(value).strip()).lower() in _NO_DATE:
+            return None
         if not (parts := _YEAR_LAST.fullmatch(text)):
             return _spelt(text)
-    month, day = int(parts[1]), int(parts[2])
-    dayfirst = reading.dayfirst if reading.hints.dayfirst is None else reading.hints.dayfirst
-    if dayfirst is None and month != day and max(month, day) <= 12:
-        reading.open_date = reading.open_date or f"{label}, {place}: the date {shown(text)}"
-    elif dayfirst is None and month != day:
-        dayfirst = month > 12
-    month, day = (day, month) if dayfirst else (month, day)
-    year = int(parts[3]) if len(parts[3]) == 4 else datetime.strptime(parts[3], "%y").year
-    midnight = datetime(year, month, day)
-    moment = _spelt(f"{midnight.date()} {parts[4]}") if parts[4] else microseconds(midnight)
-    reading.dayfirst = dayfirst
-    if dayfirst and reading.open_date:
+        first, second, year, clock = int(parts[1]), int(parts[2]), parts[3], parts[4]
+        settled = reading.dayfirst if reading.hints.dayfirst is None else reading.hints.dayfirst
+        if settled is None and max(first, second) > 12:
+            settled = first > 12
+        elif settled is None and first != second:
+            reading.open_date = reading.open_date or f"{where}: the date {shown(text)}"
+        order = ("%d %m" if settled else "%m %d") + (" %Y" if len(year) == 4 else " %y")
+        moment = _spelt(f"{datetime.strptime(f'{first} {second} {year}', order).date()} {clock}".strip())
+    except (ValueError, ArithmeticError):
+        other = f"{hint('time', False)} leaves times out"
+        raise ValueError(f"{shown(value)} is not a date like the others ({other})") from None
+    reading.dayfirst = settled
+    if settled and reading.open_date:
         raise DayComesFirst
     return moment
 
@@ -268,16 +255,22 @@ def _counted(number: float, unit: str) -> int | None:
     return microseconds(datetime.strptime(f"{number:.0f}", unit))
 
 
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if offset is None and name and name not in _ZONES:
+        raise ValueError
+    return _ZONES[name] * 3600 if offset is None and name else offset
+
+
 @lru_cache(maxsize=1 << 14)
 def _spelt(text: str) -> int:
-    def zone(name: str | None, offset: int | None) -> int | None:
-        if offset is None and name and name not in _ZONES:
-            raise ValueError
-        return _ZONES[name] * 3600 if offset is None and name else offset
-
+    """A written date. pandas.to_datetime would take 14:05 for today, and reverse the sign of GMT+2."""
+    with suppress(ValueError):
+        return microseconds(datetime.fromisoformat(text))
     # dateutil reads GMT+2 as POSIX does, with the sign reversed.
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([\w ]+\)$", "", text[:200])
     text = re.sub(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]", r"\1-\2-\3 ", text)
-    if (moment := parser.parse(text, default=datetime(4, 1, 1), tzinfos=zone)).year == 4:  # It names no year.
+    if (
+        moment := parser.parse(text, default=datetime(4, 1, 1), tzinfos=_zone)
+    ).year == 4:  # It names no year.
         raise ValueError
     return microseconds(moment)

@@ -8,20 +8,20 @@ import lzma
 import os
 import re
 import shlex
+import sys
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, Annotated, Any
+from typing import IO, Any
 
 import chardet
 from backports import zstd
-from pydantic import BaseModel, BeforeValidator, PositiveInt, ValidationError
+from pydantic import BaseModel, PositiveInt, ValidationError
 
 from stylelib.corpora.corpus import COLUMNS
 from stylelib.errors import StylelibError, unknown
@@ -40,18 +40,10 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _INFERRED = ("cp1252", "gb18030")
 # chardet knows these only so that they are refused, and not misread as one of the two above.
 _BY_HINT = ("cp1250", "cp1251", "cp1255", "cp1256", "cp932", "cp949", "big5", "mac_roman")
-# Pushshift's dumps were written with a window of 2 GiB.
-_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_LONG_WINDOW),
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+_OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Pushshift's dumps were written with a window of 2 GiB, which fsspec's opener refuses.
+_OPENERS[".zst"] = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
 _HIDDEN = re.compile(r"\.(?!\.$)|~\$|(__MACOSX|Thumbs\.db|desktop\.ini)$")
-# By way of text, so that True is not taken for 1.
-_Count = Annotated[PositiveInt, BeforeValidator(str)]
 
 
 class Hints(BaseModel, frozen=True, coerce_numbers_to_str=True):
@@ -64,8 +56,8 @@ class Hints(BaseModel, frozen=True, coerce_numbers_to_str=True):
     dayfirst: bool | None = None
     cut: bool | None = None
     skip_malformed: bool = False
-    min_documents: _Count | None = None
-    max_documents: _Count | None = None
+    min_documents: PositiveInt | None = None
+    max_documents: PositiveInt | None = None
 
 
 def check_hints(given: Mapping[str, Any]) -> Hints:
@@ -136,6 +128,15 @@ class Reading:
         self.dropped["malformed"] += 1
         self.first_malformed = [*self.first_malformed, f"{where}: {fault}"][:10]
 
+    def is_text(self, text: str, where: str) -> bool:
+        """Whether `text` was decoded in full. If not, it is a malformed record."""
+        if stray := STRAY_BYTE.search(text):
+            self.malformed(where, NOT_TEXT)
+        return not stray
+
+    def warn(self) -> None:
+        sys.stderr.writelines(f"{warning}\n" for warning in self.warnings())
+
     def warnings(self) -> Iterator[str]:
         """What a user must hear even without inspecting: guesses, and input that was passed over."""
         for encoding, count in Counter(self.encodings.values()).items():
@@ -156,7 +157,7 @@ class File:
 
     label: str
     place: PurePosixPath
-    open_stored: Callable[[], IO[bytes]]
+    open_bytes: Callable[[], IO[bytes]]
 
     @property
     def kind(self) -> str | None:
@@ -165,13 +166,14 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """Its bytes, decompressed. The first bytes decide how, since names can mislead."""
-        with _explained(self.label), self.open_stored() as stored:
-            magic = stored.read(10)
-            stored.seek(0)
-            opener = next((opener for start, opener in _OPENERS.items() if re.match(start, magic)), None)
-            with opener(stored) if opener else stored as stream:
-                yield stream
+        """Its bytes, decompressed."""
+        opener = _OPENERS.get(PurePosixPath(self.label).suffix.lower())
+        with (
+            _explained(self.label),
+            self.open_bytes() as stored,
+            opener(stored) if opener else stored as stream,
+        ):
+            yield stream
 
     def head(self) -> str:
         """Its start in ASCII, which reads alike in any encoding once UTF-16's zeros are gone."""
@@ -182,7 +184,7 @@ class File:
         """Its bytes, if it is one record."""
         with self.open() as stream:
             if len(data := stream.read(MAX_RECORD + 1)) > MAX_RECORD:
-                raise too_large(self.label)
+                raise self.too_large()
         return data
 
     @contextmanager
@@ -199,8 +201,14 @@ class File:
         with self.text(reading, newline) as text:
             while line := text.readline(MAX_RECORD + 1):
                 if len(line) > MAX_RECORD:
-                    raise too_large(self.label)
+                    raise self.too_large()
                 yield line
+
+    def too_large(self) -> StylelibError:
+        """The error for a record beyond the limit. It is never skipped, since its end may never come."""
+        return StylelibError(
+            f"{self.label} has a record over the limit of {MAX_RECORD:,} characters: split it."
+        )
 
     def _encoding(self, reading: Reading) -> str:
         with self.open() as stream:
@@ -208,50 +216,37 @@ class File:
             sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk), b"")
         if reading.hints.encoding and not sample.startswith((codecs.BOM_UTF8, b"\xff\xfe", b"\xfe\xff")):
             return codecs.lookup(reading.hints.encoding).name
+        # One damaged byte would make UTF-8 pass for Windows-1252, and garble every other accent.
+        valid = sample.decode(errors="ignore")
+        accents, strays = len(valid) - len(valid.encode("ascii", "ignore")), len(sample) - len(valid.encode())
+        if accents >= strays and b"\0" not in sample:
+            return "utf-8"
         known = (*_UNICODE, *_INFERRED, *_BY_HINT)
         found = chardet.detect(sample, max_bytes=CHUNK, include_encodings=known, compat_names=False)[
             "encoding"
         ]
-        if found and found.startswith(("utf-16", "utf-32")):
-            return found
-        # One damaged byte would make UTF-8 pass for Windows-1252, and garble every other accent.
-        valid = sample.decode(errors="ignore")
-        if len(valid) - len(valid.encode("ascii", "ignore")) >= len(sample) - len(valid.encode()):
-            return "utf-8"
-        if found in _INFERRED:
-            return found
-        # A short text with only curly quotes, dashes and é gives chardet too little to go by.
-        if not re.search(rb"[^\x00-\x7f\x85\x91-\x97\xe9]", sample):
-            return "cp1252"
+        if found in (*_UNICODE, *_INFERRED):
+            return str(found)
+        # A short text with only punctuation, signs and é gives chardet too little to go by.
+        if not re.search(rb"[^\x00-\x7f\x80\x85\x91-\x97\x99\xa0\xa3\xb0\xb4\xe9]", sample):
+            return "utf-8" if accents >= strays else "cp1252"
         remedy = "save it as UTF-8" + reading.offer("encoding", found or "NAME")
         raise StylelibError(f"{self.label} is not text in UTF-8, UTF-16, Windows-1252 or GBK: {remedy}.")
 
 
-def too_large(where: str) -> StylelibError:
-    """The error for a record beyond the limit. It is never skipped, since its end may never come."""
-    return StylelibError(f"{where} has a record over the limit of {MAX_RECORD:,} characters: split it.")
-
-
 def loose_file(path: Path, place: str | None = None) -> File:
-    return File(printable(str(path)), _place(place or path.name), lambda: path.open("rb"))
+    return File(printable(str(path)), _place(place or path.name), partial(path.open, "rb"))
 
 
-@contextmanager
-def files_of(path: Path) -> Iterator[list[File]]:
+def files_of(path: Path) -> list[File]:
     """The files at `path`, sorted. Zips count as folders, and hidden files are left out."""
-    with ExitStack() as archives:
-        files: list[File] = []
-        with _explained(printable(str(path))):
-            if not (path.is_file() or path.is_dir()):
-                raise StylelibError(f"There is no file or folder {printable(str(path))}: check the path.")
-            for found in _walk(path, set()):
-                inner = "/".join(found.relative_to(path).parts)
-                if found.suffix.lower() != ".zip":
-                    files.append(loose_file(found, inner))
-                    continue
-                with _explained(printable(str(found))):
-                    files += _members(archives.enter_context(zipfile.ZipFile(found)), inner[: -len(".zip")])
-        yield sorted(files, key=lambda file: file.place.parts)
+    if not os.path.exists(path):  # noqa: PTH110 (Path's own fails on a name that is too long)
+        raise StylelibError(f"There is no file or folder {printable(str(path))}: check the path.")
+    files: list[File] = []
+    for found in _walk(path, set()):
+        inner = "/".join(found.relative_to(path).parts)
+        files += _members(found, inner[:-4]) if found.suffix.lower() == ".zip" else [loose_file(found, inner)]
+    return sorted(files, key=lambda file: file.place.parts)
 
 
 def below_common_folder(files: list[File]) -> dict[File, PurePosixPath]:
@@ -261,41 +256,43 @@ def below_common_folder(files: list[File]) -> dict[File, PurePosixPath]:
 
 
 def _walk(path: Path, seen: set[Path]) -> Iterator[Path]:
-    if path.is_file() or not path.exists():
-        yield path
-    elif path.is_dir() and path.resolve() not in seen:  # Links may form a loop.
-        seen.add(path.resolve())
-        for inner in sorted(path.iterdir()):
-            yield from () if _HIDDEN.match(inner.name) else _walk(inner, seen)
+    with _explained(printable(str(path))):
+        if path.is_file() or not path.exists():
+            yield path
+        elif path.is_dir() and path.resolve() not in seen:  # Links may form a loop.
+            seen.add(path.resolve())
+            for inner in sorted(path.iterdir()):
+                yield from () if _HIDDEN.match(inner.name) else _walk(inner, seen)
 
 
-def _members(archive: zipfile.ZipFile, folder: str) -> Iterator[File]:
+def _members(path: Path, folder: str) -> Iterator[File]:
+    with _explained(printable(str(path))):
+        archive = zipfile.ZipFile(path)  # It closes with the last of its members.
     for member in archive.infolist():
         name = member.filename.replace("\\", "/").lstrip("/")
-        if not member.flag_bits & 0x800:
-            with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so.
-                name = name.encode("cp437").decode()
+        with suppress(UnicodeError):  # macOS writes UTF-8 names without the flag that says so.
+            name = name if member.flag_bits & 0x800 else name.encode("cp437").decode()
         if name and not name.endswith("/") and not any(map(_HIDDEN.match, PurePosixPath(name).parts)):
-            label = printable(f"{archive.filename}/{name}")
-            if member.flag_bits & 1:
-                raise StylelibError(f"{label} needs a password: unzip it first, and give the folder.")
-            yield File(label, _place(str(PurePosixPath(folder, name))), partial(archive.open, member))
+            place = _place(str(PurePosixPath(folder, name)))
+            yield File(printable(f"{path}/{name}"), place, partial(archive.open, member))
 
 
 def _place(name: str) -> PurePosixPath:
     # A name that is not UTF-8 reaches Python with surrogates, which no table can hold.
-    name = os.fsencode(name).decode(errors="backslashreplace")
-    return PurePosixPath(re.sub(r"(?i)\.(gz|bz2|xz|zstd?)$", "", name))
+    place = PurePosixPath(os.fsencode(name).decode(errors="backslashreplace"))
+    return place.with_suffix("") if place.suffix.lower() in _OPENERS else place
 
 
 @contextmanager
 def _explained(label: str) -> Iterator[None]:
+    """Each library has exceptions of its own for a file that it cannot read."""
     try:
         yield
-    except (*_DAMAGE, UnicodeError, NotImplementedError) as error:
-        if cause := getattr(error, "strerror", None):
-            raise StylelibError(
-                f"Cannot read {label} ({cause}): check the path and its permissions."
-            ) from None
-        fault = f"{label} is damaged or cut short ({printable(str(error))})"
-        raise StylelibError(f"{fault}: download or save it again.") from None
+    except (StylelibError, MemoryError):
+        raise
+    except Exception as error:
+        cause = printable(" ".join(str(getattr(error, "strerror", None) or error).split())[:200])
+        raise StylelibError(
+            f"Cannot read {label} ({cause}): if it is damaged, cut short or not what its ending says, "
+            "save it again."
+        ) from None

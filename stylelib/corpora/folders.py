@@ -11,7 +11,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from stylelib.corpora.documents import CDS_STYLE, Row, as_string, names_in, pieces, table_rows
-from stylelib.corpora.files import NOT_TEXT, STRAY_BYTE, File, Reading, below_common_folder, hint, shown
+from stylelib.corpora.files import File, Reading, below_common_folder, hint, shown
 from stylelib.corpora.passages import strip_gutenberg
 from stylelib.corpora.tables import Record, candidates, records_of, table_format
 from stylelib.errors import StylelibError
@@ -45,8 +45,7 @@ _CREDITS = re.compile(
 def own_writing(file: File, reading: Reading) -> str | None:
     """A file's text without front matter or what Project Gutenberg adds. None if it was skipped."""
     text = "".join(file.lines(reading))
-    if stray := STRAY_BYTE.search(text):
-        reading.malformed(f"{file.label}, line {text.count(chr(10), 0, stray.start()) + 1}", NOT_TEXT)
+    if not reading.is_text(text, file.label):
         return None
     book = strip_gutenberg(text)
     metadata = (_FRONT_MATTER if book == text else _CREDITS).match(book)
@@ -58,6 +57,13 @@ def work_rows(file: File, about: Row, kind: str, reading: Reading) -> Iterator[R
     if (text := own_writing(file, reading)) is not None:
         reading.formats[kind] += 1
         yield from ((about[0], piece, *about[2:]) for piece in pieces(text, reading))
+
+
+def layout_rows(files: list[File], layout: str, reading: Reading) -> Iterator[Row]:
+    """The documents of the files that have a place in the layout."""
+    credits = credits_of(files, layout)
+    reading.ignored_files += [file.label for file in files if file not in credits]
+    return (row for file, about in credits.items() for row in work_rows(file, about, layout, reading))
 
 
 def without_strays(files: list[File]) -> list[File]:

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element, ParseError, XMLParser, fromstring
 
 from stylelib.corpora.documents import Row, as_string, microseconds, pieces
-from stylelib.corpora.files import NOT_TEXT, STRAY_BYTE, File, Reading
+from stylelib.corpora.files import File, Reading
 from stylelib.corpora.folders import work_rows
 from stylelib.corpora.tables import Record, json_records, records_of, whole_table
 from stylelib.errors import StylelibError
@@ -114,9 +114,7 @@ def cds_rows(file: File, others: list[File], reading: Reading) -> Iterator[Row]:
         if None in (text, *label) and (text or any(label)):
             fault = f"{file.label} and {labels[0].label} differ in length from line {number}"
             raise StylelibError(f"{fault}: use files that have a label for each sentence.")
-        if STRAY_BYTE.search(f"{text}{label and label[0]}"):
-            reading.malformed(f"{file.label}, line {number}", NOT_TEXT)
-        else:
+        if reading.is_text(f"{text}{label and label[0]}", f"{file.label}, line {number}"):
             name = label[0] if any(label) else style
             yield name, text, None, split, name
 
@@ -138,7 +136,7 @@ def spgc_rows(files: list[File], label: str, reading: Reading) -> Iterator[Row]:
             reading.dropped["book not in English"] += 1
         elif record.get("author", "").strip().lower() in ("", "anonymous", "unknown", "various"):
             reading.dropped["book without a named author"] += 1
-        elif not STRAY_BYTE.search(record["author"]):
+        else:
             yield from work_rows(file, (record["author"], None, None, book, None), "spgc", reading)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -27,6 +26,7 @@ from stylelib.corpora.files import (
     hint,
     loose_file,
     printable,
+    shown,
 )
 from stylelib.errors import StylelibError
 
@@ -37,30 +37,27 @@ _DELETED = ("[deleted]", "[removed]")
 _SCHEMA = pa.schema(
     (name, pa.timestamp("us", "UTC") if name == "time" else pa.large_string()) for name in COLUMNS
 )
+# The last are what Hugging Face keeps beside a data set's rows. Its caches hold copies of them.
 _ABOUT_THE_CORPUS = re.compile(
-    r"(readme|licen[cs]e|source|citation|copying|(.*/)?metadata)(\.md|\.txt)?", re.I
+    r"(?i)(readme|licen[cs]e|source|citation|copying|(.*/)?metadata)(\.md|\.txt)?"
+    r"|(.*/)?((dataset_info|dataset_dict|state)\.json|cache-.*\.arrow)"
 )
-# What Hugging Face keeps beside a data set's rows. Its caches hold copies of them.
-_BESIDE_ARROW = re.compile(r"(dataset_info|dataset_dict|state)\.json|cache-.*\.arrow")
 _PUSHSHIFT_DUMP = re.compile(r"R[CS]_(v2_)?\d{4}-\d\d(-\d\d)?|\w+_(comments|submissions)")
 _MARKUP = {
     "reuters": ("<REUTERS", formats.reuters_rows),
     "blogs": ("<Blog>", formats.blog_rows),
     "tei": (r"<(\w+:)?(TEI|TEI\.2|teiCorpus)[\s>]", formats.tei_rows),
 }
-_EXPORT = "which is not read: export the authors and their texts as a table with the columns author and text"
 _SENDER = r"(<[^>\n]+>|[^:\n]{1,40}:) "
 _SENT = r"\[?(?:\d+[/.-]\d+[/.-]\d+,? |(?<=\[))\d\d?[:.]\d\d[\d:. APMapm]*(?:\] |- )"  # WhatsApp, IRC
 # Formats with no reader, by a file's ending and its start. In mail and chats, several voices pass for one.
 _UNREAD = {
-    r"\.(docx?|odt|rtf)\n": f"a document of Word or another word processor, {_EXPORT}",
-    r"\.(xls|ods)\n": "a workbook in another format: save it as xlsx or CSV",
-    r".*\n%PDF": "a PDF: save its text as a .txt file",
-    r".*\nversion https://git-lfs": "only a pointer to a file in Git LFS: run `git lfs pull`",
-    r"\.t(ar|gz)\n": "a tar archive: unpack it, and give the folder",
+    r"\.(docx?|odt|rtf|pdf|xls|ods)\n": "a document of Word or another office program",
+    r"\.t(ar|gz)\n": "a tar archive (unpack it)",
+    r".*\nversion https://git-lfs": "a pointer to Git LFS (run `git lfs pull`)",
     r"\.(mbox|emlx?|msg|pst)\n|.*\n(From \S+ +\w{3} \w{3} .*\n[\w-]+: "
-    r"|(?=.*\n[\w-]+: )([\w-]+:.*\n|[ \t].*\n)*From: .*@)": f"mail, {_EXPORT}",
-    rf"(?:.*\n){{1,5}}{_SENT}{_SENDER}(?:.*\n)+?{_SENT}(?!\1){_SENDER}": f"a chat export, {_EXPORT}",
+    r"|(?=.*\n[\w-]+: )([\w-]+:.*\n|[ \t].*\n)*From: .*@)": "mail",
+    rf"(?:.*\n){{1,5}}{_SENT}{_SENDER}(?:.*\n)+?{_SENT}(?!\1){_SENDER}": "a chat export",
 }
 
 
@@ -78,7 +75,7 @@ def read_corpus(path: Corpus, **hints: Any) -> pd.DataFrame:
     - `skip_malformed`: skip the records that cannot be read, and do not stop at the first.
     """
     table, reading = read_with_account(path, hints)
-    sys.stderr.writelines(f"{warning}\n" for warning in reading.warnings())
+    reading.warn()
     return table
 
 
@@ -92,8 +89,7 @@ def read_with_account(path: Corpus, hints: Mapping[str, Any]) -> tuple[pd.DataFr
         place = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on an unknown user)
         rows = _rows_at(place, label := printable(str(place)), reading)
     else:
-        what = "an empty path" if isinstance(path, str) else f"a {type(path).__name__}"
-        raise StylelibError(f"A corpus cannot be {what}: give a file, a folder or a DataFrame.")
+        raise StylelibError(f"A corpus cannot be {shown(path)}: give a file, a folder or a DataFrame.")
     try:
         with cache.progress(rows, "Reading", unit=" documents") as counted:
             table = _collect(counted, reading)
@@ -133,68 +129,49 @@ def read_unlabelled(paths: Iterable[Path], column: str | None = None) -> pd.Seri
     reading = Reading(is_header=lambda cells: bool(text_columns(cells)))
     texts: list[tuple[str, str]] = []
     for path in paths:
-        with files_of(path.expanduser()) as files:
-            if not files:
-                raise StylelibError(f"{printable(str(path))} holds no file: give the texts to attribute.")
-            texts += [text for file in files for text in texts_of(file)]
-    sys.stderr.writelines(f"{warning}\n" for warning in reading.warnings())
+        if not (files := files_of(path.expanduser())):
+            raise StylelibError(f"{printable(str(path))} holds no file: give the texts to attribute.")
+        texts += [text for file in files for text in texts_of(file)]
+    reading.warn()
     return pd.DataFrame(texts, columns=["source", "text"]).set_index("source")["text"]
 
 
 def _rows_at(path: Path, label: str, reading: Reading) -> Iterator[Row]:
-    with files_of(path) as found:
-        if any(file.kind == "arrow" for file in found):
-            found = [file for file in found if not _BESIDE_ARROW.fullmatch(file.place.name)] or found
-        placed = below_common_folder(found).items()
-        found = [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or found
-        kind, files = _choose(found, reading)
-        if not reading.hints.format and (kind == "text" or len(found) == 1 or not files):
-            for file in files or found[:10]:
-                _refuse_unread(file)
-        if not files:
+    found = files_of(path)
+    placed = below_common_folder(found).items()
+    found = [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or found
+    kind, files = _choose(found, reading)
+    if not reading.hints.format and (kind == "text" or len(found) == 1 or not files):
+        for file in files or found[:10]:
+            _refuse_unread(file)
+    if not files:
+        raise StylelibError(f"{label} holds no tables or text files: give the folder that has the corpus.")
+    if kind not in ("convokit", "spgc", "cds"):
+        reading.ignored_files += sorted({file.label for file in found} - {file.label for file in files})
+    if kind == "text":
+        for table in (file for file in found if file.kind in TABLE_FORMATS):
+            if rows := folders.listed_rows(table, files, reading):
+                return rows
+        if path.is_file() and len(found) == 1:
             raise StylelibError(
-                f"{label} holds no tables or text files: give the folder that has the corpus."
+                f"{label} is one text, with no header that names an author and a text column: give a "
+                f"folder of texts, or {hint('format', 'author-files')} to read it as one author."
             )
-        if kind not in ("convokit", "spgc", "cds"):
-            reading.ignored_files += sorted({file.label for file in found} - {file.label for file in files})
-        if kind == "text" and len(found) == 1:
-            # Excel saves tab-separated tables as .txt.
-            has_header = (
-                files[0].head().startswith(("{", "[{")) or tables.find_header(files[0], reading)[0] == 2
-            )
-            kind = "table" if has_header or reading.hints.columns else kind
-        if kind == "text":
-            for table in (file for file in found if file.kind in TABLE_FORMATS):
-                if rows := folders.listed_rows(table, files, reading):
-                    yield from rows
-                    return
-            if path.is_file() and len(found) == 1:
-                raise StylelibError(
-                    f"{label} is one text, with no header that names an author and a text column: give a "
-                    f"folder of texts, or {hint('format', 'author-files')} to read it as one author."
-                )
-            kind = folders.find_layout(files, label)
-        if kind not in ("table", "convokit"):
-            _refuse_column_hints(kind, reading)
-        if kind in TEXT_FORMATS:
-            credits = folders.credits_of(files, kind)
-            reading.ignored_files += [file.label for file in files if file not in credits]
-            for file, about in credits.items():
-                yield from folders.work_rows(file, about, kind, reading)
-        elif kind == "spgc":
-            yield from formats.spgc_rows(files, label, reading)
-        else:
-            yield from _files_rows(files, kind, path, reading)
+        kind = folders.find_layout(files, label)
+    if kind not in ("table", "convokit"):
+        _refuse_column_hints(kind, reading)
+    if kind in TEXT_FORMATS:
+        return folders.layout_rows(files, kind, reading)
+    if kind == "spgc":
+        return formats.spgc_rows(files, label, reading)
+    return _files_rows(files, kind, path, reading)
 
 
 def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
     """The kind of corpus, and the files that belong to it."""
     hinted, names = reading.hints.format, {file.place.name for file in files}
     if len(files) == 1:
-        if hinted in TABLE_FORMATS or (hinted == "cds" and files[0].kind != "text"):
-            return "table", files
-        markup = files[0].kind == "xml" or (files[0].head().startswith("<") and _markup_of(files[0]))
-        return hinted or ("xml" if markup else "text" if files[0].kind == "text" else "table"), files
+        return _kind_of_one(files[0], reading), files
     groups = {
         "table": [f for f in files if f.kind in TABLE_FORMATS or _PUSHSHIFT_DUMP.fullmatch(f.place.name)],
         "xml": [file for file in files if file.kind == "xml"],
@@ -213,6 +190,16 @@ def _choose(files: list[File], reading: Reading) -> tuple[str, list[File]]:
     if utterances := [file for file in files if file.place.name in ("utterances.jsonl", "utterances.json")]:
         return "convokit", utterances
     return max(groups.items(), key=lambda group: len(group[1]))
+
+
+def _kind_of_one(file: File, reading: Reading) -> str:
+    if hinted := reading.hints.format:
+        return "table" if hinted in TABLE_FORMATS or (hinted == "cds" and file.kind != "text") else hinted
+    if file.kind == "xml" or (file.head().startswith("<") and _markup_of(file)):
+        return "xml"
+    if file.kind != "text" or reading.hints.columns or file.head().startswith(("{", "[{")):
+        return "table"
+    return "table" if tables.find_header(file, reading)[0] == 2 else "text"  # Excel saves a TSV as .txt.
 
 
 def _markup_of(file: File) -> str | None:
@@ -264,12 +251,12 @@ def _format_of(file: File, reading: Reading) -> str:
 
 def _refuse_unread(file: File) -> None:
     start = f"{file.place.suffix.lower()}\n{file.head()}"
-    for sign, problem in _UNREAD.items():
+    for sign, what in _UNREAD.items():
         if re.match(sign, start):
-            layout = (
-                f"; if it is all one author's, name the layout, as with {hint('format', 'author-folders')}"
+            raise StylelibError(
+                f"{file.label} is {what}, which is not read: export the authors and their texts as a table "
+                f"or as .txt files. To read such files as they are, give {hint('format', 'LAYOUT')}."
             )
-            raise StylelibError(f"{file.label} is {problem}{layout if file.kind == 'text' else ''}.")
 
 
 def _refuse_column_hints(kind: str, reading: Reading) -> None:
@@ -296,14 +283,8 @@ def _collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
             "author above max_documents": sum(n for n in counts.values() if most and n > most),
         }
         kept = {author for author, count in counts.items() if (least or 0) <= count <= (most or count)}
-        del counts
         spool.seek(0)
-        batches = [
-            batch.filter([author in kept for author in batch["author"].to_pylist()])
-            if least or most
-            else batch
-            for batch in pa.ipc.open_stream(spool)
-        ]
+        batches = [b.filter([a in kept for a in b["author"].to_pylist()]) for b in pa.ipc.open_stream(spool)]
     strings = {pa.large_string(): pd.StringDtype("pyarrow")}
     return documents_table(pa.Table.from_batches(batches, _SCHEMA).to_pandas(types_mapper=strings.get))
 

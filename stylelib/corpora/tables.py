@@ -4,30 +4,18 @@ import csv
 import io
 import json
 import re
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, dropwhile, islice, tee
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+import ijson  # type: ignore[import-untyped]
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stylelib.corpora.files import (
-    CHUNK,
-    MAX_RECORD,
-    NOT_TEXT,
-    STRAY_BYTE,
-    TABLE_FORMATS,
-    File,
-    Reading,
-    loose_file,
-    printable,
-    shown,
-    too_large,
-)
+from stylelib.corpora.files import CHUNK, MAX_RECORD, TABLE_FORMATS, File, Reading, loose_file, shown
 from stylelib.errors import StylelibError, unknown
 
 Record: TypeAlias = Mapping[str, Any]
@@ -44,11 +32,8 @@ _USUAL = {
     "work": "work | book story",
     "topic": "topic | subreddit metasubreddit fandom | category genre",
 }
-_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow"}
 _HEADER_WITHIN = 50  # rows
 _BATCH = 4096  # rows
-_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-_BETWEEN = re.compile(r"[\s,]*")
 # Not strict, since a raw tab or line break inside a string has only one meaning.
 _JSON = json.JSONDecoder(strict=False)
 
@@ -57,17 +42,19 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Recor
     """A table that is no corpus, such as one of paraphrases: the records below the row that `is_header`."""
     reading = Reading(is_header=is_header)
     table = whole_table(loose_file(path), reading)
-    sys.stderr.writelines(f"{warning}\n" for warning in reading.warnings())
+    reading.warn()
     return table
 
 
 def whole_table(file: File, reading: Reading) -> list[Record]:
-    """All of a file's records."""
-    records = list(records_of(file, reading))
-    for place, record in records:
-        if STRAY_BYTE.search("".join(cell for cell in record.values() if isinstance(cell, str))):
-            reading.malformed(f"{file.label}, {place}", NOT_TEXT)
-    return [record for _, record in records]
+    """All of a file's records that hold only proper text."""
+    return [
+        record
+        for place, record in records_of(file, reading)
+        if reading.is_text(
+            "".join(c for c in record.values() if isinstance(c, str)), f"{file.label}, {place}"
+        )
+    ]
 
 
 def plain(name: str) -> str:
@@ -84,21 +71,20 @@ def candidates(role: str, names: Sequence[str], wanted: str | None = None) -> li
     return next(filter(None, ([name for name in simple if simple[name] in tier] for tier in tiers)), [])
 
 
-def header_score(cells: Iterable[object], reading: Reading) -> int:
-    """How like a header a row is, from 0 to 2. For a corpus, that is how many of author and text it names."""
+def header_score(cells: Iterable[object], reading: Reading) -> float:
+    """2 for a header, which in a corpus names author and text; 1 if it names one; ½ for several cells."""
     names = ["" if cell is None else str(cell).strip() for cell in cells]
+    several = 0.5 * (sum(map(bool, names)) > 1)
     if reading.is_header:
-        return 2 * reading.is_header(names)
-    return sum(bool(candidates(role, names, reading.hints.columns.get(role))) for role in ("author", "text"))
+        return 2 if reading.is_header(names) else several
+    found = (candidates(role, names, reading.hints.columns.get(role)) for role in ("author", "text"))
+    return sum(map(bool, found)) or several
 
 
 def table_format(file: File, reading: Reading) -> str:
-    """By the hint, else by the first bytes, else by the name."""
-    with file.open() as stream:
-        start = stream.read(8)
-    kinds = (reading.hints.format, *(kind for magic, kind in _MAGIC.items() if start.startswith(magic)))
-    by_content = "jsonl" if file.head().startswith(("{", "[")) else "csv"
-    return next((kind for kind in (*kinds, file.kind) if kind in TABLE_FORMATS), by_content)
+    """By the hint, else by the name. Dumps and Excel's .txt are told by their first character."""
+    named = [kind for kind in (reading.hints.format, file.kind) if kind and kind in TABLE_FORMATS]
+    return named[0] if named else "jsonl" if file.head().startswith(("{", "[")) else "csv"
 
 
 def records_of(file: File, reading: Reading) -> Records:
@@ -109,60 +95,95 @@ def records_of(file: File, reading: Reading) -> Records:
         yield from ((place, record) for place, record in json_records(file, reading) if record is not None)
     else:
         with file.open() as stream:
-            try:
-                yield from _workbook(stream, file, reading) if kind == "xlsx" else _arrow(stream, kind)
-            except (
-                pa.ArrowException,
-                LookupError,
-                ValueError,
-                TypeError,
-                SyntaxError,
-                OverflowError,
-            ) as error:
-                fault = f"{file.label} cannot be read as {kind} ({shown(str(error))})"
-                raise StylelibError(f"{fault}: save it again.") from None
+            yield from _workbook(stream, file, reading) if kind == "xlsx" else _arrow(stream, kind)
 
 
 def frame_records(frame: pd.DataFrame) -> Records:
     """The rows of a DataFrame. A named index counts as columns."""
-    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
-        frame = frame.reset_index(levels)
-    names = _names(frame.columns)
-    for start in range(0, len(frame), _BATCH):
-        batch = frame.iloc[start : start + _BATCH].astype(object)
-        for number, cells in enumerate(batch.where(batch.notna(), None).to_numpy().tolist(), start):
-            yield f"row {number}", dict(zip(names, cells, strict=True))
+    frame = frame.reset_index([name for name in frame.index.names if name not in (None, *frame.columns)])
+    frame = frame.set_axis(_names(frame.columns), axis="columns")
+    batches = (frame.iloc[start : start + _BATCH].astype(object) for start in range(0, len(frame), _BATCH))
+    rows = (cells for batch in batches for cells in batch.where(batch.notna(), None).to_numpy().tolist())
+    names = list(frame.columns)
+    narrow = [name for name in names if re.match(r"(?i)float(32|\[)", str(frame[name].dtype))]
+    return _numbered((dict(zip(names, cells, strict=True)) for cells in rows), narrow, 0)
 
 
-def find_header(file: File, reading: Reading) -> tuple[int, int, str]:
-    """The score, line (from 0) and separator of the row most like a header. A title may stand above it."""
-    best = (-1, False, 0, 0, False, ",")
-    for position, line in enumerate(islice(file.lines(reading), _HEADER_WITHIN)):
-        for separator in ",\t;|":
-            cells = next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])
-            if filled := sum(bool(cell.strip()) for cell in cells):
-                score = header_score(cells, reading)
-                best = max(best, (score, filled > 1, -position, filled, separator in line, separator))
-        if best[0] == 2:
-            break
-    return best[0], -best[2], best[-1]
+def _seekable(stream: IO[bytes]) -> IO[bytes]:
+    # These formats are read from the end, which a compressed stream allows only slowly.
+    return stream if isinstance(stream, io.BufferedReader) else io.BytesIO(stream.read())
+
+
+def _arrow(stream: IO[bytes], kind: str) -> Records:
+    if kind == "parquet":
+        parquet = pq.ParquetFile(_seekable(stream), buffer_size=CHUNK, pre_buffer=False)
+        schema, batches = parquet.schema_arrow, parquet.iter_batches(_BATCH)
+    else:
+        is_feather = stream.read(6) == b"ARROW1"  # Hugging Face saves a stream instead.
+        stream.seek(0)
+        reader = pa.ipc.open_file(_seekable(stream)) if is_feather else pa.ipc.open_stream(stream)
+        schema = reader.schema
+        batches = map(reader.get_batch, range(reader.num_record_batches)) if is_feather else reader
+    narrow = [column.name for column in schema if column.type == pa.float32()]
+    return _numbered((record for batch in batches for record in batch.to_pylist()), narrow, 1)
+
+
+def _numbered(records: Iterable[dict[str, Any]], narrow: list[str], first: int) -> Records:
+    """Rows with their places. `narrow` are the columns of float32, which rounds whole numbers from 2²⁴ on."""
+    for number, record in enumerate(records, first):
+        # Spelt as a spreadsheet spells a rounded number, so that it is refused as an id.
+        rounded = {name: f"{record[name]:.9E}" for name in narrow if abs(record[name] or 0) >= 2**24}
+        yield f"row {number}", record | rounded
 
 
 def _names(header: Iterable[object]) -> list[str]:
     """A header's cells as distinct names. A repeat is numbered, so that it stays a candidate."""
-    names: dict[str, None] = {}
+    names: list[str] = []
     for position, cell in enumerate(header, 1):
         name = "" if cell is None else str(cell).strip()
-        names[f"{name} ({position})" if name in names else name] = None
-    return list(names)
+        names.append(f"{name} ({position})" if name in names else name)
+    return names
+
+
+def find_header(file: File, reading: Reading) -> tuple[float, int, str]:
+    """The score, line (from 0) and separator of the row most like a header. A title may stand above it."""
+    best: tuple[float, int, int, str] = (0, 0, 0, ",")
+    for position, line in enumerate(islice(file.lines(reading), _HEADER_WITHIN)):
+        for separator in ",\t;|":
+            cells = next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])
+            best = max(best, (header_score(cells, reading), -position, len(cells), separator))
+        if best[0] == 2:
+            break
+    return best[0], -best[1], best[3]
 
 
 def _delimited(file: File, reading: Reading) -> Records:
-    rows = _csv_rows(file, reading)
+    """The rows below the header. Sniffers of dialects are not used: they drop rows, or merge columns."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    _, above, separator = find_header(file, reading)
+    with file.text(reading, newline="") as text:
+        sample = text.read(CHUNK)
+    # If no line ends in a bare \n, the breaks inside cells were converted along with the rest.
+    newline = "" if re.search(r"(?<!\r)\n", sample) else None
+    lines, ahead = (islice(file.lines(reading, newline), above, None) for _ in range(2))
+    top = next(ahead, "")
+    # Spaces after the separator are layout only if every row has them. Otherwise they are the writer's.
+    unquoted = re.sub(r'"[^"]*(?:"|\Z)', '"', sample[sample.find(top.strip()) :])
+    spaced = f"{separator} " in top and not re.search(rf'[{separator}][^ "\r\n{separator}]', unquoted)
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced, "strict": True}
+    all_quoted = re.fullmatch(rf'"[^"]*"([{separator}]"[^"]*")*\s*', top)
+    if from_r := all_quoted and unquoted.count('"') > top.count('"') / 2:
+        lines = _as_r_means(lines, ahead, separator)
+    elif separator == "\t" and _never_quotes(chain([top], ahead), top.count("\t")):
+        dialect["quoting"] = csv.QUOTE_NONE
+
+    rows = _rows(csv.reader(lines, **dialect), above, file, reading)
     _, header = next(rows, (0, []))
     names = _names(header)
     width = max((position for position, name in enumerate(header, 1) if name.strip()), default=0)
     for number, cells in rows:
+        if from_r and len(cells) == len(header) + 1 and cells[0].isdigit():
+            del cells[0]  # write.table has no heading for its row numbers.
         if cells == header:
             reading.dropped["repeated header"] += 1
         elif len(cells) < width or any(map(str.strip, cells[len(header) :])):
@@ -172,69 +193,39 @@ def _delimited(file: File, reading: Reading) -> Records:
             yield f"line {number}", dict(zip(names, cells, strict=False))
 
 
-def _csv_rows(file: File, reading: Reading) -> Iterator[tuple[int, list[str]]]:
-    """The header and the rows below it that are not blank, each with its first line.
-
-    Sniffers of dialects are not used, since they take a text's apostrophes and backslashes for quoting.
-    """
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    _, done, separator = find_header(file, reading)
-    with file.text(reading, newline="") as text:
-        sample = text.read(CHUNK) + text.readline(CHUNK)
-    table = (
-        "".join(islice(io.StringIO(sample), done, None)) if "\n" in sample else sample.split("\r", done)[-1]
-    )
-    top, below = re.split(r"\r\n?|\n", f"{table}\n", maxsplit=1)
-
-    lines, ahead = (islice(file.lines(reading, newline=""), done, None) for _ in range(2))
-    rows: Iterator[str] = lines
-    # If no line ends in a bare \n, the breaks inside cells were converted along with the rest.
-    if not re.search(r"(?<!\r)\n", sample):
-        rows = (line.replace("\r\n" if "\r\n" in sample else "\r", "\n") for line in rows)
-    # R quotes every heading and text, and may write a quote as \". It leaves other backslashes as they are.
-    from_r = re.fullmatch(rf'"[^"]*"(?:[{separator}]"[^"]*")*', top) and '"' in below
-    if from_r and any(map(re.compile(rf'\\"[^"\r\n{separator}]').search, ahead)):
-        rows = (line.replace('\\"', '""') for line in rows)
-    # R's write.table has no heading for its row numbers.
-    first = next(csv.reader(io.StringIO(below.replace('\\"', ""), newline=""), delimiter=separator), [])
-    if from_r and len(first) == top.count('"') // 2 + 1 and first[0].isdigit():
-        rows = chain([separator + next(rows)], rows)
-    # Spaces after the separator are layout only if every row has them. Otherwise they are the writer's.
-    spaced = not re.search(rf'[{separator}][^ "\r\n{separator}]', re.sub(r'"[^"]*(?:"|\Z)', '"', table))
-    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": spaced and f"{separator} " in top}
-    if separator == "\t" and not from_r and _never_quotes(ahead):
-        dialect["quoting"] = csv.QUOTE_NONE
-
+def _rows(reader: Any, above: int, file: File, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank, each with its first line."""
     while True:
-        rows, again = tee(rows)
-        reader, start = csv.reader(rows, strict=True, **dialect), done
+        number = above + reader.line_num + 1
         try:
-            for cells in reader:
-                written = "".join(islice(again, start + reader.line_num - done))
-                if from_r and "NA" in cells:  # Among quoted texts, a bare NA is a gap.
-                    bare = _QUOTED.sub("", written).split(separator) + [""] * len(cells)
-                    cells = ["" if bare[n].strip() == "NA" else cell for n, cell in enumerate(cells)]
-                if any(map(str.strip, cells)):
-                    yield done + 1, cells
-                done = start + reader.line_num
-            return
+            if (cells := next(reader, None)) is None:
+                return
+            if any(map(str.strip, cells)):
+                yield number, cells
         except csv.Error:
-            fault = "a quotation mark is not closed, or not doubled inside a cell"
-            reading.malformed(f"{file.label}, line {done + 1}", fault)
-            # Read again the lines that the stray mark swallowed.
-            rows, done = again, done + 1
-            next(rows)
+            where, fault = f"{file.label}, line {number}", "a quotation mark is not closed, or not doubled"
+            if above + reader.line_num > number:
+                raise StylelibError(f"{where}: {fault}; mend it, since it hides the rows below.") from None
+            reading.malformed(where, fault)
 
 
-def _never_quotes(lines: Iterator[str]) -> bool:
+def _as_r_means(lines: Iterable[str], ahead: Iterable[str], separator: str) -> Iterator[str]:
+    r"""Where every heading and text is quoted, as by R, a bare NA is a gap and a quote may be written \"."""
+    escapes = any(map(re.compile(rf'\\"[^"\r\n{separator}]').search, ahead))
+    gap, in_quotes = re.compile(rf"(?<![^{separator}])NA(?![^\r\n{separator}])"), False
+    for line in lines:
+        parts = (line.replace('\\"', '""') if escapes else line).split('"')
+        if "NA" in line:
+            parts[in_quotes::2] = [gap.sub("", part) for part in parts[in_quotes::2]]
+        in_quotes ^= len(parts) % 2 == 0
+        yield '"'.join(parts)
+
+
+def _never_quotes(lines: Iterable[str], tabs: int) -> bool:
     """Whether a TSV's quotation marks are text: one cannot be quoting, and the next lines are whole rows."""
-
-    def could_be_quoted(line: str) -> bool:
-        return all(_QUOTED.fullmatch(cell) for cell in line.rstrip("\r\n").split("\t") if '"' in cell)
-
-    header = next(lines, "")
-    rest = islice(dropwhile(could_be_quoted, chain([header], lines)), 1000)
-    return {line.count("\t") for line in rest if line.strip()} == {header.count("\t")}
+    could_be_quoted = re.compile(r'(?:(?:"(?:[^"\t]|"")*+"|[^"\t]*+)(?:\t|[\r\n]*\Z))*+').fullmatch
+    rest = islice(dropwhile(could_be_quoted, lines), 1000)
+    return {line.count("\t") for line in rest if line.strip()} == {tabs}
 
 
 def json_records(file: File, reading: Reading) -> Iterator[tuple[str, Record | None]]:
@@ -242,93 +233,58 @@ def json_records(file: File, reading: Reading) -> Iterator[tuple[str, Record | N
     with file.text(reading) as text:
         first, second, *_ = *re.findall(r"\S(?:.*\S)?", text.read(CHUNK))[:2], "", ""
     by_line = not first.endswith(("[", "{", ",")) and second.startswith(("{", "["))
-    by_line |= file.kind == "jsonl" and first != "{" and not first.startswith("[")
-    in_array = first.startswith("[") and not by_line
-    for number, value in _json_lines(file, reading) if by_line else _json_values(file, reading, in_array):
-        for record in (value,) if by_line or in_array else _unwrapped(value, reading):
-            if reading.is_header and isinstance(record, list):
-                record = {f"column {position}": cell for position, cell in enumerate(record, 1)}
-            if not isinstance(record, dict):
-                fault = f"valid JSON ({record})" if isinstance(record, Exception) else "a JSON object"
-                reading.malformed(f"{file.label}, line {number}", f"the record is not {fault}")
-                record = None
-            yield f"line {number}", record
+    by_line |= file.kind != "json" and first != "{" and not first.startswith("[")
+    whole = ((f"record {number}", record) for number, record in enumerate(_json_document(file, reading), 1))
+    for place, record in _json_lines(file, reading) if by_line else whole:
+        if not isinstance(record, dict):
+            reading.malformed(f"{file.label}, {place}", "the record is not a valid JSON object")
+        yield place, record if isinstance(record, dict) else None
 
 
-def _json_lines(file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
+def _json_lines(file: File, reading: Reading) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(file.lines(reading), 1):
         try:
             if not line.isspace():  # Joining files with `cat` leaves their BOMs inside.
-                yield number, _JSON.decode(line.lstrip("\ufeff"))
-        except (ValueError, RecursionError) as error:
-            yield number, ValueError(getattr(error, "msg", "too deep, or a number too long"))
+                yield f"line {number}", _JSON.decode(line.lstrip("\ufeff"))
+        except (ValueError, RecursionError):
+            yield f"line {number}", None
 
 
-def _json_values(file: File, reading: Reading, in_array: bool) -> Iterator[tuple[int, Any]]:
-    """An array's items, or values in a row, one at a time. ijson would refuse the NaN that Python writes."""
+def _json_document(file: File, reading: Reading) -> Iterator[Any]:
+    """The records of one JSON value. Only a large array is streamed, as ijson refuses Python's NaN."""
     with file.text(reading) as text:
-        rest, line, fault = text.read(CHUNK).replace("[", " ", in_array), 1, ""
-        while True:
-            end = 0
-            try:
-                while True:
-                    start = end + len(_BETWEEN.match(rest, end)[0])  # type: ignore[index]
-                    line, end = line + rest.count("\n", end, start), start
-                    value, end = _JSON.raw_decode(rest, start)
-                    yield line, value
-                    line += rest.count("\n", start, end)
-            except (ValueError, RecursionError) as error:
-                where = line + rest.count("\n", end, getattr(error, "pos", end))
-                fault = f"line {where}: the record is not valid JSON ({getattr(error, 'msg', 'too deep')})"
-            if len(rest := rest[end:]) > MAX_RECORD:
-                raise too_large(f"{file.label}, line {line}, is broken or")
-            if not (more := text.read(max(CHUNK, len(rest)))):  # Doubling keeps the time linear.
-                break
-            rest += more
-    if rest.strip() != "]" * in_array:
-        raise StylelibError(f"{file.label}, {fault}; mend it, since nothing after it can be read.")
+        if len(whole := text.read(MAX_RECORD)) < MAX_RECORD:
+            yield from _unwrapped(_JSON.decode(whole), reading)
+            return
+    del whole
+    records, pending = ijson.sendable_list(), 0
+    parser = ijson.items_coro(records, "item", use_float=True)
+    with file.text(reading) as text:
+        while chunk := text.read(CHUNK):
+            parser.send(chunk.encode())
+            if (pending := 0 if records else pending + len(chunk)) >= MAX_RECORD:
+                raise file.too_large()
+            yield from records
+            records.clear()
+        parser.close()  # It raises if the array is cut short.
 
 
 def _unwrapped(value: Any, reading: Reading) -> list[Any]:
-    """The records in an object that is a whole table, as scripts and pandas write one, or else itself."""
+    """The records in a JSON value that is a whole table, as scripts and pandas write one, or else itself."""
     if not isinstance(value, dict) or not value or "syms" in value or "pair" in value:
-        return [value]
-    parts, is_header = list(value.values()), header_score(value, reading) == 2
+        return value if isinstance(value, list) else [value]
+    parts = list(value.values())
     lists, objects = (all(isinstance(part, kind) for part in parts) for kind in (list, dict))
-    if is_header and objects:
-        return [{name: column.get(key) for name, column in value.items()} for key in parts[0]]
-    if is_header and lists and len(set(map(len, parts))) == 1:
-        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
-    if is_header:
-        return [value]
-    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
-        names = _names(names)
-        return [
-            isinstance(r, list) and len(r) == len(names) and dict(zip(names, r, strict=True)) for r in rows
-        ]
+    if header_score(value, reading) == 2:
+        if objects:
+            return [{name: column.get(key) for name, column in value.items()} for key in parts[0]]
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)] if lists else [value]
+    if value.keys() >= {"columns", "data"}:
+        return [dict(zip(_names(value["columns"]), row, strict=True)) for row in value["data"]]
     if lists and all(isinstance(text, str) for text in chain(*parts)):
         return [{"author": author, "text": text} for author, texts in value.items() for text in texts]
     tables = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
     return tables[0] if len(tables) == 1 else parts if objects else [value]
-
-
-def _seekable(stream: IO[bytes]) -> IO[bytes]:
-    # These formats are read from the end, which a compressed stream allows only slowly.
-    stream.seek(0)
-    return stream if isinstance(getattr(stream, "raw", None), io.FileIO) else io.BytesIO(stream.read())
-
-
-def _arrow(stream: IO[bytes], kind: str) -> Records:
-    if kind == "parquet":
-        batches = pq.ParquetFile(_seekable(stream), buffer_size=CHUNK, pre_buffer=False).iter_batches(_BATCH)
-    elif stream.read(6) == b"ARROW1":
-        reader = pa.ipc.open_file(_seekable(stream))
-        batches = map(reader.get_batch, range(reader.num_record_batches))
-    else:  # As Hugging Face saves a data set.
-        stream.seek(0)
-        batches = pa.ipc.open_stream(stream)
-    for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
-        yield f"row {number}", record
 
 
 def _workbook(stream: IO[bytes], file: File, reading: Reading) -> Records:
@@ -336,36 +292,33 @@ def _workbook(stream: IO[bytes], file: File, reading: Reading) -> Records:
     import openpyxl
     from openpyxl.utils.escape import unescape
 
-    stream = _seekable(stream)
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # They are about styles and extensions, which are not read.
-        results = openpyxl.load_workbook(stream, data_only=True)
-        as_typed = openpyxl.load_workbook(stream, read_only=True)
+    with warnings.catch_warnings(action="ignore"):  # They are about styles, which are not read.
+        results, as_typed = (openpyxl.load_workbook(stream, data_only=only) for only in (True, False))
     if (wanted := reading.hints.sheet) not in (None, *results.sheetnames):
-        raise unknown("sheet", wanted, map(printable, results.sheetnames))
+        raise unknown("sheet", wanted, results.sheetnames)
     headers = [
-        (header_score(row, reading), sum(cell is not None for cell in row) > 1, -order, -number, sheet.title)
-        for order, sheet in enumerate(results.worksheets)
+        (header_score(row, reading), sheet.title, number)
+        for sheet in ([results[wanted]] if wanted else results.worksheets)
         for number, row in enumerate(islice(sheet.values, _HEADER_WITHIN), 1)
-        if wanted in (None, sheet.title)
     ]
-    if len(found := sorted({header[-1] for header in headers if header[0] == 2})) > 1:
+    if len(found := sorted({title for score, title, _ in headers if score == 2})) > 1:
         fault = f"{file.label} has a table on more than one sheet ({', '.join(map(shown, found))})"
         raise StylelibError(f"{fault}: keep one{reading.offer('sheet', found[0])}.")
-    *_, top, title = max(headers, default=(-1, results.sheetnames[0]))
-    rows = [[unescape(c) if isinstance(c, str) else c for c in row] for row in results[title].values]
-    # A text that starts with = is often stored as a formula with no result, which other readers lose.
-    as_typed[title].reset_dimensions()
-    for row, typed in zip(rows, as_typed[title].values, strict=False):
-        for column, cell in enumerate(typed[: len(row)]):
-            if row[column] is None or isinstance(cell, bool):
-                row[column] = str(cell).upper() if isinstance(cell, bool) else cell
-    filled = [
-        number for number, row in enumerate(rows, 1) if any(c is not None and str(c).strip() for c in row)
+    _, title, top = max(headers, key=lambda header: header[0], default=(0, results.sheetnames[0], 1))
+
+    def value(result: Any, typed: Any) -> Any:
+        # A text that starts with = is often stored as a formula with no result, which calamine loses.
+        cell = typed if result is None else result
+        return (
+            unescape(cell) if isinstance(cell, str) else str(cell).upper() if isinstance(cell, bool) else cell
+        )
+
+    rows = [
+        list(map(value, *pair)) for pair in zip(results[title].values, as_typed[title].values, strict=True)
     ]
-    names = _names(rows[-top - 1]) if rows else []
+    filled = [n for n, row in enumerate(rows, 1) if any(c is not None and str(c).strip() for c in row)]
     for span in results[title].merged_cells.ranges:  # Only the first of merged cells holds their value.
-        for row in rows[span.min_row : span.max_row] if span.min_row > -top else ():
+        for row in rows[span.min_row : span.max_row] if span.min_row > top else ():
             row[span.min_col - 1] = rows[span.min_row - 1][span.min_col - 1]
-    return ((f"row {n}", dict(zip(names, rows[n - 1], strict=True))) for n in filled if n > -top)
+    names = _names(rows[top - 1] if rows else [])
+    return ((f"row {n}", dict(zip(names, rows[n - 1], strict=True))) for n in filled if n > top)

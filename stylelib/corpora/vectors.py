@@ -2,37 +2,34 @@
 
 import json
 import re
-import zipfile
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from stylelib import cache, provenance
 from stylelib.corpora.documents import as_name, as_string
+from stylelib.corpora.files import TABLE_FORMATS
 from stylelib.corpora.tables import Record, candidates, read_table
 from stylelib.errors import StylelibError
 
-Columns: TypeAlias = dict[str, list[Any]]
-
-_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".feather", ".arrow", ".json", ".jsonl", ".npz", ".npy")
 # The headings that pandas, R and Polars give to row labels.
 _ROW_LABELS = re.compile(
-    r"|unnamed: [\d.]+|(__index_)?level_\d+(__)?|index|idx|#|\.\.\.1|row[ _.]?(id|nr|no|num|number|names?)?",
-    re.I,
+    r"(?i)|unnamed: [\d.]+|(__index_)?level_\d+(__)?|index|idx|#|\.\.\.1|row[ _.]?\w{0,6}"
 )
 _ABOUT_THE_AUTHOR = re.compile(
     r"(?i)(.*[ _])?id|label|cluster|year|count|(n|num)_?(docs|documents|texts|posts)"
 )
-_NUMBER = re.compile(r"[+−-]?(\d+([.,]\d+)*[.,]?|[.,]\d+)(e[+−-]?\d+)?", re.I)
-_LIST = re.compile(r"\[[\s\[]*[+-]?\.?\d")
+_WHOLE = re.compile(r"-?\d+")
+_NUMBERS = re.compile(r"\[[\s\[]*[+-]?\.?\d.*|[+−-]?[\d.,]*([eE][+−-]?\d+)?", re.S)  # a list, one, or none
 
 
 def is_vector_file(name: str) -> bool:
     """Whether an encoder's name is that of a file of vectors."""
-    return Path(name).suffix.lower() in _ENDINGS and not Path(name).expanduser().is_dir()
+    path = Path(name).expanduser()
+    return path.suffix.lower()[1:] in (*TABLE_FORMATS, "npz", "npy") and not path.is_dir()
 
 
 def read_vectors(name: str) -> dict[str, np.ndarray]:
@@ -52,7 +49,7 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
             raise ValueError("it does not hold vectors of one length")
         if {len(vectors) for vectors in rows.values()} not in ({1}, {2}):
             raise ValueError("its authors have more than two vectors, or unequal numbers of them")
-    except (OSError, ValueError, TypeError, EOFError, RecursionError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, TypeError, EOFError, BadZipFile) as error:
         raise StylelibError(
             f"Cannot read vectors from {name!r}: {' '.join(str(error).split())[:200]}. Give each author one "
             "vector, or each two, best under a header with the column `author` and then numbered dimensions."
@@ -61,40 +58,19 @@ def read_vectors(name: str) -> dict[str, np.ndarray]:
     return {author: np.array(vectors) for author, vectors in rows.items()}
 
 
-def _mapping(path: Path) -> dict[str, Any] | None:
-    """The arrays in a file that is no table, by their names."""
-    if path.suffix.lower() in (".npz", ".npy"):
-        if not zipfile.is_zipfile(path):
-            raise ValueError("it names no authors, as a file from numpy.savez does")
-        with np.load(path, allow_pickle=False) as file:
-            return {key: array.tolist() for key, array in file.items()}
-    with suppress(ValueError):  # The table reader names any fault.
-        content = path.suffix.lower() == ".json" and json.loads(path.read_bytes())
-        if isinstance(content, dict) and not any(isinstance(part, dict) for part in content.values()):
-            return content
-    return None
-
-
 def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
-    """Each author and vector. A column that may or may not be a dimension stops the reading."""
-    if arrays := _mapping(path):
-        paired = arrays.keys() == {"authors", "vectors"}
-        return zip(arrays["authors"], arrays["vectors"], strict=True) if paired else arrays.items()
-    if len(columns := _columns(read_table(path, _is_top))) < 2:
-        raise ValueError("it has no rows, or fewer than two columns")
-    labels = _row_labels(columns)
-    authors = columns.pop(_author_column(columns, labels))
-    columns = {name: cells for name, cells in columns.items() if name not in labels}
-    lists = [name for name, cells in columns.items() if any(map(_is_list, cells[:20]))]
-    if re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", last := _text(authors[-1])):
-        raise ValueError(f"the last row, {last!r}, seems to sum up the others, so delete it or move it up")
-    if len(lists) > 1:
-        raise ValueError(f"it has lists under both {lists[0]!r} and {lists[1]!r}, so keep one column")
-    if lists:
-        return zip(authors, map(_as_list, columns[lists[0]]), strict=True)
-    if doubtful := _doubtful(columns):
-        raise ValueError(f"{doubtful[0][:40]!r} may be no dimension, so delete or rename that column")
-    return zip(authors, zip(*_as_numbers(columns), strict=True), strict=True)
+    """Each author and vector, from arrays by name or from a table."""
+    if (ending := path.suffix.lower()) == ".npy":
+        raise ValueError("it names no authors, as a file from numpy.savez does")
+    if ending == ".npz":
+        with np.load(path, allow_pickle=False) as file:
+            arrays = {key: array.tolist() for key, array in file.items()}
+    else:
+        arrays = json.loads(path.read_bytes()) if ending == ".json" else None
+    if not isinstance(arrays, dict) or any(isinstance(part, dict) for part in arrays.values()):
+        return _table_entries(_columns(read_table(path, _is_top)))
+    paired = arrays.keys() == {"authors", "vectors"}
+    return zip(arrays["authors"], arrays["vectors"], strict=True) if paired else arrays.items()
 
 
 def _is_top(cells: list[str]) -> bool:
@@ -102,25 +78,7 @@ def _is_top(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
     if len(filled) < 2 or re.search(r"[\t;]", "".join(filled[1:])):  # Then it was split at the wrong mark.
         return False
-    return len(filled) > 2 or not cells[0] or bool(_named_authors(filled) or _LIST.match(filled[1]))
-
-
-def _columns(records: list[Record]) -> Columns:
-    """The columns that hold anything. If the header is in fact the first vector, it rejoins them."""
-    names = list(dict.fromkeys(name for record in records for name in record))
-    table = [[record.get(name) for record in records] for name in names]
-    # The table reader tells equal headings apart by their positions.
-    top = [name.removesuffix(f" ({n})") for n, name in enumerate(names, 1)]
-    numbers, named = [cell for cell in top[1:] if _are_numeric([cell]) and cell], _named_authors(top)
-    if "author" not in top and not _are_whole(
-        [cell.removesuffix(".0") if named else cell for cell in numbers]
-    ):
-        names = [f"column {n}" for n in range(1, len(top) + 1)]
-        table = [[first, *cells] for first, cells in zip(top, table, strict=True)]
-    elif numbers and not (named or _ROW_LABELS.fullmatch(top[0])):
-        if all(map(_are_whole, table[1:])) or not _counts(numbers):
-            raise ValueError("its first row could be a header or a vector")
-    return {name: cells for name, cells in zip(names, table, strict=True) if any(map(_text, cells))}
+    return len(filled) > 2 or not cells[0] or bool(_named_authors(filled)) or filled[1].startswith("[")
 
 
 def _named_authors(names: list[str]) -> list[str]:
@@ -128,27 +86,55 @@ def _named_authors(names: list[str]) -> list[str]:
     return next(filter(None, found), [])
 
 
-def _row_labels(columns: Columns) -> list[str]:
-    """The columns that are headed as row labels, or that count the rows."""
-    first, second, *_ = names = list(columns)
-    # Among whole numbers, or in two rows, a dimension may count by chance.
-    chance = len(columns[first]) < 3 or all(_are_whole(c) or not _are_numeric(c) for c in columns.values())
-    counters = [name for name in (names[:1] if chance else names) if _counts(columns[name])]
-    counters = [name for name in counters if not (candidates("author", [name]) or _in_series(name, names))]
-    if first == "column 1" and _are_whole(columns[first]) and not _are_numeric(columns[second]):
-        counters.append(first)
-    return [name for name in names if name in counters or _ROW_LABELS.fullmatch(name)]
+def _columns(records: list[Record]) -> dict[str, list[Any]]:
+    """The columns that hold anything. If the header is in fact the first vector, it rejoins them."""
+    names = list(dict.fromkeys(name for record in records for name in record))
+    table = [[record.get(name) for record in records] for name in names]
+    top = [name.removesuffix(f" ({n})") for n, name in enumerate(names, 1)]  # as they were written
+    numbers = [cell for cell in top[1:] if cell and _all(_NUMBERS, [cell])]
+    if numbers and not (_named_authors(top) and _counts([n.removesuffix(".0") for n in numbers])):
+        if not _all(_WHOLE, numbers):
+            names = [f"column {n}" for n in range(1, len(top) + 1)]
+            table = [[first, *cells] for first, cells in zip(top, table, strict=True)]
+            if _counts(table[0]) or (_all(_WHOLE, table[0]) and not _all(_NUMBERS, table[1])):
+                names[0] = ""  # row labels
+        elif not _counts(numbers) or (top[0] and _all(_WHOLE, table[-1])):
+            raise ValueError("its first row could be a header or a vector")
+    return {name: cells for name, cells in zip(names, table, strict=True) if any(map(_text, cells))}
 
 
-def _author_column(columns: Columns, labels: list[str]) -> str:
-    """By its heading, else a column of names or ids, else row labels that do not count the rows."""
-    free = [name for name in columns if name not in labels]
-    indexes = [name for name in labels if not _counts(columns[name])]
-    texts, worded = ([name for name in names if not _are_numeric(columns[name])] for names in (free, indexes))
-    ids = [name for name in free[:1] if _are_whole(columns[name])]
-    ids = [name for name in ids if not (_in_series(name, free) and _are_whole(columns[free[-1]]))]
-    first = [name for name in free[:1] if name in texts]
-    found = _named_authors(free) or first or worded or (ids and ids + indexes) or texts or indexes
+def _table_entries(columns: dict[str, list[Any]]) -> Iterable[tuple[Any, Any]]:
+    """A column that may or may not be a dimension stops the reading."""
+    if len(columns) < 2:
+        raise ValueError("it has no rows, or fewer than two columns")
+    authors = columns.pop(_author_column(columns))
+    columns = {name: cells for name, cells in columns.items() if not _ROW_LABELS.fullmatch(name)}
+    if re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", last := _text(authors[-1])):
+        raise ValueError(f"the last row, {last!r}, seems to sum up the others, so delete it or move it up")
+    if len(lists := [cells for cells in columns.values() if _text(cells[0]).startswith("[")]) > 1:
+        raise ValueError("it has several columns of lists, so keep one column")
+    if lists:  # As text, from JSON or as numpy prints it.
+        as_text = isinstance(lists[0][0], str)
+        vectors = (json.loads(c) if "," in c else c.strip("[] ").split() for c in map(_text, lists[0]))
+        return zip(authors, vectors if as_text else lists[0], strict=True)
+    worded = [name for name in columns if not re.fullmatch(r"\D*\d+\W?", name)]
+    doubtful = worded if len(columns) > 2 * len(worded) else list(filter(_ABOUT_THE_AUTHOR.fullmatch, worded))
+    if len(whole := [name for name in columns if _all(_WHOLE, columns[name])]) < len(columns):
+        doubtful += [name for name in whole if name.startswith("column ") or _counts(columns[name])]
+    if doubtful:
+        raise ValueError(f"{doubtful[0][:40]!r} may be no dimension, so delete or rename that column")
+    return zip(authors, zip(*_as_numbers(columns.values()), strict=True), strict=True)
+
+
+def _author_column(columns: dict[str, list[Any]]) -> str:
+    """By its heading, else the one column of names, else the one of ids. Row numbers are neither."""
+    labels = list(filter(_ROW_LABELS.fullmatch, columns))
+    others = [name for name in columns if name not in labels]
+    leading = [name for name in (*others[:1], *labels) if not _counts(columns[name])]
+    ids = [name for name in leading if _all(_WHOLE, columns[name])]
+    if others and _all(_WHOLE, columns[others[-1]]):  # Then the first column may be a count like the last.
+        ids = ids if len(ids) > 1 else [name for name in ids if name in labels]
+    found = _named_authors(others) or [name for name in leading if not _all(_NUMBERS, columns[name])] or ids
     if len(found) > 1:
         raise ValueError(f"the authors could be under {found[0]!r} or {found[1]!r}")
     if not found:
@@ -156,55 +142,24 @@ def _author_column(columns: Columns, labels: list[str]) -> str:
     return found[0]
 
 
-def _doubtful(columns: Columns) -> list[str]:
-    """The columns that stand out from the dimensions by their headings or, with no header, by being whole."""
-    if all(name.startswith("column ") for name in columns):
-        whole = [name for name, cells in columns.items() if _are_whole(cells)]
-        return whole if len(whole) < len(columns) else []
-    others = [name for name in columns if not re.fullmatch(r"\D*\d+\W?", name)]
-    return others if len(columns) > 2 * len(others) else list(filter(_ABOUT_THE_AUTHOR.fullmatch, others))
-
-
-def _in_series(name: str, names: list[str]) -> bool:
-    """Whether a heading is one of a numbered series, as `dim_0` is."""
-    series = [other for other in names if re.sub(r"\d+", "", other) == re.sub(r"\d+", "", name)]
-    return len(series) > 1 and not name.startswith("column ")
-
-
-def _as_numbers(columns: Columns) -> list[list[float]]:
-    table = [[_text(cell).replace("−", "-") for cell in cells] for cells in columns.values()]
-    commas = [cell for cells in table for cell in cells if "," in cell and _NUMBER.fullmatch(cell)]
+def _as_numbers(columns: Iterable[list[Any]]) -> list[list[float]]:
+    table = [[_text(cell).replace("−", "-") for cell in cells] for cells in columns]
+    commas = [cell for cells in table for cell in cells if "," in cell]
     thousands = all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
     if commas and (thousands or any("." in cell for cells in table for cell in cells)):
         raise ValueError(f"the mark in {commas[0]!r} could be for decimals or thousands, so use only points")
     return [[float(cell.replace(",", ".") or "nan") for cell in cells] for cells in table]
 
 
-def _as_list(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    if "..." in cell:
-        raise ValueError("the vectors were cut short with '...'")
-    return json.loads(cell) if "," in cell else cell.strip().strip("[]").split()  # numpy prints no commas.
-
-
 def _text(cell: Any) -> str:
     return "" if cell is None else str(int(cell) if isinstance(cell, bool) else cell).strip()
 
 
-def _is_list(cell: Any) -> bool:
-    return isinstance(cell, list) or bool(_LIST.match(_text(cell)))
-
-
-def _are_numeric(cells: list[Any]) -> bool:
-    return all(_is_list(cell) or _NUMBER.fullmatch(_text(cell) or "0") for cell in cells[:20])
-
-
-def _are_whole(cells: list[Any]) -> bool:
-    return all(re.fullmatch(r"-?\d+", _text(cell)) for cell in cells)
+def _all(pattern: re.Pattern[str], cells: list[Any]) -> bool:
+    return all(pattern.fullmatch(_text(cell)) for cell in cells)
 
 
 def _counts(cells: list[Any]) -> bool:
     """Whether the cells are the numbers from 0 or 1 up, in any order."""
-    numbers = sorted(int(_text(cell)) for cell in cells) if _are_whole(cells) else None
+    numbers = sorted(int(_text(cell)) for cell in cells) if _all(_WHOLE, cells) else None
     return numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))

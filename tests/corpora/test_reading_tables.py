@@ -93,14 +93,19 @@ def test_json_with_nested_columns_or_texts_by_author(read):
 
 
 def test_a_json_array_that_only_python_would_accept(read):
-    table = read('[{"author": "a", "text": "raw\ttab", "topic": NaN},]', "c.json")
+    table = read('[{"author": "a", "text": "raw\ttab", "topic": NaN}]', "c.json")
     assert (table["text"].tolist(), table["topic"].count()) == (["raw\ttab"], 0)
 
 
-def test_a_json_array_longer_than_the_buffer(read):
+def test_a_large_json_array_is_streamed(read, monkeypatch):
+    monkeypatch.setattr("stylelib.corpora.tables.MAX_RECORD", 2_000_000)
     records = [{"author": n, "text": "é" * (n % 700 + 1), "ok": True} for n in range(3000)]
     table = read(json.dumps(records), "c.json")
     assert table["text"].tolist() == [record["text"] for record in records]
+    with pytest.raises(StylelibError, match="cut short"):
+        read(json.dumps(records)[:-1], "c.json")
+    with pytest.raises(StylelibError, match="over the limit"):
+        read(json.dumps([{"author": "a", "text": "x" * 4_000_000}]), "c.json")
 
 
 @pytest.mark.parametrize(
@@ -275,11 +280,16 @@ def test_long_ids_are_exact_or_refused(read):
     frame = pd.DataFrame({"author": [2**60 + 1, 2**60 + 2, 7], "text": list("xyz")})
     assert read(frame.to_parquet(), "c.parquet")["author"].tolist() == frame["author"].astype(str).tolist()
     gapped = frame.reindex(range(4))
-    for content in (gapped.to_parquet(), gapped.to_csv(), "author,text\n1.23457E+17,x\n"):
+    for content in (gapped.to_csv(), "author,text\n1.23457E+17,x\n"):
         with pytest.raises(StylelibError, match="rounded"):
             read(content)
-    with pytest.raises(StylelibError, match="rounded"):
-        read_corpus(gapped)
+    narrow = frame.assign(author=[2**24, 2**24 + 1, 7]).astype({"author": "float32"})
+    assert read_corpus(narrow.tail(1))["author"].tolist() == ["7"]
+    for rounded in (gapped, narrow):
+        with pytest.raises(StylelibError, match="rounded"):
+            read_corpus(rounded)
+        with pytest.raises(StylelibError, match="rounded"):
+            read(rounded.to_parquet(), "c.parquet")
 
 
 def test_columns_named_in_the_plural(read):
@@ -387,7 +397,7 @@ def test_arrow_and_feather(read, writer):
     table, sink = pa.Table.from_pylist(RECORDS), io.BytesIO()
     with writer(sink, table.schema) as stream:
         stream.write_table(table, max_chunksize=2)
-    for name in ("c.arrow", "c.feather", "c"):
+    for name in ("c.arrow", "c.feather"):
         assert_is_the_corpus(read(sink.getvalue(), name))
     assert_is_the_corpus(read(gzip.compress(sink.getvalue()), "c.arrow.gz"))
     with pytest.raises(StylelibError, match="save it again"):

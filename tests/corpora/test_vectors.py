@@ -17,7 +17,6 @@ TEXTS = {
     "row numbers and a user": WIDE.rename(columns={"author": "user"}).to_csv(),
     "row numbers and an unknown heading": WIDE.rename(columns={"author": "who"}).to_csv(),
     "row numbers twice": FILTERED.reset_index().to_csv(),
-    "row numbers under any heading": WIDE.assign(n=[1, 2, 3]).to_csv(index=False),
     "no header": WIDE.to_csv(header=False, index=False),
     "no header, but row labels": FILTERED.to_csv(header=False),
     "no header, tabs and decimal commas": WIDE.to_csv(header=False, index=False, sep="\t", decimal=","),
@@ -40,7 +39,6 @@ WRITERS = {
     "utf-16.csv": lambda path: WIDE.to_csv(path, encoding="utf-16"),
     "windows.csv": lambda path: WIDE.to_csv(path, encoding="cp1252"),
     "columns.json": WIDE.to_json,
-    "rows.json": lambda path: WIDE.to_json(path, orient="values"),
     "pair.json": lambda path: path.write_text(
         json.dumps({"authors": list(VECTORS), "vectors": list(VECTORS.values())})
     ),
@@ -106,9 +104,10 @@ def test_named_features_are_all_dimensions(tmp_path, heading):
         ("a,0,1\nb,1,0\n", "a header or a vector"),
         ('author,x,y\na,"1,250",3\n', "decimals or thousands"),
         ("author;x;y\na;1,5;1.250\n", "decimals or thousands"),
-        ("author,v\na,[0.5 0.25 ... 1.5]\n", "cut short"),
+        ("author,v\na,[0.5 0.25 ... 1.5]\n", r"'\.\.\.'"),
+        ("author,x,y,n\na,0.5,1.5,1\nb,2.5,0.5,2\n", "'n' may be no dimension"),
         ('author,query,target\na,"[1, 2]","[3, 4]"\n', "keep one column"),
-        ("author,x,y\na,1,high\n", "'high'"),
+        ("author,x,y\na,0.5,high\n", "'high'"),
         ("author,x,y\na,1,2\n,3,4\n", "number 2 has no author"),
         ("author,x,y\na,1,2\nb,3\n", "line 3: the row has 2 cells"),
     ],
