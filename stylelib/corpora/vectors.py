@@ -92,7 +92,8 @@ def _columns(records: list[Record]) -> dict[str, list[Any]]:
     table = [[record.get(name) for record in records] for name in names]
     top = [name.removesuffix(f" ({n})") for n, name in enumerate(names, 1)]  # as they were written
     numbers = [cell for cell in top[1:] if cell and _all(_NUMBERS, [cell])]
-    if numbers and not (_named_authors(top) and _counts([n.removesuffix(".0") for n in numbers])):
+    numbered = _named_authors(top) and _counts([number.removesuffix(".0") for number in numbers])
+    if numbers and not numbered and "author" not in top:
         if not _all(_WHOLE, numbers):
             names = [f"column {n}" for n in range(1, len(top) + 1)]
             table = [[first, *cells] for first, cells in zip(top, table, strict=True)]
