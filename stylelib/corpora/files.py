@@ -227,8 +227,9 @@ class File:
         ]
         if found in (*_UNICODE, *_INFERRED):
             return str(found)
-        # A short text with only punctuation, signs and é gives chardet too little to go by.
-        if not re.search(rb"[^\x00-\x7f\x80\x85\x91-\x97\x99\xa0\xa3\xb0\xb4\xe9]", sample):
+        # A short text gives chardet too little to go by. Its guess matters only if it reads other letters.
+        letters = re.sub(rb"[\x00-\x7f\x85\x91-\x97\xe9]", b"", sample)  # Curly quotes, dashes and é go.
+        if letters.decode(found or "ascii", "replace") == letters.decode("cp1252", "ignore"):
             return "utf-8" if accents >= strays else "cp1252"
         remedy = "save it as UTF-8" + reading.offer("encoding", found or "NAME")
         raise StylelibError(f"{self.label} is not text in UTF-8, UTF-16, Windows-1252 or GBK: {remedy}.")

@@ -66,8 +66,8 @@ def _entries(path: Path) -> Iterable[tuple[Any, Any]]:
         with np.load(path, allow_pickle=False) as file:
             arrays = {key: array.tolist() for key, array in file.items()}
     else:
-        arrays = json.loads(path.read_bytes()) if ending == ".json" else None
-    if not isinstance(arrays, dict) or any(isinstance(part, dict) for part in arrays.values()):
+        arrays = json.loads(path.read_bytes()) if ending == ".json" else {}
+    if not (arrays and isinstance(arrays, dict)) or any(isinstance(part, dict) for part in arrays.values()):
         return _table_entries(_columns(read_table(path, _is_top)))
     paired = arrays.keys() == {"authors", "vectors"}
     return zip(arrays["authors"], arrays["vectors"], strict=True) if paired else arrays.items()

@@ -215,7 +215,9 @@ def test_other_encodings_need_the_hint(read, text, encoding):
     assert read(data, encoding=encoding)["text"].tolist() == [text]
 
 
-@pytest.mark.parametrize("text", ["informação e ações", "£5", "Grüße", "wait…", "“é”", "it’s Mii’s"])
+@pytest.mark.parametrize(
+    "text", ["informação e ações", "£5", "Grüße", "wait…", "“é”", "it’s Mii’s", "a Führu"]
+)
 def test_short_western_texts_are_not_taken_for_gbk(read, text):
     assert read(f"author,text\na,{text}\n".encode("cp1252"))["text"].tolist() == [text]
 
