@@ -108,7 +108,7 @@ class Scores:
         if "attribution" in tables:
             works = tables["attribution"].rename(columns={"right": "value"})
             self._enter("attribution", "accuracy", works.assign(condition="held-out works"))
-        if "masked" in tables:
+        if "masked" in tables:  # Stored tables may have a further condition, which no figure needs.
             masked = tables["masked"].query("condition in ['plain', 'masked']")
             self._enter("masking", "MRR", _by_author(masked))
         if "across" in tables:

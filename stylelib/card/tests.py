@@ -145,10 +145,8 @@ class Trial:
 
         @cache
         def versions(mask_token: str) -> dict[str, tuple[Episodes, Episodes]]:
-            first, second = self.both_edited(partial(self.content_words.masked, mask_token=mask_token))
-            few = [query[: len(short)] for query, short in zip(first, self.short, strict=False)]
-            plain = self.queries, self.targets
-            return {"plain": plain, "masked": (first, second), "masked, edited queries": (few, second)}
+            masked = self.both_edited(partial(self.content_words.masked, mask_token=mask_token))
+            return {"plain": (self.queries, self.targets), "masked": masked}
 
         searches = (self.search(versions(one.mask_token), label) for label, one in self.readers.items())
         return pd.concat(searches, ignore_index=True)
@@ -238,9 +236,7 @@ def _retrieval(trial: Trial) -> Tables:
 
 def _axes(trial: Trial) -> Tables:
     """The search without the content words, and with those alone."""
-    style = trial.masked_ranks.query("condition in ['plain', 'masked']").replace(
-        {"condition": {"masked": "style"}}
-    )
+    style = trial.masked_ranks.replace({"condition": {"masked": "style"}})
     trial.edits["content words alone"] = alone = trial.content_words.alone
     return {
         "axes": pd.concat([style, trial.search({"content": trial.both_edited(alone)})], ignore_index=True)
