@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch.nn import functional
@@ -19,10 +19,10 @@ from torch.nn import functional
 from stylelib.errors import StylelibError, unknown
 from stylelib.models import Checkpoint, explained, positions, read_json
 
-Result = TypeVar("Result")
-
 _TRANSFORMERS = version("transformers")
 _MOST_THREADS = 4  # Beyond this, threads mostly wait for Python's lock.
+# The default BLAS is the quickest on Intel's processors, but leaves AVX-512 unused on AMD's.
+_AMD = Path("/proc/cpuinfo").exists() and "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
 
 
 def _chosen(variable: str, *valid: str) -> str:
@@ -96,28 +96,22 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
         # LUAR's own configuration class is in its remote code.
         options = {"config": RobertaConfig()} if config.get("model_type") == "LUAR" else {}
         tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
-        require_fit(checkpoint, tokenizer, config.get("vocab_size"))
+        require_fit(tokenizer, config.get("vocab_size"))
         # Chinese BERT's tokenizer, for one, states no limit.
         tokenizer.model_max_length = min(tokenizer.model_max_length, positions(config))
         return tokenizer
 
 
-def require_fit(checkpoint: Checkpoint, tokenizer: Any, embeddings: int | None) -> None:
+def require_fit(tokenizer: Any, embeddings: int | None) -> None:
     """Stop at a tokenizer that is another model's, or empty because its files are missing."""
     if not len(tokenizer.all_special_ids) < tokenizer.vocab_size <= (embeddings or tokenizer.vocab_size):
-        raise StylelibError(
-            f"The tokenizer of the model {checkpoint.name!r}, with {tokenizer.vocab_size} tokens, does not "
-            "fit its weights: download or save both again."
-        )
+        raise ValueError(f"its tokenizer, with {tokenizer.vocab_size} tokens, does not fit its weights")
 
 
 def require_weights(name: str, missing: Iterable[str]) -> None:
     """Stop at weights that a library would leave random. Many checkpoints have none for their pooler."""
     if keys := sorted(key for key in missing if "pooler" not in key):
-        raise StylelibError(
-            f"The model {name!r} lacks {len(keys)} of its weights, {keys[0]} among them: download or save it "
-            "again."
-        )
+        raise StylelibError(f"The model {name!r} lacks {len(keys)} of its weights ({keys[0]}): get it again.")
 
 
 def load_model(
@@ -126,24 +120,16 @@ def load_model(
     """The model on `device()`, with its first `layers` layers. No weight is left random."""
     import transformers
 
-    # transformers imports this file from a local folder whatever `trust_remote_code` says.
-    if (checkpoint.folder / "custom_generate" / "generate.py").exists():
-        raise StylelibError(
-            f"The model {checkpoint.name!r} brings code of its own, which is not run: use a copy without its "
-            "folder custom_generate."
-        )
     with loading(checkpoint):
+        # transformers imports this file from a local folder whatever `trust_remote_code` says.
+        if (checkpoint.folder / "custom_generate" / "generate.py").exists():
+            raise ValueError("its folder custom_generate has code of its own, which is not run")
         config = transformers.AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
         if kind == "AutoModel" and config.is_encoder_decoder:
-            raise StylelibError(
-                f"The model {checkpoint.name!r} has a decoder: name a text encoder such as RoBERTa or BERT."
-            )
+            raise ValueError("it has a decoder, unlike RoBERTa or BERT")
         if layers is not None:
             if not 1 <= layers <= config.num_hidden_layers:
-                raise StylelibError(
-                    f"The model {checkpoint.name!r} has {config.num_hidden_layers} layers, so it cannot keep "
-                    f"{layers}: ask for 1 to {config.num_hidden_layers}."
-                )
+                raise ValueError(f"it has {config.num_hidden_layers} layers, so it cannot keep {layers}")
             config.num_hidden_layers = layers
             for setting in ("layer_types", "mlp_layer_types", "attention_window"):  # One entry a layer.
                 if isinstance(entries := vars(config).get(setting), list):
@@ -155,8 +141,7 @@ def load_model(
     # Pegasus's positions are sine waves, which transformers computes.
     missing, sines = report["missing_keys"], config.model_type == "pegasus"
     require_weights(checkpoint.name, (key for key in missing if not (sines and "embed_positions" in key)))
-    # We pool the hidden states ourselves, and some checkpoints have no weights for this layer.
-    model.pooler = None
+    model.pooler = None  # We pool the hidden states ourselves.
     return model.to(device()).eval()
 
 
@@ -178,17 +163,17 @@ def cache_argument(model: Any) -> str:
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
-def map_batches(function: Callable[[Any], Result], batches: Sequence[Any]) -> list[Result]:
+def map_batches(function: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
     """`function` of each batch. On a processor several run at once, each on its own share of the cores."""
     cores = torch.get_num_threads()
     if device().type != "cpu" or cores == 1 or len(batches) < 2:
         return [function(batch) for batch in batches]
     # The first runs alone: a tokenizer stores its settings on first use, which is not safe in threads.
-    results = [function(batch) for batch in batches[:1]]
+    first = function(batches[0])
     threads = min(cores, _MOST_THREADS)
     pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
     try:
-        return results + list(pool.map(function, batches[1:]))
+        return [first, *pool.map(function, batches[1:])]
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
@@ -197,15 +182,8 @@ def map_batches(function: Callable[[Any], Result], batches: Sequence[Any]) -> li
             ctypes.CDLL(None).malloc_trim(0)
 
 
-@cache
-def _onednn_is_quicker() -> bool:
-    # The default BLAS is the quickest on Intel's processors, but leaves AVX-512 unused on AMD's.
-    details = Path("/proc/cpuinfo")
-    return torch.backends.mkldnn.is_available() and details.exists() and "AuthenticAMD" in details.read_text()
-
-
 def dot_products(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     """`left @ right.T`. Gradients pass through."""
-    if left.is_cpu and _onednn_is_quicker():
+    if left.is_cpu and _AMD and torch.backends.mkldnn.is_available():
         return functional.linear(left.to_mkldnn(), right).to_dense()
     return functional.linear(left, right)

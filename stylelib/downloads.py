@@ -1,6 +1,5 @@
 """Downloads that no library makes for us: archives, and data packages from conda-forge."""
 
-import gzip
 import shutil
 import subprocess
 import sys
@@ -10,8 +9,9 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from gzip import BadGzipFile
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import requests
 
@@ -19,50 +19,32 @@ from stylelib import cache
 from stylelib.errors import StylelibError
 from stylelib.files import writing
 
-T = TypeVar("T")
-
 WAITS = (2, 5, 15)  # seconds before each retry
 _TIMEOUT = (15, 120)  # to connect, and between bytes: a large archive takes a while to start
-_CHUNK = 2**16
-_BROKEN = (requests.exceptions.ChunkedEncodingError, EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
 
 
-def from_archive(url: str, label: str, unpack: Callable[[tarfile.TarFile], T], remedy: str) -> T:
-    """What `unpack` makes of the archive at `url`. It is called anew in each attempt."""
+def from_archive(url: str, label: str, unpack: Callable[[tarfile.TarFile], Any], remedy: str) -> Any:
+    """What `unpack` makes of the archive at `url`. A broken transfer starts again, and `unpack` with it."""
     # Not pooch: it tells a cut download by its hash, and these archives have no stable one.
-    for wait in (*WAITS, None):
+    for wait in (0, *WAITS):
+        time.sleep(wait)
         try:
-            return _attempt(url, label, unpack)
+            with writing(cache.folder()), tempfile.TemporaryFile(dir=cache.folder()) as file:
+                with requests.get(url, stream=True, timeout=_TIMEOUT) as response:
+                    response.raise_for_status()
+                    file.writelines(cache.progress(response.iter_content(10**6), label, unit=" MB"))
+                file.seek(0)
+                with tarfile.open(fileobj=file, encoding="utf-8") as archive:
+                    unpacked = unpack(archive)
+                    archive.fileobj.read()  # tarfile can take a cut for the end, but gzip checks its length.
+                    return unpacked
         except requests.HTTPError as error:
             cause = f"the server answered {(status := error.response.status_code)}"
             if status < 500 and status != requests.codes.too_many_requests:
                 break
-        except _BROKEN:
-            cause = "the archive arrived cut short or damaged"
-        except requests.RequestException:
-            cause = "no connection to the server"
-        if wait is not None:
-            print(f"Trying again in {wait} s: {cause}.", file=sys.stderr)
-            time.sleep(wait)
+        except (requests.RequestException, EOFError, BadGzipFile, tarfile.TarError, zlib.error):
+            cause = "no connection to the server, or the archive arrived cut short"
     raise StylelibError(f"Cannot download {url} ({cause}): check the network, or {remedy}.")
-
-
-def _attempt(url: str, label: str, unpack: Callable[[tarfile.TarFile], T]) -> T:
-    # GitHub makes an archive as it sends it, so a broken transfer cannot resume and starts again.
-    with writing(cache.folder()), tempfile.TemporaryFile(dir=cache.folder()) as file:
-        with requests.get(url, stream=True, timeout=_TIMEOUT) as response:
-            response.raise_for_status()
-            total = int(response.headers.get("Content-Length", 0)) or None
-            with cache.progress(None, label, total=total, unit="B", unit_scale=True) as bar:
-                for chunk in response.iter_content(_CHUNK):
-                    bar.update(file.write(chunk))
-        file.seek(0)
-        with tarfile.open(fileobj=file, encoding="utf-8") as archive:
-            unpacked = unpack(archive)
-            # tarfile can take a cut for the end. gzip checks its own length and CRC, once it is read out.
-            while archive.fileobj.read(_CHUNK):
-                pass
-    return unpacked
 
 
 @contextmanager

@@ -23,9 +23,7 @@ class Checkpoint(NamedTuple):
     name: str
     folder: Path
     revision: str
-    whole: bool = (
-        True  # False for a copy in the hub's cache, of which another program may have fetched a part.
-    )
+    whole: bool = True  # False where another program may have fetched only a part of it.
 
 
 def locate(name: str | os.PathLike[str], *, code: bool = False) -> Checkpoint:
@@ -33,37 +31,27 @@ def locate(name: str | os.PathLike[str], *, code: bool = False) -> Checkpoint:
 
     Its Python files are fetched, and count towards its revision, only if `code` is true.
     """
-    if not isinstance(name, str | os.PathLike):
-        raise StylelibError(f"{name!r} names no model: give a hub name or a folder.")
     name, small = os.fspath(name), (*_SMALL_FILES, ".py") if code else _SMALL_FILES
     if name and (folder := Path(name).expanduser()).exists():
         files = sorted(path for path in folder.rglob("*") if path.suffix in small + _WEIGHTS)
-        if not {"config.json", "modules.json"} & {path.name for path in files}:
-            raise StylelibError(f"{name} holds no model (no config.json): give a saved model's folder.")
+        if not any(path.suffix in _WEIGHTS for path in files):
+            raise StylelibError(f"The model {name!r} has no weights: give a saved model's folder.")
         checkpoint = Checkpoint(name, folder.resolve(), cache.digest(files))
     else:
-        checkpoint = _received(name, small) or _download(name, small)
+        checkpoint = _download(name, small)
     provenance.models[name] = checkpoint.revision
     return checkpoint
 
 
-def on_disk(name: str) -> Path | None:
-    """The folder of a model that is already on this machine. This uses no network."""
-    found = (
-        locate(name) if Path(name).expanduser().exists() else _received(name, _SMALL_FILES) or _cached(name)
-    )
-    return found.folder if found else None
-
-
-def require_whole(name: str, folder: Path) -> None:
-    """Stop at weights that are absent, or whose safetensors file is cut short, without loading them."""
+def on_disk(name: str) -> bool:
+    """Whether a model is on this machine, without using the network. Weights that are cut short stop it."""
     from safetensors import safe_open
 
+    found = locate(name) if Path(name).expanduser().exists() else _cached(name)
     with explained(name):
-        if not [safe_open(path, "numpy") for path in folder.rglob("*.safetensors")] + list(
-            folder.rglob("*.bin")
-        ):
-            raise ValueError("it has no model.safetensors or pytorch_model.bin")
+        for path in found.folder.rglob("*.safetensors") if found else ():
+            safe_open(path, "numpy")
+    return bool(found)
 
 
 def read_json(checkpoint: Checkpoint, file: str = "config.json") -> Any:
@@ -85,7 +73,7 @@ def opening(text: str, tokens: int) -> str:
 
 @contextmanager
 def explained(name: str) -> Iterator[None]:
-    """Turn a failed load into one sentence."""
+    """Turn a failed load into one sentence. Inside, our own checks need only raise a `ValueError`."""
     try:
         yield
     except StylelibError:
@@ -97,24 +85,8 @@ def explained(name: str) -> Iterator[None]:
             cause = "a file of weights is damaged, or holds pickled objects, which are never loaded"
         elif "trust_remote_code" in str(error):
             cause = "it needs code of its own, which is not run"
-        absent = isinstance(error, ImportError)
-        remedy = (
-            "install the package that it needs" if absent else "check that it is whole and of the right kind"
-        )
+        remedy = "install the package" if isinstance(error, ImportError) else "get it again, or name another"
         raise StylelibError(f"Cannot load the model {name!r} ({cause}): {remedy}.") from error
-
-
-def _receipt(name: str, small: tuple[str, ...]) -> Path:
-    # The hub's cache cannot tell a whole download from a cut one without the network, so we note it.
-    return cache.folder() / "models" / f"{cache.digest(name, small)}.json"
-
-
-def _received(name: str, small: tuple[str, ...]) -> Checkpoint | None:
-    with suppress(FileNotFoundError, ValueError):
-        folder, files = json.loads(_receipt(name, small).read_text())
-        if all(Path(folder, file).exists() for file in files):
-            return Checkpoint(name, Path(folder), Path(folder).name)
-    return None
 
 
 def _cached(name: str) -> Checkpoint | None:
@@ -130,40 +102,37 @@ def _cached(name: str) -> Checkpoint | None:
 
 
 def _download(name: str, small: tuple[str, ...]) -> Checkpoint:
+    # The hub's cache cannot tell a whole download from a cut one without the network, so we note it.
+    receipt = cache.folder() / "models" / f"{cache.digest(name, small)}.json"
+    with suppress(FileNotFoundError, ValueError):
+        folder, files = json.loads(receipt.read_text())
+        if all(Path(folder, file).exists() for file in files):
+            return Checkpoint(name, Path(folder), Path(folder).name)
     import huggingface_hub as hub
 
     repository, _, revision = name.partition("@")
     try:
         listed = hub.model_info(repository, revision=revision or None, timeout=30).siblings or []
-        files = [
-            one.rfilename for one in listed if not one.rfilename.startswith(("onnx/", "openvino/", "coreml/"))
-        ]
-        # Repositories often hold the same weights in five formats, and each part of a model has a folder.
-        safe = {Path(file).parent for file in files if file.endswith(".safetensors")}
-        older = [
-            file for file in files if Path(file).match("pytorch_model*.bin") and Path(file).parent not in safe
-        ]
-        files = [file for file in files if file.endswith((*small, ".safetensors"))] + older
-        folder = Path(hub.snapshot_download(repository, revision=revision or None, allow_patterns=files))
+        files = _needed([one.rfilename for one in listed], small)
+        folder = hub.snapshot_download(repository, revision=revision or None, allow_patterns=files)
     except Exception as error:  # The hub's client raises requests', httpx's and its own types, by version.
         if copy := _cached(name):
             return copy
         check_disk(error, Path(hub.constants.HF_HUB_CACHE))
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if isinstance(error, hub.errors.GatedRepoError):
-            raise StylelibError(
-                f"The model {name!r} is gated: accept its terms at https://huggingface.co/{repository}, and "
-                "then log in with `hf auth login`."
-            ) from None
-        if status in (401, 403, 404) or isinstance(error, hub.errors.HFValidationError):
-            raise StylelibError(
-                f"Unknown model {name!r}: it is neither a folder nor a model that the hub lets you download, "
-                "so check its spelling, or log in to the hub if it is private."
-            ) from None
         raise StylelibError(
-            f"Cannot download the model {name!r} ({type(error).__name__}): connect to the network, or give "
-            "the folder of a copy."
+            f"The model {name!r} is no folder, and cannot be downloaded ({type(error).__name__}): check its "
+            "spelling and the network. If it is gated or private, accept its terms and run `hf auth login`."
         ) from None
-    with atomic(_receipt(name, small)) as scratch:
-        scratch.write_text(json.dumps([str(folder), files]))
-    return Checkpoint(name, folder, folder.name)
+    with atomic(receipt) as scratch:
+        scratch.write_text(json.dumps([folder, files]))
+    return Checkpoint(name, Path(folder), Path(folder).name)
+
+
+def _needed(files: list[str], small: tuple[str, ...]) -> list[str]:
+    """Repositories often hold the same weights in five formats, and each part of a model has a folder."""
+    files = [file for file in files if not file.startswith(("onnx/", "openvino/", "coreml/"))]
+    safe = {Path(file).parent for file in files if file.endswith(".safetensors")}
+    bins = [
+        file for file in files if Path(file).match("pytorch_model*.bin") and Path(file).parent not in safe
+    ]
+    return [file for file in files if file.endswith((*small, ".safetensors"))] + bins

@@ -5,29 +5,27 @@ import math
 import random
 import string
 import sys
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stderr
 from importlib.metadata import version
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from stylelib import cache
-from stylelib.cache import progress
+from stylelib.checks import Count, Natural, check_parameter
 from stylelib.encoders.encoder import Episodes, as_episodes
 from stylelib.errors import StylelibError
 from stylelib.text import WORD_RULES, words
+
+Tagged = Iterable[tuple[int, Sequence[str]]]
 
 _HIDDEN = 50
 _BATCH = 256  # Documents, each paired with its author and with one other.
 _RATE = 3e-3
 _BOUNDARIES = frozenset(f" {string.punctuation}“”")
 _LONGEST = 10_000  # gensim ignores a document's tokens beyond this.
-_TURN, _SAID = threading.Lock(), io.StringIO()
-_STREAMS: list[Any] = []  # The real stderr, once for each training that is under way.
 
 
 def content_info(
@@ -49,20 +47,18 @@ def content_info(
     passes = max(epochs, math.ceil(steps / math.ceil(counts.sum() / _BATCH)))
 
     def train() -> dict[str, np.ndarray]:
-        split = (list(map(sys.intern, words(text))) for texts in authors for text in texts)
+        split = enumerate(list(map(sys.intern, words(text))) for texts in authors for text in texts)
         # At this rate, 15 epochs tell authors apart as well as 40 do at half of it.
-        vectors = doc2vec(
-            enumerate(split), dimensions=dimensions, epochs=epochs, rate=0.1, sample=1e-4, seed=seed
-        )
-        return train_authors(vectors, counts, passes, seed)
+        vectors = doc2vec(split, dimensions, epochs, seed, rate=0.1, sample=1e-4)
+        return {"authors": train_authors(vectors, counts, passes, seed)}
 
     code = [Path(__file__), WORD_RULES, version("gensim"), version("torch")]
     key = [authors, dimensions, epochs, passes, seed, code]
     return cache.arrays("content_info", key, train)["authors"]
 
 
-def train_authors(vectors: np.ndarray, counts: np.ndarray, epochs: int, seed: int) -> dict[str, np.ndarray]:
-    """The trained `authors` and each epoch's `loss`, from document vectors in runs of `counts` by author."""
+def train_authors(vectors: np.ndarray, counts: np.ndarray, epochs: int, seed: int) -> np.ndarray:
+    """The authors' trained vectors, from document vectors in runs of `counts` by author."""
     import torch
     from torch import nn
 
@@ -71,7 +67,7 @@ def train_authors(vectors: np.ndarray, counts: np.ndarray, epochs: int, seed: in
     writers = torch.from_numpy(np.repeat(np.arange(len(counts)), counts))
 
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(int(seed))
+        torch.default_generator.manual_seed(seed)
         authors, documents = (
             nn.Embedding.from_pretrained(torch.tensor(table, dtype=torch.float32), freeze=False, sparse=True)
             for table in (means, vectors)
@@ -82,8 +78,7 @@ def train_authors(vectors: np.ndarray, counts: np.ndarray, epochs: int, seed: in
             torch.optim.SparseAdam([authors.weight, documents.weight], lr=_RATE),
             torch.optim.Adam([*shared.parameters(), *judge.parameters()], lr=_RATE),
         ]
-        losses = np.zeros(epochs)
-        for epoch in progress(range(epochs), "Content-Info", unit=" epochs"):
+        for _ in cache.progress(range(epochs), "Content-Info", unit=" epochs"):
             for batch in torch.randperm(len(writers)).split(_BATCH):
                 others = (writers[batch] + torch.randint(1, len(counts), batch.shape)) % len(counts)
                 a = shared(authors(torch.cat([others, writers[batch]])))
@@ -94,8 +89,7 @@ def train_authors(vectors: np.ndarray, counts: np.ndarray, epochs: int, seed: in
                 for optimiser in optimisers:
                     optimiser.step()
                     optimiser.zero_grad()
-                losses[epoch] += loss.item() * len(batch) / len(writers)
-    return {"authors": authors.weight.detach().numpy(), "loss": losses}
+    return authors.weight.detach().numpy()
 
 
 def ngram_doc2vec(
@@ -103,19 +97,14 @@ def ngram_doc2vec(
 ) -> np.ndarray:
     """A vector for each author, trained to predict their typed trigrams (Maharjan et al., 2019).
 
-    Args:
-        documents: For each author, a list of texts.
-        dimensions: The length of a vector.
-        epochs: Passes over the texts.
-        seed: Fixes the starting vectors, the order of the texts and the sampling.
+    The arguments are as for `content_info`.
     """
     authors = _checked(documents, dimensions, epochs, seed)
 
     def train() -> dict[str, np.ndarray]:
         tagged = ((author, typed_trigrams(text)) for author, texts in enumerate(authors) for text in texts)
         # Twice the original rate, with which 10 epochs tell authors apart as well as 30 do.
-        vectors = doc2vec(tagged, dimensions=dimensions, epochs=epochs, rate=0.05, sample=1e-5, seed=seed)
-        return {"authors": vectors}
+        return {"authors": doc2vec(tagged, dimensions, epochs, seed, rate=0.05, sample=1e-5)}
 
     key = [authors, dimensions, epochs, seed, Path(__file__), version("gensim")]
     return cache.arrays("ngram_doc2vec", key, train)["authors"]
@@ -139,23 +128,15 @@ def _typed(window: str) -> str:
 
 def _checked(documents: Episodes, dimensions: int, epochs: int, seed: int) -> list[list[str]]:
     """`documents` as a list of texts for each author, once they and the settings are found usable."""
-    for name, value, least in (("dimensions", dimensions, 1), ("epochs", epochs, 1), ("seed", seed, 0)):
-        if not isinstance(value, Integral) or value < least:
-            raise StylelibError(f"`{name}` is {value!r}: give a whole number from {least}.")
+    check_parameter("dimensions", dimensions, Count)
+    check_parameter("epochs", epochs, Count)
+    check_parameter("seed", seed, Natural)
     if len(authors := as_episodes(documents)) < 2:
         raise StylelibError("An author embedding learns to tell authors apart: give at least 2 authors.")
     return authors
 
 
-def doc2vec(
-    documents: Iterable[tuple[int, Sequence[str]]],
-    *,
-    dimensions: int,
-    epochs: int,
-    rate: float,
-    sample: float,
-    seed: int,
-) -> np.ndarray:
+def doc2vec(documents: Tagged, dimensions: int, epochs: int, seed: int, rate: float, sample: float) -> Any:
     """A DBOW vector for each tag, from (tag, tokens) pairs whose tags count up from 0.
 
     The learning rate falls from `rate` to 0.001. `sample` is the threshold for thinning out frequent tokens.
@@ -168,49 +149,15 @@ def doc2vec(
         for start in range(0, max(1, len(tokens)), _LONGEST)
     ]
     # One worker, because threads that race to update the vectors give a different result each time.
-    model = Doc2Vec(
-        dm=0,
-        vector_size=dimensions,
-        negative=5,
-        min_count=2,
-        sample=sample,
-        alpha=rate,
-        min_alpha=0.001,
-        workers=1,
-        seed=seed,
-    )
+    fixed = {"workers": 1, "dm": 0, "negative": 5, "min_count": 2, "min_alpha": 0.001}
+    model = Doc2Vec(vector_size=dimensions, sample=sample, alpha=rate, seed=seed, **fixed)
     model.build_vocab(pieces)
     if not len(model.wv):
-        raise StylelibError(
-            "Nothing occurs twice in these documents, so Doc2Vec cannot learn: give more text."
-        )
+        raise StylelibError("Nothing occurs twice in these texts, so Doc2Vec cannot learn: give more text.")
 
-    order = random.Random(int(seed))
+    order = random.Random(seed)
     passes = [piece for _ in range(epochs) for piece in order.sample(pieces, len(pieces))]
-    with progress(passes, "Doc2Vec", unit=" texts") as bar, _without_false_alarms():
+    # gensim 4.4 mistakes a dot product of exactly -1 for an error, and prints that. Training is unharmed.
+    with cache.progress(passes, "Doc2Vec", unit=" texts") as bar, redirect_stderr(io.StringIO()):
         model.train(bar, total_words=epochs * model.corpus_total_words, epochs=1)
     return model.dv.vectors
-
-
-@contextmanager
-def _without_false_alarms() -> Iterator[None]:
-    """gensim 4.4 mistakes a dot product of exactly -1 for an error, and prints that. Training is unharmed.
-
-    Two threads may train at once and end in either order, so only the last gives stderr back.
-    """
-    with _TURN:
-        _STREAMS.append(_STREAMS[0] if _STREAMS else sys.stderr)
-        if len(_STREAMS) == 1:
-            sys.stderr = _SAID
-    try:
-        yield
-    finally:
-        with _TURN:
-            stream = _STREAMS.pop()
-            if not _STREAMS:
-                sys.stderr = stream
-                stream.writelines(
-                    line for line in _SAID.getvalue().splitlines(True) if "our_dot_" not in line
-                )
-                _SAID.seek(0)
-                _SAID.truncate()

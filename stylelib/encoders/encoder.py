@@ -14,7 +14,9 @@ from stylelib.models import opening
 Episodes = Iterable[Sequence[str]]
 
 _TIE = 1e-12
+_LETTER = re.compile(r"[^\W\d]")
 _MOST_UNKNOWN = 0.8
+_ENOUGH_LETTERS = 40  # Fewer say nothing of an author's language.
 
 
 class Encoder:
@@ -104,20 +106,15 @@ class Encoder:
         """How it reads `texts`. An encoder that cannot read them, or tell them apart, is refused."""
         if self.kind != "encoder" or not texts:
             return {}
-        self._require_known(texts)
-        zeros, first, varies = 0, None, len(set(texts)) < 2
+        self._require_known([_sample(texts)])
+        zeros, first, varies = 0, self.encode([texts[:1]]), len(set(texts)) < 2
         for start in range(0, len(texts), 4096):
             vectors = self.encode([[text] for text in texts[start : start + 4096]])
-            first = vectors[0] if first is None else first
             zeros += int((~vectors.any(axis=1)).sum())
             varies = varies or not np.allclose(vectors, first, rtol=0, atol=1e-7)
         if zeros == len(texts) or not varies:
-            fault = "only zeros" if zeros == len(texts) else "one and the same direction"
-            raise self._error(
-                f"returns {fault} for all {len(texts):,} texts, so it can tell nothing apart",
-                "check that its vectors depend on the text, and that it knows these characters",
-            )
-        found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
+            raise self._error("gives only zeros, or one and the same direction", "make it depend on the text")
+        found: dict[str, Any] = {"dimensions": first.shape[1], "texts": len(texts), "zero vectors": zeros}
         if limit := self.token_limit:
             found |= {"token limit": limit, "truncated": sum(count > limit for count in self._lengths(texts))}
         return found | ({} if self.prompt is None else {"pooling": self.pooling, "prompt": self.prompt})
@@ -126,10 +123,10 @@ class Encoder:
         """The episodes, unless it cannot read them. It warns if it will read less than half of their text."""
         checked = as_episodes(episodes)
         texts = [text for episode in checked for text in episode]
-        sizes = np.array([len(text.encode()) for text in texts])
         # Sizes in bytes spare short English text the tokenizer, which takes seconds to load.
-        if sizes.sum() > 1.25 * sum(map(len, texts)):
-            self._require_known(texts)
+        starts = [_sample(texts), *map(_sample, checked)]
+        self._require_known([text for text in starts if len(text.encode()) > 1.25 * len(text)])
+        sizes = np.array([len(text.encode()) for text in texts])
         if (limit := self.token_limit) and 2 * sizes[sizes > 6 * limit].sum() > sizes.sum():
             some = texts[:: 1 + len(texts) // 256]
             read = np.minimum(1, limit / np.maximum(1, self._lengths(some)))
@@ -147,19 +144,17 @@ class Encoder:
 
     def _require_known(self, texts: Sequence[str]) -> None:
         """Unknown tokens all look alike, which would leave only the texts' lengths to tell them apart."""
-        some = [text[:1000] for text in texts[:: 1 + len(texts) // 256]]
-        # A few emoji say nothing of the language.
-        if sum(map(str.isalpha, "".join(some))) < 20 or not getattr(self.tokenizer, "unk_token", None):
+        judged = [text for text in texts if sum(map(str.isalpha, text)) >= _ENOUGH_LETTERS]
+        if not judged or not getattr(self.tokenizer, "unk_token", None):
             return
-        ids = self.tokenizer(" ".join(some), add_special_tokens=False, verbose=False)["input_ids"]
-        lettered = [
-            token for token in self.tokenizer.convert_ids_to_tokens(ids) if re.search(r"[^\W\d]", token)
-        ]
-        if (share := lettered.count(self.tokenizer.unk_token) / max(1, len(lettered))) > _MOST_UNKNOWN:
-            raise self._error(
-                f"cannot read this text, as {share:.0%} of its tokens are unknown to it",
-                "choose a model of this language, or a multilingual one",
-            )
+        rows = self.tokenizer(judged, add_special_tokens=False, verbose=False)["input_ids"]
+        for text, ids in zip(judged, rows, strict=True):
+            lettered = list(filter(_LETTER.search, self.tokenizer.convert_ids_to_tokens(ids)))
+            if lettered.count(self.tokenizer.unk_token) > _MOST_UNKNOWN * len(lettered):
+                raise self._error(
+                    f"cannot read the text that starts {text[:20]!r}, as nearly all its tokens are unknown",
+                    "leave that text out, or choose a model of its language or a multilingual one",
+                )
 
     def _error(self, fault: str, remedy: str) -> StylelibError:
         return StylelibError(f"The encoder {self.name!r} {fault}: {remedy}.")
@@ -169,16 +164,17 @@ class Encoder:
         return (self._reload, (), {"name": self.name}) if self._reload else super().__reduce_ex__(protocol)
 
 
+def _sample(texts: Sequence[str]) -> str:
+    """The starts of up to 16 of the texts, evenly spaced."""
+    return " ".join(text[:200] for text in texts[:: 1 + len(texts) // 17])
+
+
 def as_episodes(episodes: Episodes) -> list[list[str]]:
     return list(checked_episodes(episodes))
 
 
 def checked_episodes(episodes: Episodes) -> Iterator[list[str]]:
     for position, episode in enumerate(as_items(episodes, "episodes")):
-        if isinstance(episode, str):
-            raise StylelibError(
-                "An episode is a list of documents, not a string: write [[text], ...] for single texts."
-            )
         if not (texts := as_texts(episode, f"episodes[{position}]")):
             raise StylelibError(f"Episode {position} has no documents: drop it, or give it at least one.")
         yield texts

@@ -18,6 +18,7 @@ from stylelib.encoders.encoder import Encoder, Episodes, unit
 from stylelib.errors import StylelibError
 from stylelib.models import positions
 
+_FUNCTION = "a function from a list of texts, even empty ones, to a row of finite numbers for each"
 _BATCH = 256
 _ROLES = {"encode_query": ["query"], "encode_document": ["document", "passage", "corpus"]}  # Their prompts.
 _REPEATED = 0.1  # Rounding in bfloat16 moves a unit vector by less.
@@ -32,17 +33,7 @@ class Function(Encoder):
         # A model object's own call usually takes tensors, and its `encode` texts.
         self._function: Any = getattr(source, "encode", source)
         if isinstance(source, str | type) or not callable(self._function):
-            raise self._error(
-                "cannot be called",
-                "give a function from texts to vectors, or an object with `encode`. Vectors that are already "
-                "made go in a file, or to `probe`",
-            )
-        if hasattr(self._function, "save_pretrained") and hasattr(self._function, "forward"):
-            raise self._error(
-                "reads tokens, not texts",
-                "give a function that tokenises the texts and pools its output, or save it with its "
-                "tokenizer and give the folder",
-            )
+            raise self._error("cannot be called", f"give {_FUNCTION}, or an object whose `encode` is one")
         self._known: dict[str, Any] | None = None
         self._width: int | None = None
         self.tokenizer = tokenizer_of(self._model)
@@ -85,36 +76,15 @@ class Function(Encoder):
         try:
             with _evaluating(self._model):
                 result = self._function(list(texts))
-        except Exception as error:  # The user's code may raise anything.
-            remedy = "make it take a list of strings"
-            if frames := traceback.extract_tb(error.__traceback__)[1:]:
-                empty = ", and let it take an empty text, as edits leave some" if "" in texts else ""
-                remedy = f"look at {Path(frames[0].filename).name}, line {frames[0].lineno}{empty}"
-            raise self._error(f"raised {_cause(error)}", remedy) from error
-        if hasattr(result, "detach"):
-            result = result.detach().cpu().double()
-        try:
+            result = result.detach().cpu().double() if hasattr(result, "detach") else result
             vectors = np.asarray(result.toarray() if hasattr(result, "toarray") else result, np.float64)
-        except (TypeError, ValueError, RuntimeError):
-            raise self._error(
-                f"returned a {type(result).__name__} that is no table of numbers",
-                "return rows of one length, a row for each text, as one array or tensor",
-            ) from None
-        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.shape[1]:
-            raise self._error(
-                f"returned the shape {vectors.shape} for {len(texts)} texts",
-                f"return a row for each, of shape ({len(texts)}, dimensions)",
-            )
-        if self._width not in (None, vectors.shape[1]):
-            raise self._error(
-                f"returned the shape {vectors.shape} after rows of {self._width}",
-                "fix its vocabulary or dimensions once, outside the call",
-            )
-        if bad := (~np.isfinite(vectors).all(axis=1)).sum():
-            raise self._error(
-                f"returned NaN or infinity for {bad} of {len(texts)} texts",
-                "return finite numbers, and zeros for a text that has nothing to count",
-            )
+        except Exception as error:  # The user's code may raise anything.
+            raise self._error(f"failed with {_cause(error)}", f"give {_FUNCTION}") from error
+        if vectors.ndim != 2 or len(vectors) != len(texts) or self._width not in (None, vectors.shape[1]):
+            remedy = "return a row for each, of the same length in every call"
+            raise self._error(f"returned the shape {vectors.shape} for {len(texts)} texts", remedy)
+        if not np.isfinite(vectors).all():
+            raise self._error("returned NaN or infinity", "return zeros for a text with nothing to count")
         self._width = vectors.shape[1]
         return unit(vectors)
 
@@ -150,10 +120,10 @@ def tokenizer_of(model: Any) -> Any:
 
 def reading(model: Any, tokenizer: Any, function: Any = None) -> dict[str, Any]:
     """An `Encoder`'s attributes that say how `model` reads, when it is called through `function`."""
-    holders = model, getattr(model, "tokenizer", None), tokenizer
-    found = {
-        "mask_token": next(filter(None, (getattr(one, "mask_token", None) for one in holders)), "<mask>")
-    }
+    masks = (
+        getattr(one, "mask_token", None) for one in (model, getattr(model, "tokenizer", None), tokenizer)
+    )
+    found = {"mask_token": next(filter(None, masks), "<mask>")}
     keywords = _keywords(function)
     limits = [keywords.get("max_length"), getattr(model, "max_seq_length", None)]
     if hasattr(model, "default_prompt_name"):  # It is sentence-transformers'.
@@ -190,7 +160,8 @@ def _evaluating(model: Any) -> Iterator[None]:
 
 
 def _cause(error: BaseException) -> str:
-    return f"{type(error).__name__} ({' '.join(str(error).split())[:200]})"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} ({str(error)[:200]}) in {Path(frame.filename).name}, line {frame.lineno}"
 
 
 def imported(name: str) -> Any:

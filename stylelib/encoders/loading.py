@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from stylelib.corpora import is_vector_file
 from stylelib.encoders.encoder import Encoder
 from stylelib.encoders.function import Function, imported, owner
-from stylelib.errors import StylelibError, unknown
+from stylelib.errors import StylelibError, as_items, unknown
 from stylelib.models import locate, read_json
 
 BASELINES = ("character 4-grams", "Burrows's Delta", "Random")
@@ -39,11 +38,8 @@ def load_encoder(source: Any, *, trust_remote_code: bool = False) -> Encoder:
     source = os.fspath(source)
     name, settings = split_name(source)
     encoder = _named(name, settings, trust_remote_code)
-    if strays := [key for key in settings if encoder.prompt is None or isinstance(encoder, Function)]:
-        raise StylelibError(
-            f"The encoder {name!r} is no transformer's files, so its {strays[0]} cannot be set: name it "
-            "without the “?” and what follows."
-        )
+    if settings and (encoder.prompt is None or isinstance(encoder, Function)):
+        raise StylelibError(f"Only a transformer's files take settings, and not {name!r}: leave them out.")
     encoder.name = encoder.name if encoder.kind == "baseline" else encoder_label(name)
     encoder._reload = partial(load_encoder, source, trust_remote_code=trust_remote_code)
     return encoder
@@ -80,9 +76,10 @@ def load_encoders(
     The keys of a mapping are the labels. No other encoder has a baseline's label, or one of those `taken`.
     """
     given = list(sources.values() if isinstance(sources, Mapping) else sources)
-    labels = list(map(str, sources)) if isinstance(sources, Mapping) else _labels(given, {*taken, *BASELINES})
-    if clashes := {*taken, *BASELINES}.intersection(labels):
-        raise StylelibError(f"The card uses the label {min(clashes)!r} itself: give your encoder another.")
+    labels = list(map(str, sources) if isinstance(sources, Mapping) else map(encoder_label, given))
+    # Those that share a label are numbered in the order given.
+    shared = {label for label in labels if [*labels, *taken, *BASELINES].count(label) > 1}
+    labels = [f"{label} ({place})" if label in shared else label for place, label in enumerate(labels, 1)]
     found = {}
     for label, source in zip([*labels, *BASELINES], [*given, *BASELINES], strict=True):
         encoder = load_encoder(source, trust_remote_code=trust_remote_code).afresh()
@@ -101,9 +98,7 @@ def load_baselines(baselines: Iterable[Any], sbert: Any) -> dict[str, Encoder]:
 def labelled_baselines(baselines: Iterable[Any]) -> dict[str, Any]:
     """Each entry under its label in tables. An entry `{"label": encoder}` chooses that label."""
     found: dict[str, Any] = {}
-    if isinstance(baselines, str) or not isinstance(baselines, Iterable):
-        raise StylelibError("`baselines` must be a list of encoders, not one: put it in a list.")
-    for entry in [baselines] if isinstance(baselines, Mapping) else baselines:
+    for entry in [baselines] if isinstance(baselines, Mapping) else as_items(baselines, "baselines"):
         for label, source in entry.items() if isinstance(entry, Mapping) else [(encoder_label(entry), entry)]:
             if str(label) in found or str(label).partition(" ")[0] == "UAR":
                 raise StylelibError(
@@ -117,29 +112,11 @@ def labelled_baselines(baselines: Iterable[Any]) -> dict[str, Any]:
 def encoder_label(source: Any) -> str:
     """What tables call an encoder: the last part of its name, or a live one's own name or else its type's."""
     if isinstance(source, str | os.PathLike):
-        return _path(source).name
+        name = split_name(os.fspath(source))[0]
+        return (Path(name).resolve() if name.startswith(".") else Path(name)).name
     if isinstance(model := owner(source), Encoder) and model.name:
         return model.name
     return getattr(model, "__name__", type(model).__name__)
-
-
-def _path(source: str | os.PathLike[str]) -> Path:
-    name = split_name(os.fspath(source))[0]
-    return Path(name).resolve() if name.startswith(".") else Path(name)
-
-
-def _labels(sources: list[Any], taken: set[str]) -> list[str]:
-    """The last part of each name, or as many parts as tell it from the others."""
-    paths = [_path(one) if isinstance(one, str | Path) else Path(encoder_label(one)) for one in sources]
-    labels = [path.name for path in paths]
-    for parts in range(2, 4):
-        counts = Counter([*labels, *taken])
-        labels = [
-            "/".join(path.parts[-parts:]).lstrip("/") if counts[label] > 1 else label
-            for path, label in zip(paths, labels, strict=True)
-        ]
-    counts = Counter([*labels, *taken])
-    return [f"{label} ({place})" if counts[label] > 1 else label for place, label in enumerate(labels, 1)]
 
 
 def is_function(name: str) -> bool:

@@ -1,10 +1,7 @@
 """Sentence encoders as author encoders: an episode is the mean of its documents' unit vectors."""
 
-import importlib.util
 import json
 import os
-import shutil
-import tarfile
 from collections.abc import Callable
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -87,8 +84,8 @@ class SBERT(_Averaging):
                 trust_remote_code=self._trusted,
                 model_kwargs=dict(_GUARDS),
             ).to(self._precision)
-        if self._pooling:
-            _set_pooling(model, self._pooling, self._checkpoint.name)
+            if self._pooling:
+                _set_pooling(model, self._pooling)
         if hasattr(model[0], "auto_model"):
             # GPT-2 and its kin have no padding token. The library insists on one, though we pad nothing.
             model.tokenizer.pad_token = model.tokenizer.pad_token or model.tokenizer.eos_token
@@ -107,13 +104,10 @@ class SBERT(_Averaging):
                 load = partial(type(model).from_pretrained, config=model.config, output_loading_info=True)
                 missing = load(folder, **_GUARDS)[1]["missing_keys"]
                 devices.require_weights(checkpoint.name, missing)
-                devices.require_fit(checkpoint, module.tokenizer, getattr(model.config, "vocab_size", None))
+                devices.require_fit(module.tokenizer, getattr(model.config, "vocab_size", None))
                 # Any weights that are still missing are the pooler's.
                 if self._pooling == "pooler" and (missing or getattr(model, "pooler", None) is None):
-                    raise StylelibError(
-                        f"The model {checkpoint.name!r} has no weights for a pooler: choose another pooling, "
-                        "such as cls."
-                    )
+                    raise ValueError("it has no weights for a pooler")
         return {"reading": np.array(json.dumps(reading(self._model, self.tokenizer)))}
 
     def _embed(self, texts: list[str]) -> np.ndarray:
@@ -138,12 +132,12 @@ class SBERT(_Averaging):
         return np.concatenate(devices.map_batches(run, batches))[np.concatenate(batches).argsort()]
 
 
-def _set_pooling(model: Any, pooling: str, name: str) -> None:
+def _set_pooling(model: Any, pooling: str) -> None:
     """Put `pooling` in place of the model's own. Any layers after that stay."""
     transformer = getattr(model[0], "auto_model", None)
     place = next((at for at, part in enumerate(model) if hasattr(part, "pooling_output_dimension")), None)
     if transformer is None or place is None:
-        raise StylelibError(f"The model {name!r} has no pooling to replace: name it without `pooling`.")
+        raise ValueError("it has no pooling to replace")
     if pooling == "pooler":
         forward = transformer.forward
 
@@ -181,15 +175,13 @@ class USE(_Averaging):
     """The Universal Sentence Encoder (Cer et al., 2018), or another SavedModel that embeds texts."""
 
     def __init__(self, name: str) -> None:
-        if importlib.util.find_spec("tensorflow") is None:
-            raise StylelibError(
-                f"The model {name!r} needs TensorFlow, which is an optional extra: run "
-                "`pip install -e '.[tensorflow]'` in the clone."
-            )
         # Otherwise TensorFlow takes all of the GPU's memory from torch, and logs its start at length.
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-        import tensorflow as tf
+        try:
+            import tensorflow as tf
+        except ImportError:
+            raise StylelibError(f"{name} needs TensorFlow: run `pip install -e '.[tensorflow]'`.") from None
 
         folder = _folder_of(name)
         if not (folder / _GRAPH).is_file():
@@ -197,17 +189,15 @@ class USE(_Averaging):
         provenance.models[name] = cache.digest(sorted(path for path in folder.rglob("*") if path.is_file()))
         self._key, self._tensor = [provenance.models[name], tf.__version__, _CODE], tf.constant
         with explained(name):
-            self._model = model = tf.saved_model.load(str(folder))
-            self._call = model if callable(model) else model.signatures.get("default")
-            self._call = self._call or model.signatures["serving_default"]
+            self._model = tf.saved_model.load(str(folder))
             if (shape := self._embed(["One text.", "Another."]).shape)[:-1] != (2,):
                 raise ValueError(f"it turns two texts into an array of shape {shape}, not into two vectors")
 
     def _embed(self, texts: list[str]) -> np.ndarray:
         batches = []
         for start in range(0, len(texts), 64):
-            output = self._call(self._tensor(texts[start : start + 64]))
-            # Signatures, and some versions of the encoder, name their one output.
+            output = self._model(self._tensor(texts[start : start + 64]))
+            # Some versions of the encoder, name their one output.
             [vectors] = output.values() if isinstance(output, dict) else [output]
             batches.append(np.asarray(vectors, np.float32))
         return np.concatenate(batches)
@@ -233,22 +223,7 @@ def _download(handle: str, folder: Path) -> None:
     """TensorFlow Hub's protocol. Its own client no longer imports beside a current setuptools."""
     url = f"{handle}{'&' if '?' in handle else '?'}tf-hub-format=compressed"
     remedy = "give another handle or the folder of a copy"
-    try:
-        with atomic(folder) as scratch:
-            from_archive(url, handle, lambda archive: _unpack(archive, scratch), remedy)
-            if not (scratch / _GRAPH).is_file():
-                raise FileNotFoundError(f"it has no {_GRAPH}")
-    except OSError as error:
-        raise StylelibError(f"Cannot download a SavedModel from {handle} ({error}): {remedy}.") from None
-
-
-def _unpack(archive: tarfile.TarFile, folder: Path) -> None:
-    """Plain files and folders only. tarfile's own filter is not in Debian 12's Python, 3.11.2."""
-    for member in archive:
-        path = (folder / member.name).resolve()
-        if not path.is_relative_to(folder.resolve()) or not (member.isdir() or member.isfile()):
-            raise OSError(f"its {member.name} is no plain file inside it")
-        (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
-        if content := archive.extractfile(member):
-            with path.open("wb") as file:
-                shutil.copyfileobj(content, file)
+    with atomic(folder) as scratch:
+        from_archive(url, handle, lambda archive: archive.extractall(scratch, filter="data"), remedy)
+        if not (scratch / _GRAPH).is_file():
+            raise StylelibError(f"Cannot download a SavedModel from {handle}, which has none: {remedy}.")

@@ -53,7 +53,10 @@ class UARSettings:
         for field in fields(self):
             check_parameter(field.name, getattr(self, field.name), field.type)
         if self.recipe == "compact" and (self.backbone_layers, self.trained_layers) != (1, 0):
-            raise StylelibError(NO_PRETRAINED_LAYERS)
+            raise StylelibError(
+                "The compact UAR has `depth` layers of its own, and keeps none of the backbone's: leave out "
+                "`backbone_layers` and `trained_layers`, or name the `recipe` 'whitened' or 'paper' too."
+            )
         if self.tokens < 3 or (self.recipe == "compact" and self.width % HEADS):
             raise StylelibError(f"Give `tokens` of 3 or more, and a `width` that is a multiple of {HEADS}.")
 
@@ -87,13 +90,4 @@ class UARSettings:
         """`train_uar` with these settings."""
         from stylelib.encoders.training.train import train_uar
 
-        # A profile's shape stays behind when a command chooses another recipe.
-        unused = ("backbone_layers", "trained_layers") if self.recipe == "compact" else ("width", "depth")
-        own = {name: value for name, value in vars(self).items() if name not in unused}
-        return train_uar(authors, seed=seed, validation=validation, **own)
-
-
-NO_PRETRAINED_LAYERS = (
-    "The compact UAR has `depth` layers of its own, and keeps none of the backbone's: leave out "
-    "`backbone_layers` and `trained_layers`, or name the `recipe` 'whitened' or 'paper' too."
-)
+        return train_uar(authors, seed=seed, validation=validation, **vars(self))

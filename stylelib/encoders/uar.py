@@ -7,7 +7,7 @@ import re
 import shutil
 from array import array
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -17,18 +17,16 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from stylelib import cache, devices
+from stylelib import cache, devices, files
 from stylelib.corpora.overlap import sketch
 from stylelib.encoders.encoder import Encoder, Episodes, as_matrix, unit
 from stylelib.errors import StylelibError
-from stylelib.files import atomic, shortened
 from stylelib.models import Checkpoint, opening, read_json
 
 FORMAT_VERSION = 1
 RECORD, _WEIGHTS, _SKETCH = "uar.json", "model.safetensors", "sketch.npy"
 DIMENSIONS = 512
 
-_REMEMBERED = 16
 _EPISODES = 8192
 _TOKENISED = 400_000  # Documents, of about 400 bytes each.
 
@@ -71,7 +69,6 @@ class Backbone:
     tokens: int
     load: Callable[[], Any]
     exact: bool = False  # Whether it keeps to float32 where the hardware has bfloat16.
-    _pooled: dict[str, torch.Tensor] = field(default_factory=dict, repr=False)
 
     @cached_property
     def model(self) -> Any:
@@ -85,11 +82,8 @@ class Backbone:
         return [self.identity, self.tokens, devices.arithmetic(self.exact), Path(__file__)]
 
     def token_ids(self, texts: list[str]) -> list[list[int]]:
-        if self.tokens > self.tokenizer.model_max_length:
-            raise StylelibError(
-                f"The model {self.checkpoint.name!r} reads {self.tokenizer.model_max_length} tokens at most: "
-                f"ask for no more than that, not {self.tokens}."
-            )
+        if self.tokens > (most := self.tokenizer.model_max_length):
+            raise StylelibError(f"{self.checkpoint.name} reads {most} tokens at most: lower `tokens`.")
         openings = [opening(text, self.tokens) for text in texts]
         known = _tokenised(self.checkpoint, self.tokens)
         found: dict[str, Any] = {text: known.get(text) for text in openings}
@@ -112,25 +106,18 @@ class Backbone:
         def compute(new: list[str]) -> list[bytes]:
             ids = self.token_ids(new)
             batches = list(devices.equal_length_batches([len(row) for row in ids]))
-            means = torch.cat(
-                devices.map_batches(self._means, [[ids[row] for row in one] for one in batches])
-            )
+            means = torch.cat(devices.map_batches(self._means, [[ids[at] for at in one] for one in batches]))
             return [row.tobytes() for row in means.cpu().numpy()[np.concatenate(batches).argsort()]]
 
         rows = cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096)
         return torch.from_numpy(as_matrix(rows))
 
     def episodes(self, episodes: list[list[str]]) -> torch.Tensor:
-        """Each episode's pooled vector. The latest are remembered, as many heads meet the same queries."""
-        key = cache.digest(self.key(), episodes)
-        if key not in self._pooled:
-            # A test set's document vectors can take ten gigabytes, so they are pooled as they come.
-            blocks = (episodes[start : start + _EPISODES] for start in range(0, len(episodes), _EPISODES))
-            pooled = torch.cat(
-                [pool_uneven(self.documents(list(chain(*block))), list(map(len, block))) for block in blocks]
-            )
-            self._pooled = dict([*self._pooled.items(), (key, pooled)][-_REMEMBERED:])
-        return self._pooled[key]
+        """Each episode's pooled vector. It goes by blocks, as a test set's documents can take 10 GB."""
+        blocks = (episodes[start : start + _EPISODES] for start in range(0, len(episodes), _EPISODES))
+        return torch.cat(
+            [pool_uneven(self.documents(list(chain(*one))), list(map(len, one))) for one in blocks]
+        )
 
 
 class UAR(Encoder):
@@ -185,7 +172,7 @@ class UAR(Encoder):
         weights = {f"transformer.{name}": value for name, value in model.state_dict().items()}
         weights |= {"linear.weight": self._weight, "linear.bias": self._bias}
         record = {"format_version": FORMAT_VERSION, "tokens": self.token_limit, "training": self.training}
-        with atomic(folder) as scratch:
+        with files.atomic(folder) as scratch:
             model.config.save_pretrained(scratch)
             self._backbone.tokenizer.save_pretrained(scratch)
             save_file({name: value.cpu().contiguous() for name, value in weights.items()}, scratch / _WEIGHTS)
@@ -201,9 +188,7 @@ def require_room(place: str | os.PathLike[str]) -> Path:
     folder = Path(place).expanduser().resolve()
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise StylelibError(f"{folder} already holds something: delete it, or save to a new folder.")
-    nearest = next(parent for parent in folder.parents if parent.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise StylelibError(f"Cannot make a folder in {nearest}: save somewhere else.")
+    files.require_room(folder, [RECORD], "model")  # Whether it can be written.
     return folder
 
 
@@ -213,10 +198,7 @@ def load_uar(checkpoint: Checkpoint) -> UAR:
     with devices.loading(checkpoint):
         record = json.loads((checkpoint.folder / RECORD).read_text())
         if record["format_version"] > FORMAT_VERSION:
-            raise StylelibError(
-                f"The UAR in {checkpoint.name} has format {record['format_version']}, and this stylelib "
-                f"reads up to {FORMAT_VERSION}: upgrade stylelib."
-            )
+            raise StylelibError(f"The UAR in {checkpoint.name} has a later format: upgrade stylelib.")
         config = AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
         weights = load_file(checkpoint.folder / _WEIGHTS)
         uar = _assemble(checkpoint, config, weights, record["tokens"], record["training"])
@@ -234,12 +216,11 @@ def _assemble(
     network = torch.nn.Module()
     network.transformer = AutoModel.from_config(config, trust_remote_code=False).float()
     network.transformer.pooler = None
-    network.linear = torch.nn.Linear(config.hidden_size, len(weights.get("linear.bias", [0])))
-    devices.require_weights(checkpoint.name, network.state_dict().keys() - weights.keys())
+    network.linear = torch.nn.Linear(config.hidden_size, len(weights["linear.bias"]))
     network.load_state_dict(weights)
     if not all(value.isfinite().all() for value in weights.values()):
-        raise StylelibError(f"The model {checkpoint.name!r} has weights that are not numbers: get it again.")
-    devices.require_fit(checkpoint, devices.load_tokenizer(checkpoint), config.vocab_size)
+        raise ValueError("it has weights that are not numbers")
+    devices.require_fit(devices.load_tokenizer(checkpoint), config.vocab_size)
     model, published = network.transformer.to(devices.device()).eval(), "checkpoint" in training
     backbone = Backbone(checkpoint, checkpoint.revision, tokens, lambda: model, exact=published)
     return UAR(backbone, network.linear.weight.detach(), network.linear.bias.detach(), training)
@@ -247,49 +228,26 @@ def _assemble(
 
 def load_luar(checkpoint: Checkpoint) -> UAR:
     """A public LUAR checkpoint as our UAR, without the code that comes with it."""
+    from transformers import RobertaConfig
+
     settings = read_json(checkpoint)
-    if settings.get("use_memory_efficient_attention"):
-        raise StylelibError(
-            f"The model {checkpoint.name!r} sets use_memory_efficient_attention, under which LUAR pools an "
-            "episode by another function than UAR's: use a checkpoint without it, such as LUAR-MUD."
-        )
     with devices.loading(checkpoint):
+        if settings.get("use_memory_efficient_attention"):
+            raise ValueError("under its use_memory_efficient_attention, LUAR pools by another function")
         file, older = checkpoint.folder / _WEIGHTS, checkpoint.folder / "pytorch_model.bin"
         stored = load_file(file) if file.exists() else torch.load(older, "cpu", weights_only=True)
         weights = {name: value for name, value in stored.items() if not _UNUSED.match(name)}
-        config = _luar_config(weights, settings)
-        return _assemble(
-            checkpoint, config, weights, _LUAR_TOKENS, {"checkpoint": shortened(checkpoint.name)}
+        # LUAR's config.json says nothing of its RoBERTa, so the sizes come from the weights.
+        vocabulary, width = weights["transformer.embeddings.word_embeddings.weight"].shape
+        config = RobertaConfig(
+            vocab_size=vocabulary,
+            hidden_size=width,
+            num_hidden_layers=sum(name.endswith("intermediate.dense.bias") for name in weights),
+            num_attention_heads=settings.get("num_attention_heads", width // _HEAD_WIDTH),
+            intermediate_size=len(weights["transformer.encoder.layer.0.intermediate.dense.bias"]),
+            max_position_embeddings=len(weights["transformer.embeddings.position_embeddings.weight"]),
+            type_vocab_size=len(weights["transformer.embeddings.token_type_embeddings.weight"]),
+            layer_norm_eps=1e-5,
         )
-
-
-def _luar_config(weights: dict[str, torch.Tensor], settings: dict[str, Any]) -> Any:
-    """LUAR's config.json says nothing of its RoBERTa, so the sizes come from the weights."""
-    from transformers import RobertaConfig
-
-    def shape(name: str) -> torch.Size:
-        if name not in weights:
-            raise ValueError(f"it lacks LUAR's weight {name}")
-        return weights[name].shape
-
-    vocabulary, width = shape("transformer.embeddings.word_embeddings.weight")
-    found = (re.match(r"transformer\.encoder\.layer\.(\d+)\.", name) for name in weights)
-    inner = shape("transformer.encoder.layer.0.intermediate.dense.weight")[0]
-    layers = 1 + max(int(match[1]) for match in found if match)
-    # LUAR's backbones are DistilRoBERTa and RoBERTa-base. Any other depth means that layers were lost.
-    if width == 768 and layers not in (6, 12):
-        raise ValueError(f"it has {layers} layers, where LUAR has 6 or 12")
-    if (outputs := shape("linear.weight")[0]) != settings.get("embedding_size", outputs):
-        raise ValueError(f"its weights give {outputs} dimensions, unlike its embedding_size")
-    if width % _HEAD_WIDTH and "num_attention_heads" not in settings:
-        raise ValueError(f"no RoBERTa is {width} wide, and its config.json gives no num_attention_heads")
-    return RobertaConfig(
-        vocab_size=vocabulary,
-        hidden_size=width,
-        num_hidden_layers=layers,
-        num_attention_heads=settings.get("num_attention_heads", width // _HEAD_WIDTH),
-        intermediate_size=inner,
-        max_position_embeddings=shape("transformer.embeddings.position_embeddings.weight")[0],
-        type_vocab_size=shape("transformer.embeddings.token_type_embeddings.weight")[0],
-        layer_norm_eps=1e-5,
-    )
+        training = {"checkpoint": files.shortened(checkpoint.name)}
+        return _assemble(checkpoint, config, weights, _LUAR_TOKENS, training)

@@ -8,7 +8,7 @@ from typing import Any
 
 from stylelib import corpora, encoders, text
 from stylelib.errors import StylelibError, unknown
-from stylelib.models import on_disk, require_whole
+from stylelib.models import on_disk
 from stylelib.runs.parameters import chapter, defaults
 
 Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that replace its defaults.
@@ -103,8 +103,7 @@ def _model(name: str) -> str:
         return ""
     if encoders.is_saved_model(name):
         return encoders.saved_model_command(name)
-    if folder := on_disk(name):
-        require_whole(name, folder)
+    if on_disk(name):
         return ""
     if name.count("/") > 1 or name.startswith((".", "/", "~")) or text.is_paraphrase_file(name):
         return f"There is nothing at {Path(name).expanduser().absolute()}."

@@ -386,7 +386,6 @@ def test_the_token_limit_fits_the_documents_and_the_shortest_reader(posts, tiny_
         (words, {"audit_author": 5}, "did you mean 'audit_authors'"),
         (words, {"tokens": -1}, "tokens cannot be -1"),
         ([], {}, "no encoder to audit"),
-        ({"Random": words}, {}, "uses the label 'Random' itself"),
         (lambda texts: np.random.default_rng().normal(size=(len(texts), 8)), {}, "another vector"),
     ],
 )

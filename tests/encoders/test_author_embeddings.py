@@ -10,7 +10,7 @@ import pytest
 
 from stylelib.corpora.starter import nltk_folder
 from stylelib.encoders import content_info, ngram_doc2vec
-from stylelib.encoders.author_embeddings import _without_false_alarms, doc2vec, train_authors, typed_trigrams
+from stylelib.encoders.author_embeddings import doc2vec, train_authors, typed_trigrams
 from stylelib.errors import StylelibError
 
 both = pytest.mark.parametrize("embed", [content_info, ngram_doc2vec])
@@ -64,15 +64,13 @@ def test_the_same_seed_gives_the_same_vectors_in_another_process(tmp_path):
         np.testing.assert_array_equal(np.load(tmp_path / name), expected)
 
 
-def test_the_network_learns_who_wrote_what_and_leaves_torchs_seed_alone():
+def test_the_network_moves_the_authors_and_leaves_torchs_seed_alone():
     import torch
 
-    state = torch.get_rng_state()
-    vectors = np.random.default_rng(0).normal(size=(60, 32))
-    loss = train_authors(vectors, np.array([1, 2, 3] * 10), epochs=60, seed=0)["loss"]
-    assert loss[0] == pytest.approx(np.log(2), abs=0.05)
-    assert loss[-1] < 0.2
-    assert torch.equal(state, torch.get_rng_state())
+    state, vectors = torch.get_rng_state(), np.random.default_rng(0).normal(size=(30, 32))
+    before, after = (train_authors(vectors, np.ones(30, int), epochs, seed=0) for epochs in (0, 20))
+    np.testing.assert_allclose(before, vectors - vectors.mean(axis=0), atol=1e-6)
+    assert abs(after - before).mean() > 0.01 and torch.equal(state, torch.get_rng_state())
 
 
 def test_the_network_takes_at_least_the_steps_asked_for(monkeypatch):
@@ -80,23 +78,13 @@ def test_the_network_takes_at_least_the_steps_asked_for(monkeypatch):
 
     def train(vectors, counts, epochs, seed):
         passes.append(epochs)
-        return {"authors": vectors[:2]}
+        return vectors[:2]
 
     monkeypatch.setattr("stylelib.encoders.author_embeddings.train_authors", train)
     # 300 texts make two steps a pass.
     for steps in (5, 21):
         content_info([["one two one"] * 150] * 2, dimensions=4, epochs=3, steps=steps)
     assert passes == [3, 11]
-
-
-def test_trainings_that_overlap_give_stderr_back_without_gensims_false_alarm(capsys):
-    first, second, before = _without_false_alarms(), _without_false_alarms(), sys.stderr
-    first.__enter__()
-    second.__enter__()
-    first.__exit__(None, None, None)
-    print("Exception ignored in: our_dot_float\nA real warning", file=sys.stderr)
-    second.__exit__(None, None, None)
-    assert sys.stderr is before and capsys.readouterr().err == "A real warning\n"
 
 
 def test_typed_trigrams():
@@ -126,11 +114,11 @@ def test_odd_texts_give_a_finite_row_each(embed):
 @pytest.mark.parametrize(
     ("documents", "options", "message"),
     [
-        (["a text", "another"], {}, "not a string"),
+        (["a text", "another"], {}, "not one str"),
         ([["a text"]], {}, "at least 2 authors"),
         ([["a text"], []], {}, "Episode 1"),
         ([[""], ["a"]], {}, "Nothing occurs twice"),
-        ([["a"], ["a"]], {"epochs": 0}, "`epochs` is 0"),
+        ([["a"], ["a"]], {"epochs": 0}, "epochs cannot be 0"),
     ],
 )
 def test_mistakes(embed, documents, options, message):

@@ -19,11 +19,7 @@ from stylelib.text import Window, paraphrase
 pytestmark = [pytest.mark.usefixtures("float32"), pytest.mark.filterwarnings("ignore:The encoder")]
 
 AUTHORS = [[f"{word} sold {count} figs." for count in range(16)] for word in ("We", "They", "Ann", "Bob")]
-
-
 LONG = "figs " * 600
-
-
 USES = {
     "encoder": load_encoder,
     "backbone": lambda folder: train_uar(
@@ -94,13 +90,11 @@ def test_deberta_runs_where_the_precision_is_bfloat16(tmp_path, monkeypatch):
     np.testing.assert_allclose(np.linalg.norm(uar.encode(AUTHORS), axis=1), 1, atol=1e-5)
 
 
-@pytest.mark.parametrize("kind", ["modernbert", "bert"])
-def test_a_uar_on_some_layers_of_another_backbone_saves_and_loads(originals, tmp_path, kind):
-    modern = kind == "modernbert" and tiny_models.other_encoder(tmp_path / kind, kind, num_hidden_layers=4)
+def test_a_uar_on_some_layers_of_modernbert_saves_and_loads(tmp_path):
+    modern = tiny_models.other_encoder(tmp_path / "modern", "modernbert", num_hidden_layers=4)
     layers = {"backbone_layers": 2, "trained_layers": 2, "recipe": "paper"}
-    uar = train_uar(AUTHORS, backbone=modern or originals["chinese_bert"], steps=1, **layers)
+    uar = train_uar(AUTHORS, backbone=modern, steps=1, **layers)
     uar.save(tmp_path / "uar")
-    assert load_encoder(tmp_path / "uar").mask_token == ("<mask>" if modern else "[MASK]")
     np.testing.assert_allclose(load_encoder(tmp_path / "uar").encode(AUTHORS), uar.encode(AUTHORS), atol=1e-6)
 
 

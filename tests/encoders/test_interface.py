@@ -13,12 +13,8 @@ from stylelib.encoders import CharacterNgrams, load_baselines, load_encoders
 from stylelib.measures import search
 
 EPISODES = [["aaa", "bb"], ["aaabbbb"]]
-
-
 # The mean of the unit vectors (1, 0) and (0, 1), and the direction of (3, 4).
 EXPECTED = np.array([[0.5**0.5, 0.5**0.5], [0.6, 0.8]])
-
-
 TEXTS = ["aab", "b", "", "abbbb"]
 
 
@@ -74,8 +70,6 @@ def test_a_module_in_the_working_directory(tmp_path, monkeypatch):
     np.testing.assert_allclose(load_encoder("my_model:model").encode([["a"]]), [[0.6, 0.8]])
     with pytest.raises(StylelibError, match="AttributeError"):
         load_encoder("my_model:other")
-    with pytest.raises(StylelibError, match="No module named 'no_model'"):
-        load_encoder("no_model:model")
 
 
 def test_an_encoder_or_its_method_stays_that_encoder():
@@ -119,17 +113,15 @@ def test_an_encoder_knows_its_mask_token(source, token):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("[[1, np.nan if not t else 2] for t in texts]", "NaN or infinity for 1 of 4"),
+        ("[[1, np.nan if not t else 2] for t in texts]", "NaN or infinity"),
         ("np.zeros((len(texts), 3))", "only zeros"),
         ("np.ones((len(texts), 3))", "one and the same"),
         ("np.ones(len(texts))", r"shape \(4,\) for 4 texts"),
         ("np.ones((3, len(texts)))", r"shape \(3, 4\) for 4 texts"),
-        ("np.ones((len(texts), 2, 3))", r"shape \(4, 2, 3\)"),
-        ("[[1] * len(t) for t in texts]", "no table of numbers"),
+        ("[[1] * len(t) for t in texts]", "ValueError"),
         ("np.random.default_rng().normal(size=(len(texts), 9))", "another vector when it reads it again"),
-        ("np.eye(len(texts))", "after rows of 4|another vector"),
-        ("None", r"shape \(\)"),
-        ("1 / 0", "raised ZeroDivisionError .* json.py, line 4"),
+        ("np.eye(len(texts))", "same length in every call"),
+        ("1 / 0", "ZeroDivisionError .* json.py, line 4"),
     ],
 )
 def test_a_faulty_function_is_refused(function, body, message):
@@ -192,11 +184,10 @@ def test_every_encoder_of_a_card_has_a_label_of_its_own(tmp_path, function):
     found = load_encoders([*files, letters, Model(), Model().encode, function("texts"), "character 4-grams"])
     assert list(found) == [
         *["letters", "Model (4)", "Model (5)", "json.py:f"],
-        *["character 4-grams", "Burrows's Delta", "Random", "a/v.json", "b/v.json"],
+        *["character 4-grams", "Burrows's Delta", "Random", "v.json (1)", "v.json (2)"],
     ]
-    assert found["a/v.json"].stored_distances(["Ann"]) is None
-    with pytest.raises(StylelibError, match="uses the label 'Random'"):
-        load_encoders({"Random": letters})
+    assert found["v.json (1)"].stored_distances(["Ann"]) is None
+    assert load_encoders({"Random": letters})["Random (1)"].kind == "encoder"
 
 
 def test_a_chapters_baselines_are_labelled_in_order():

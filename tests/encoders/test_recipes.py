@@ -11,19 +11,9 @@ from scipy import linalg
 
 from stylelib import ranks
 from stylelib.encoders import UARSettings
+from stylelib.encoders.training import recipes
 from stylelib.encoders.training.loop import Training, recall
-from stylelib.encoders.training.recipes import (
-    Job,
-    RandomHead,
-    contrastive_loss,
-    deals,
-    dealt_batches,
-    disjoint_batches,
-    paper_batches,
-    schedule,
-    seeded,
-    whitening,
-)
+from stylelib.encoders.training.recipes import Job, RandomHead, contrastive_loss, deals, seeded, whitening
 from stylelib.models import locate
 
 pytestmark = pytest.mark.usefixtures("float32")
@@ -73,46 +63,35 @@ def test_rounding_does_not_choose_the_directions_of_a_tiny_corpus():
     torch.testing.assert_close(first.T @ first, second.T @ second, atol=1e-3, rtol=0)
 
 
+def batches(recipe, counts, number):
+    return list(islice(recipes.RECIPES[recipe].batches(counts, 2, np.random.default_rng(0)), number))
+
+
 def test_whitened_episodes_are_disjoint_and_inside_the_history():
-    counts = np.array([16, 17, 40])
-    for authors, (first, second), length in islice(
-        disjoint_batches(counts, 2, np.random.default_rng(0)), 200
-    ):
+    for authors, (first, second), length in batches("whitened", counts := np.array([16, 17, 40]), 200):
         assert len(set(authors)) == 2
-        assert (
-            (first >= 0).all()
-            and (first + length <= second).all()
-            and (second + length <= counts[authors]).all()
-        )
+        assert (np.diff([0 * first, first, second - length, counts[authors] - 2 * length], axis=0) >= 0).all()
 
 
 def test_the_papers_episodes_have_its_lengths():
-    batches = list(islice(paper_batches(np.array([16, 30]), 2, np.random.default_rng(0)), 4000))
-    lengths = np.array([length for *_, length in batches])
+    drawn = batches("paper", counts := np.array([16, 30]), 4000)
+    lengths = np.array([length for *_, length in drawn])
     # 1 + ceil(15x) with x ~ Beta(3, 1) is 16 with probability 1 - (14/15)³.
     assert (lengths == 16).mean() == pytest.approx(1 - (14 / 15) ** 3, abs=0.02)
     assert lengths.mean() == pytest.approx(12.73, abs=0.15)
-    assert all((starts + length <= np.array([16, 30])[authors]).all() for authors, starts, length in batches)
-    assert (
-        max(
-            length for *_, length in islice(paper_batches(np.array([3, 30]), 2, np.random.default_rng(0)), 50)
-        )
-        == 3
-    )
+    assert all((starts + length <= counts[authors]).all() for authors, starts, length in drawn)
+    assert max(length for *_, length in batches("paper", np.array([3, 30]), 50)) == 3
 
 
 def test_hands_hold_distinct_documents_and_episodes_go_down_to_one():
-    counts = np.array([16, 17, 40, 23])
-    batches = list(islice(dealt_batches(counts, 2, np.random.default_rng(0)), 30))
-    for authors, hands, _ in batches:
-        assert (
-            hands.shape == (2, 16) and (np.diff(hands) > 0).all() and (hands[:, -1] < counts[authors]).all()
-        )
-    assert {short for *_, short in batches} == {1, 2, 4}
+    drawn = batches("compact", counts := np.array([16, 17, 40, 23]), 30)
+    for authors, hands, _ in drawn:
+        assert hands.shape == (2, 16) and (np.diff(hands) > 0).all() and all(hands[:, -1] < counts[authors])
+    assert {short for *_, short in drawn} == {1, 2, 4}
 
 
 def test_the_rates_warm_up_hold_and_decay():
-    assert [schedule(step, 100) for step in (1, 10, 51, 76, 100)] == [0.1, 1, 1, 0.5, 0.02]
+    assert [recipes.schedule(step, 100) for step in (1, 10, 51, 76, 100)] == [0.1, 1, 1, 0.5, 0.02]
 
 
 @pytest.mark.parametrize("depth", [0, 1, 2])

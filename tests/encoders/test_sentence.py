@@ -129,16 +129,18 @@ def test_static_word_vectors_have_their_mask_token_and_no_limit(bert, tmp_path):
         np.testing.assert_allclose(
             encoder.encode([TEXTS[:1]]), model.encode(TEXTS[:1], normalize_embeddings=True), atol=1e-6
         )
-        with pytest.raises(StylelibError, match="cannot read this text"):
+        with pytest.raises(StylelibError, match="cannot read the text"):
             encoder.encode([["ሰላም ለዓለም፣ እንዴት ናችሁ?"] * 3])
 
 
 @pytest.mark.parametrize("text", ["ខ្ញុំស្រលាញ់ភាសាខ្មែរ ណាស់, 2024! ", "ሰላም ለዓለም፣ እንዴት ናችሁ? "])
 def test_text_of_unknown_tokens_is_refused(bert, text):
     encoder = load_encoder(bert)
-    with pytest.raises(StylelibError, match="100% of its tokens are unknown"):
-        encoder.encode([[text], [text * 3]])
+    with pytest.raises(StylelibError, match="its tokens are unknown"):
+        encoder.encode([[text]] * 4)
     assert encoder.encode([["我们喜欢图书馆。" * 9], [text]]).shape == (2, 32)
+    with pytest.raises(StylelibError, match=text[:4]):
+        encoder.encode([["我们喜欢图书馆。" * 9]] * 40 + [[text] * 8])
 
 
 @pytest.mark.filterwarnings("error:The encoder")
@@ -200,8 +202,8 @@ def test_a_prompt_stands_as_typed():
         ("./model?pooling=pooler_output", "did you mean 'pooler'"),
         ("./model?pooling=cls&pooling=max", "give each once"),
         ("./model?prompt=query: ,pooling=cls", "with & between them"),
-        ("json:dumps?prompt=query: ", "prompt cannot be set"),
-        ("Random?pooling=cls", "pooling cannot be set"),
+        ("json:dumps?prompt=query: ", "take settings"),
+        ("Random?pooling=cls", "take settings"),
     ],
 )
 def test_a_setting_is_never_ignored(name, message):

@@ -85,18 +85,16 @@ def test_the_settings_load_no_torch():
     ("mistake", "message"),
     [
         ({"trained_layers": 1}, "name the `recipe` 'whitened' or 'paper'"),
-        ({"backbone_layers": 1, "trained_layers": 0}, "name the `recipe`"),
         ({"recipe": "compact", "backbone_layers": 2}, "keeps none of the backbone's"),
         ({"layers": 2}, "Unknown setting of UAR 'layers'"),
         ({"recipe": "whiten"}, "did you mean 'whitened'"),
-        ({"recipe": "whitened", "width": 64}, "no `width` or `depth`"),
         ({"recipe": "whitened", "backbone_layers": 3}, "has 2 layers"),
         ({"recipe": "whitened", "trained_layers": 2}, "keeps 1 layers"),
         ({"width": 10}, "multiple of 4"),
         ({"depth": -1}, "depth cannot be -1"),
         ({"tokens": 600}, "512 tokens at most"),
         ({"processes": 7}, "give 1 to 6"),
-        ({"validation": ([["a"], ["b"]], [["a"]])}, "2 queries and 1 targets"),
+        ({"validation": ([["a"], ["b"]], [["a"]])}, "a target for each"),
     ],
 )
 def test_impossible_settings(train, mistake, message):

@@ -110,8 +110,8 @@ def test_an_older_bin_file_gives_the_same(luar, copy):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("linear.weight", None, "lacks LUAR's weight linear.weight"),
-        ("transformer.encoder.layer.1.output.dense.bias", None, "lacks 1 of its weights"),
+        ("linear.weight", None, "Missing key"),
+        ("transformer.encoder.layer.1.output.dense.bias", None, "Missing key"),
         ("linear.weight", torch.zeros(512, 7), "size mismatch"),
         ("linear.bias", torch.full([512], torch.nan), "not numbers"),
         ("attention.weight", torch.zeros(1), "Unexpected key"),
@@ -126,10 +126,9 @@ def test_wrong_weights_are_refused(luar, copy, name, value, message):
         load_encoder(copy)
 
 
-@pytest.mark.parametrize("setting", [{"use_memory_efficient_attention": True}, {"embedding_size": 256}])
-def test_another_architecture_is_refused(copy, setting):
-    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | setting))
-    with pytest.raises(StylelibError, match=next(iter(setting))):
+def test_another_way_of_pooling_is_refused(copy):
+    (copy / "config.json").write_text('{"model_type": "LUAR", "use_memory_efficient_attention": true}')
+    with pytest.raises(StylelibError, match="pools by another function"):
         load_encoder(copy)
 
 
@@ -202,7 +201,7 @@ def test_saving_overwrites_nothing_and_loading_checks_what_it_finds(uar, tmp_pat
 
 def test_bad_episodes(uar):
     assert uar.encode([]).shape == (0, 512)
-    with pytest.raises(StylelibError, match="not a string"):
+    with pytest.raises(StylelibError, match="not one str"):
         uar.encode(["one text"])
     with pytest.raises(StylelibError, match="Episode 1 has no documents"):
         uar.encode([["a"], []])

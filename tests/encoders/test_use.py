@@ -59,7 +59,6 @@ def test_a_folder(saved):
 
 def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, monkeypatch):
     monkeypatch.setattr(downloads, "WAITS", (0,))
-    monkeypatch.delattr(tarfile.TarFile, "extractall")  # It has no filter before Python 3.11.4.
     folder, address = served
     (tmp_path / "model").mkdir()
     other = Path(shutil.make_archive(tmp_path / "other", "gztar", tmp_path / "model")).read_bytes()
@@ -75,15 +74,13 @@ def test_a_download_is_kept_only_if_it_is_a_whole_saved_model(served, tmp_path, 
     assert (tmp_path / "kept" / "saved_model.pb").read_bytes() == TABLE.tobytes()
 
 
-@pytest.mark.parametrize(("name", "kind"), [("../outside", tarfile.REGTYPE), ("link", tarfile.SYMTYPE)])
-def test_only_plain_files_are_unpacked_and_only_inside_the_folder(served, tmp_path, name, kind):
+def test_nothing_is_unpacked_outside_the_folder(served, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "WAITS", ())
     folder, address = served
-    member = tarfile.TarInfo(name)
-    member.type, member.linkname = kind, "saved_model.pb"
     with tarfile.open(folder / "4", "w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("saved_model.pb"))
-        archive.addfile(member)
-    with pytest.raises(StylelibError, match="no plain file inside it"):
+        for name in ("saved_model.pb", "../outside"):
+            archive.addfile(tarfile.TarInfo(name))
+    with pytest.raises(StylelibError, match="Cannot download"):
         sentence._download(f"{address}/4", tmp_path / "kept")
     assert not any(tmp_path.iterdir())
 

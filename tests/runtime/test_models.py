@@ -78,10 +78,10 @@ def test_only_the_needed_files_are_fetched_and_each_failure_has_its_remedy(tmp_p
         plain, trusted, gated, unknown = located("owner/open", "owner/open+", "owner/gated", "nobody/nothing")
         server.shutdown()
     assert (plain.split(), set(trusted.split())) == (WANTED, {*WANTED, "model.py"})
-    assert "accept its terms at https://huggingface.co/owner/gated," in gated
-    assert unknown.startswith("Unknown model")
+    assert "GatedRepoError" in gated and "accept its terms" in gated
+    assert "check its spelling" in unknown
     kept, offline = located("owner/open", "nobody/nothing")
-    assert kept == trusted and "connect to the network" in offline
+    assert kept == trusted and "the network" in offline
 
 
 def test_offline_a_copy_that_may_be_partial_is_a_backbone_but_no_sentence_encoder(tmp_path, monkeypatch):
@@ -97,7 +97,7 @@ def test_offline_a_copy_that_may_be_partial_is_a_backbone_but_no_sentence_encode
         load_encoder(name)
     assert train_uar([["a"] * 16, ["b"] * 16], backbone=name, steps=1).training["revision"] == SHA
     (tmp_path / "aside").rename(folder / "modules.json")
-    assert (load_encoder(name).token_limit, on_disk(name), on_disk("owner/absent")) == (128, folder, None)
+    assert (load_encoder(name).token_limit, on_disk(name), on_disk("owner/absent")) == (128, True, False)
 
 
 def test_a_missing_package_is_not_blamed_on_the_model():
@@ -106,9 +106,9 @@ def test_a_missing_package_is_not_blamed_on_the_model():
 
 
 def test_a_missing_or_empty_folder_is_refused(tmp_path):
-    with pytest.raises(StylelibError, match="neither a folder"):
+    with pytest.raises(StylelibError, match="is no folder"):
         locate(tmp_path / "absent")
-    with pytest.raises(StylelibError, match="holds no model"):
+    with pytest.raises(StylelibError, match="has no weights"):
         locate(tmp_path)
 
 

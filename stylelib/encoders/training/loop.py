@@ -1,30 +1,25 @@
 """Training that passes every batch through the backbone, in one process or several, with checkpoints."""
 
-import json
 import math
 import os
 import pickle
-import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections import defaultdict
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
 
 from stylelib import cache, devices
 from stylelib.corpora import StoredAuthors
 from stylelib.encoders.encoder import ahead
 from stylelib.encoders.training.networks import CompactNetwork, Network
 from stylelib.encoders.training.recipes import Head, Job, schedule, seeded
-from stylelib.encoders.uar import DIMENSIONS
 from stylelib.errors import RunFailed, StylelibError
 from stylelib.files import atomic
 
@@ -54,10 +49,13 @@ class Training:
         self._scaler = torch.amp.GradScaler(self._device.type, enabled=dtype == torch.float16)
         self._history: dict[str, list[Any]] = {"losses": [], "validation": []}
         self._best: dict[str, Any] = {}
-        if file := cache.intact(path, lambda path: safe_open(path, "pt")):
-            self._restore(file)
+        if state := cache.intact(path, lambda path: torch.load(path, "cpu", weights_only=True)):
+            self.network.load_state_dict(state["weights"], strict=False)
+            for part, own in zip([*self._optimisers, self._scaler], state["parts"], strict=True):
+                part.load_state_dict(own)
+            self._history, self._best = state["history"], state["best"]
 
-    def run(self) -> dict[str, np.ndarray]:
+    def run(self) -> dict[str, Any]:
         job, losses, due = self._job, self._history["losses"], time.monotonic() + CHECKPOINT_SECONDS
         period = _VALIDATION_EPOCHS * (len(job.authors) // job.settings.batch_authors)
         done, quiet = len(losses), self._rank > 0
@@ -68,9 +66,7 @@ class Training:
             try:
                 losses.append(self.backpropagate(encode, items, loss_of, seeds))
             except torch.OutOfMemoryError:
-                raise StylelibError(
-                    "The device ran out of memory while training: set chunk_documents, or lower it."
-                ) from None
+                raise StylelibError("The device is out of memory: set or lower chunk_documents.") from None
             for optimiser in self._optimisers:
                 if self._compact:
                     optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * schedule(step, job.steps)
@@ -82,7 +78,7 @@ class Training:
             if self._rank == 0 and time.monotonic() >= due:
                 self.save()
                 due = time.monotonic() + CHECKPOINT_SECONDS
-        return as_arrays((self._best or self._result(job.steps)) | self._history)
+        return (self._best or self._result(job.steps)) | self._history
 
     def backpropagate(self, encode: Any, items: list[Any], loss_of: Any, seeds: list[int]) -> float:
         """The loss of all `items`, whose gradient is left in the weights. There is a chunk for each seed.
@@ -91,7 +87,7 @@ class Training:
         et al., 2021) encodes all chunks without activations, differentiates the loss by the vectors, and then
         encodes each chunk again to carry its vectors' gradient into the weights.
         """
-        chunks = self._own_chunks(len(items), len(seeds))
+        chunks = np.array_split(np.arange(len(items)), len(seeds))
 
         def run(number: int) -> torch.Tensor:
             # A chunk's seed gives it the same dropout in both passes, and in whichever process it falls to.
@@ -99,12 +95,16 @@ class Training:
                 return encode([items[position] for position in chunks[number]])
 
         # The last chunk keeps its activations. So with one chunk nothing is encoded twice.
-        *earlier, last = chunks
+        *earlier, last = range(self._rank, len(chunks), self._processes)
         with torch.no_grad():
-            parts = [(chunks[number], run(number)) for number in earlier]
-        kept = run(last)
-        vectors = self._gathered([*parts, (chunks[last], kept)], len(items), kept.shape[1]).requires_grad_()
-        loss = loss_of(vectors)
+            parts = {number: run(number) for number in earlier}
+        kept = parts[last] = run(last)
+        vectors = kept.new_zeros(len(items), kept.shape[1])
+        for number, part in parts.items():
+            vectors[chunks[number]] = part.detach()
+        if self._processes > 1:
+            torch.distributed.all_reduce(vectors)  # A sum, since `all_gather` needs equal shares.
+        loss = loss_of(vectors.requires_grad_())
         # Under float16 this scales the loss, and the factor travels on in `vectors.grad`.
         self._scaler.scale(loss).backward()
         for number in (last, *earlier):
@@ -116,28 +116,15 @@ class Training:
                 weight.grad = total.to_sparse(1) if weight.grad.is_sparse else total
         return loss.item()
 
-    def _own_chunks(self, items: int, chunks: int) -> dict[int, np.ndarray]:
-        """This process's chunks by their number, each as the positions of its items."""
-        return dict(list(enumerate(np.array_split(np.arange(items), chunks)))[self._rank :: self._processes])
-
-    def _gathered(self, parts: list[tuple[np.ndarray, torch.Tensor]], *shape: int) -> torch.Tensor:
-        """All processes' vectors in their places. It is a sum, since `all_gather` needs equal shares."""
-        vectors = torch.zeros(shape, device=self._device)
-        for positions, part in parts:
-            vectors[positions] = part.detach()
-        if self._processes > 1:
-            torch.distributed.all_reduce(vectors)
-        return vectors
-
     @torch.no_grad()
     def _validate(self, step: int, *sides: StoredAuthors) -> None:
         # No larger than training's chunks, which the device is known to hold.
         size, vectors = math.ceil(2 * self._job.settings.batch_authors / self._job.chunks), []
         self.network.eval()
         for side in sides:
-            chunks = self._own_chunks(len(side), math.ceil(len(side) / size)).values()
-            parts = [(rows, self.network(list(side.take(rows)))) for rows in chunks]
-            vectors.append(torch.nn.functional.normalize(self._gathered(parts, len(side), DIMENSIONS), dim=1))
+            chunks = np.array_split(np.arange(len(side)), math.ceil(len(side) / size))
+            parts = [self.network(list(side.take(rows))) for rows in chunks]
+            vectors.append(torch.nn.functional.normalize(torch.cat(parts), dim=1))
         self.network.train()
         found = recall(vectors[0], vectors[1], _RECALL_AT)
         if all(found > earlier for _, earlier in self._history["validation"]):
@@ -150,35 +137,10 @@ class Training:
 
     def save(self) -> None:
         """Replace the checkpoint. Batches and dropout follow from the seed, so no random state is kept."""
-        groups = {"weights": self.network.trained(), "best": self._best}
-        for number, optimiser in enumerate(self._optimisers):
-            groups |= {f"{number} {place}": state for place, state in optimiser.state_dict()["state"].items()}
-        tensors = {
-            f"{group}/{name}": torch.as_tensor(value).detach().cpu().contiguous()
-            for group, values in groups.items()
-            for name, value in values.items()
-        }
-        with atomic(self._path) as scratch:
-            save_file(tensors, scratch, {"notes": json.dumps([self._history, self._scaler.state_dict()])})
-
-    @torch.no_grad()
-    def _restore(self, file: Any) -> None:
-        groups: dict[str, dict[str, Any]] = defaultdict(dict)
-        for key in file.keys():  # noqa: SIM118 (it is no dict)
-            group, _, name = key.partition("/")
-            groups[group][name] = file.get_tensor(key).clone()
-        self._history, scale = json.loads(file.metadata()["notes"])
-        for name, weight in self.network.trained().items():
-            weight.copy_(groups["weights"][name])
-        for number, optimiser in enumerate(self._optimisers):
-            own = {
-                int(key.split()[1]): state for key, state in groups.items() if key.startswith(f"{number} ")
-            }
-            for state in own.values():
-                state["step"] = state["step"].item()  # SparseAdam counts with a plain number.
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
-        self._scaler.load_state_dict(scale)
-        self._best = groups["best"]
+        parts = [part.state_dict() for part in (*self._optimisers, self._scaler)]
+        state = {"weights": self.network.trained(), "history": self._history, "best": self._best}
+        with atomic(self._path) as scratch, scratch.open("wb") as file:
+            torch.save(state | {"parts": parts}, file)
 
 
 def recall(queries: torch.Tensor, targets: torch.Tensor, k: int) -> float:
@@ -192,67 +154,48 @@ def recall(queries: torch.Tensor, targets: torch.Tensor, k: int) -> float:
     return hits / len(queries)
 
 
-def as_arrays(result: dict[str, Any]) -> dict[str, np.ndarray]:
-    """A training's tensors and numbers as the cache holds them."""
-    return {
-        key: np.asarray(one.detach().cpu() if torch.is_tensor(one) else one) for key, one in result.items()
-    }
-
-
-def launch(job: Job, head: Head, path: Path) -> dict[str, np.ndarray]:
+def launch(job: Job, head: Head, path: Path) -> dict[str, Any]:
     """Train in fresh interpreters: a fork fails once a GPU is in use, and `multiprocessing` under Dask."""
-    processes, children, device = job.settings.processes, [], hardware(job.settings.recipe)[0].type
-    if processes > (available := {"cuda": torch.cuda.device_count(), "mps": 1}.get(device, processes)):
-        raise StylelibError(
-            f"Each of {processes} processes needs a GPU, and {available} can be seen: lower `processes`."
-        )
-    # The processes share a machine, so nothing need listen to the network.
+    processes, device = job.settings.processes, hardware(job.settings.recipe)[0].type
+    if processes > (gpus := {"cuda": torch.cuda.device_count(), "mps": 1}.get(device, processes)):
+        raise StylelibError(f"Each of {processes} processes needs a GPU: lower `processes` to {gpus}.")
+    # The processes share a machine, so nothing need listen to the network, as torchrun's would.
     loopback = "lo0" if sys.platform == "darwin" else "lo"
-    environment = os.environ | {
-        "GLOO_SOCKET_IFNAME": loopback,
-        "NCCL_SOCKET_IFNAME": loopback,
-        "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // processes)),
-        "PYTHONPATH": os.pathsep.join(sys.path),
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            for rank in range(processes):
-                command = [sys.executable, "-P", "-m", __name__, scratch, str(rank)]
-                children.append(subprocess.Popen[Any](command, stdin=subprocess.PIPE, env=environment))
-            for pipe in filter(None, (child.stdin for child in children)):
-                with suppress(BrokenPipeError):  # It has died, which its status will tell.
-                    pickle.dump((job, head, path), pipe)
-                    pipe.flush()
-            while None in (codes := [child.poll() for child in children]) and not any(codes):
-                time.sleep(0.1)
-        finally:
-            for child in children:
-                child.kill()
-                child.communicate()
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
+    environment["OMP_NUM_THREADS"] = str(max(1, torch.get_num_threads() // processes))
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
+        Path(scratch, "job").write_bytes(pickle.dumps((job, head, path)))  # Only this user can write here.
+        children = []
+        for rank in range(processes):
+            command = [sys.executable, "-P", "-m", __name__, scratch, str(rank)]
+            children.append(running.enter_context(Popen(command, stdin=PIPE, env=environment)))
+        while None in (codes := [child.poll() for child in children]) and not any(codes):
+            time.sleep(0.1)
         for error in Path(scratch).glob("*.error"):
             raise StylelibError(error.read_text())
-        for code in filter(None, codes):
-            raise RunFailed(f"A training process ended with status {code}. Run again to resume.")
-        return cache.read_arrays(Path(scratch, "result.npz"))
+        if any(codes):
+            raise RunFailed(f"The training processes ended with the statuses {codes}. Run again to resume.")
+        return torch.load(Path(scratch, "result"), weights_only=True)
 
 
 def _child(scratch: Path, rank: int) -> None:
-    job, head, path = pickle.load(sys.stdin.buffer)  # Only the parent can write to this pipe.
-    # The pipe closes when the parent dies, however it dies. An orphan would hold its GPU for days.
+    # The pipe closes when the parent gives up or dies. An orphan would hold its GPU for days.
     threading.Thread(target=lambda: (os.read(sys.stdin.fileno(), 1), os._exit(1)), daemon=True).start()
+    job, head, path = pickle.loads((scratch / "job").read_bytes())
     if cuda := devices.device().type == "cuda":
         torch.cuda.set_device(rank)
     store = torch.distributed.FileStore(str(scratch / "meeting"), size := job.settings.processes)
     torch.distributed.init_process_group("nccl" if cuda else "gloo", store=store, rank=rank, world_size=size)
     try:
-        result: dict[str, Any] = Training(job, head, path, rank).run()
+        result = Training(job, head, path, rank).run()
     except StylelibError as error:
         with atomic(scratch / f"{rank}.error") as file:
             file.write_text(str(error))
         os._exit(2)  # An orderly exit could wait for the others, who are waiting for this one.
     torch.distributed.destroy_process_group()
     if rank == 0:
-        np.savez(scratch / "result.npz", **result)
+        torch.save(result, scratch / "result")
 
 
 if __name__ == "__main__":

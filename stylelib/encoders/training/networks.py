@@ -92,9 +92,7 @@ class Network(torch.nn.Module):
     def _prepare(self) -> None:
         depth, trained = self.transformer.config.num_hidden_layers, self._job.settings.trained_layers
         if (trained := depth if trained is None else trained) > depth:
-            raise StylelibError(
-                f"UAR keeps {depth} layers, so it cannot train {trained}: keep more or train fewer."
-            )
+            raise StylelibError(f"UAR keeps {depth} layers, so it cannot train {trained}: train fewer.")
         stack = next(part for part in self.transformer.modules() if isinstance(part, torch.nn.ModuleList))
         self.transformer.requires_grad_(trained == depth)
         stack[len(stack) - trained :].requires_grad_(True)
@@ -155,10 +153,10 @@ class CompactNetwork(Network):
 
     def _prepare(self) -> None:
         self.standardise = torch.nn.BatchNorm1d(self._job.settings.width, affine=False)
-        backbone, authors = self._backbone, self._job.authors
-        self._ids = remembered(
-            lambda row: [np.array(ids, np.int32) for ids in backbone.token_ids(authors[row])]
-        )
+        self._ids = remembered(self._tokenise)
+
+    def _tokenise(self, author: int) -> list[np.ndarray]:
+        return [np.array(ids, np.int32) for ids in self._backbone.token_ids(self._job.authors[author])]
 
     def trained(self) -> dict[str, torch.Tensor]:
         return super().trained() | dict(self.standardise.named_buffers("standardise"))
@@ -173,9 +171,7 @@ class CompactNetwork(Network):
 
     def objective(self, batch: Batch, seed: int) -> tuple[Any, list[Any], Any]:
         authors, hands, short = batch
-        rows = [
-            self._ids(row)[place] for row, hand in zip(authors.tolist(), hands, strict=True) for place in hand
-        ]
+        rows = [self._ids(row)[at] for row, hand in zip(authors.tolist(), hands, strict=True) for at in hand]
         return self.documents, rows, partial(self.loss, deals=recipes.deals(seed), short=short, seed=seed)
 
     def forward(self, episodes: list[list[str]]) -> torch.Tensor:
@@ -190,9 +186,8 @@ class CompactNetwork(Network):
         ids = torch.from_numpy(np.concatenate([rows[row] for row in order])).to(self.transformer.device)
         # Until the first attention a token's vectors depend on nothing else, so each is computed just once.
         distinct, places = ids.long().unique(return_inverse=True)
-        tokens = embeddings.LayerNorm(
-            functional.embedding(distinct, embeddings.word_embeddings.weight, sparse=True)
-        )
+        looked_up = functional.embedding(distinct, embeddings.word_embeddings.weight, sparse=True)
+        tokens = embeddings.LayerNorm(looked_up)
         if encoder.layer:
             sizes = [len(batch) * len(rows[batch[0]]) for batch in batches]
             parts = [one.index_select(0, places).split(sizes) for one in _projected(encoder.layer[0], tokens)]
@@ -243,8 +238,7 @@ def _through(layers: Any, first: list[torch.Tensor], bias: torch.Tensor) -> torc
         parts = _projected(layer, hidden) if number else first
         query, key, value = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in parts[1:])
         attended = torch.softmax(query @ key.mT + bias[..., :length, :length], dim=-1) @ value
-        hidden = layer.attention.LayerNorm(
-            hidden + layer.attention.attn.o(attended.transpose(1, 2).flatten(2))
-        )
+        attended = layer.attention.attn.o(attended.transpose(1, 2).flatten(2))
+        hidden = layer.attention.LayerNorm(hidden + attended)
         hidden = layer.output(layer.intermediate(hidden), hidden)
     return hidden

@@ -74,15 +74,13 @@ class Recipe:
     rate: float  # The linear layer's, and under `compact` that of all but the token vectors.
     least_documents: int
     longest_episode: int
-    steps: Callable[[int], int]  # Its usual length, given the steps that take every author once.
+    steps: Callable[[int], int]  # Its usual length, given the n steps that take every author once.
 
 
 RECIPES = {
-    "compact": Recipe(
-        dealt_batches, 0.07, 1e-3, EPISODE_LENGTH, RUN_LENGTH, lambda epoch: min(225, 40 * epoch)
-    ),
+    "compact": Recipe(dealt_batches, 0.07, 1e-3, 2 * RUN_LENGTH, RUN_LENGTH, lambda n: min(225, 40 * n)),
     "whitened": Recipe(disjoint_batches, 0.05, 3e-4, 2 * RUN_LENGTH, RUN_LENGTH, lambda _: 300),
-    "paper": Recipe(paper_batches, 0.01, BACKBONE_RATE, 1, EPISODE_LENGTH, lambda epoch: 20 * epoch),
+    "paper": Recipe(paper_batches, 0.01, BACKBONE_RATE, 1, EPISODE_LENGTH, lambda n: 20 * n),
 }
 
 
@@ -157,14 +155,8 @@ class WhitenedHead(torch.nn.Module):
         self.register_buffer("bias", bias)
         self.mixing = torch.nn.Parameter(torch.eye(DIMENSIONS))
 
-    def whiten(self, pooled: torch.Tensor) -> torch.Tensor:
-        return dot_products(pooled, self.weight) + self.bias
-
-    def mix(self, whitened: torch.Tensor) -> torch.Tensor:
-        return dot_products(whitened, self.mixing)
-
     def forward(self, pooled: torch.Tensor) -> torch.Tensor:
-        return self.mix(self.whiten(pooled))
+        return dot_products(dot_products(pooled, self.weight) + self.bias, self.mixing)
 
     def result(self) -> dict[str, Any]:
         weight, bias = self.mixing @ self.weight, self.mixing @ self.bias
@@ -186,9 +178,7 @@ def whitening(runs: list[torch.Tensor], dimensions: int) -> tuple[torch.Tensor, 
     residuals = torch.cat([run - mean.float() for run, mean in zip(runs, means, strict=True)])
     within = dot_products(residuals.T, residuals.T).double() / len(residuals)
     if within.trace() <= 1e-10 * centre.square().sum():
-        raise StylelibError(
-            "Each training author's documents all look alike to the backbone: give more varied text."
-        )
+        raise StylelibError("Each training author's documents all look alike: give more varied text.")
     values, vectors = torch.linalg.eigh(within)
     whiten = vectors / (values + _RIDGE * values.mean()).sqrt()
 

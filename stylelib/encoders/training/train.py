@@ -15,7 +15,7 @@ from stylelib.checks import Natural, check_parameter
 from stylelib.corpora import StoredAuthors
 from stylelib.devices import device, load_model
 from stylelib.encoders.encoder import Episodes, checked_episodes
-from stylelib.encoders.settings import NO_PRETRAINED_LAYERS, UARSettings
+from stylelib.encoders.settings import UARSettings
 from stylelib.encoders.training import loop, recipes
 from stylelib.encoders.training.networks import starting_model
 from stylelib.encoders.training.recipes import RUN_LENGTH, Head, Job, RandomHead, WhitenedHead
@@ -48,7 +48,7 @@ def train_uar(
         steps: Exactly so many steps, whatever `training_steps` says. 0 gives the model before training.
         settings: Any of the attributes of `UARSettings`.
     """
-    job = _job(authors, validation, {"seed": seed, "steps": steps or 0} | settings, steps is None)
+    job = _job(authors, validation, {"seed": seed, "steps": steps} | settings)
     chosen = job.settings
     frozen = _pretrained(job.checkpoint, chosen.backbone_layers, chosen.tokens)
     record = dict(asdict(chosen), seed=job.seed, steps=job.steps, chunks=job.chunks, authors=len(job.authors))
@@ -58,11 +58,10 @@ def train_uar(
     validated = job.validation and chosen.recipe != "whitened"
     if not (quick := chosen.recipe != "compact" and chosen.trained_layers == 0 and not validated):
         key += [[side.key() for side in job.validation or ()], str(loop.hardware(chosen.recipe))]
-    path = cache.folder() / "UAR checkpoints" / f"{cache.digest(key)}.safetensors"
-    train = partial(_train_head, job, frozen) if quick else partial(_train_whole, job, frozen, path)
+    path = cache.folder() / "UAR checkpoints" / f"{cache.digest(key)}.pt"
     # The caller may be in the middle of a training loop of their own.
     with torch.enable_grad(), torch.autocast(device().type, enabled=False):
-        stored = cache.arrays("UAR training", key, train)
+        stored = cache.arrays("UAR training", key, partial(_train, job, frozen, quick, path))
     path.unlink(missing_ok=True)
 
     record |= {"backbone": shortened(chosen.backbone), "revision": job.checkpoint.revision}
@@ -81,39 +80,27 @@ def train_uar(
     return uar
 
 
-def _job(authors: Episodes, validation: Any, given: dict[str, Any], usual_length: bool) -> Job:
+def _job(authors: Episodes, validation: Any, given: dict[str, Any]) -> Job:
     given = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
     check_parameter("seed", seed := given.pop("seed"), Natural)
-    check_parameter("steps", steps := given.pop("steps"), Natural)
+    check_parameter("steps", steps := given.pop("steps"), Natural | None)
     if strays := given.keys() - UARSettings.__annotations__:
         raise unknown("setting of UAR", min(strays), UARSettings.__annotations__)
-    if "recipe" not in given and given.keys() & {"backbone_layers", "trained_layers"}:
-        raise StylelibError(NO_PRETRAINED_LAYERS)
     given["backbone"] = str(given.get("backbone", UARSettings.backbone))
     settings = UARSettings(**given)
-    if settings.recipe != "compact" and given.keys() & {"width", "depth"}:
-        raise StylelibError(f"The recipe {settings.recipe!r} has no `width` or `depth`: leave them out.")
 
     recipe, documents = recipes.RECIPES[settings.recipe], _stored(authors)
     if len(documents) < 2 or documents.counts.min() < recipe.least_documents:
-        raise StylelibError(
-            f"Training needs at least 2 authors, each with {recipe.least_documents} or more documents: give "
-            "more text."
-        )
+        raise StylelibError(f"Too little text: give 2 authors of {recipe.least_documents} or more documents.")
     sides = None if validation is None else (_stored(validation[0]), _stored(validation[1]))
     if sides and not 0 < len(sides[0]) <= len(sides[1]):
-        raise StylelibError(
-            f"`validation` has {len(sides[0])} queries and {len(sides[1])} targets: give at least one query, "
-            "and a target for each."
-        )
+        raise StylelibError("`validation` lacks queries or targets: give a target for each query.")
     settings = replace(settings, batch_authors=min(settings.batch_authors, len(documents)))
     if (chunks := settings.processes) > (episodes := 2 * settings.batch_authors):
-        raise StylelibError(
-            f"A batch of {episodes} episodes cannot be shared by {chunks} processes: give 1 to {episodes}."
-        )
+        raise StylelibError(f"There are more processes than episodes in a batch: give 1 to {episodes}.")
     if settings.chunk_documents:
         chunks = max(chunks, math.ceil(episodes / max(1, settings.chunk_documents // recipe.longest_episode)))
-    if usual_length:
+    if steps is None:
         steps = settings.training_steps or recipe.steps(len(documents) // settings.batch_authors)
     return Job(settings, locate(settings.backbone), documents, sides, seed, steps, chunks)
 
@@ -129,45 +116,36 @@ def _pretrained(checkpoint: Checkpoint, layers: int | None, tokens: int) -> Back
     return Backbone(checkpoint, [checkpoint.revision, layers], tokens, load)
 
 
-def _runs(job: Job, frozen: Backbone) -> list[torch.Tensor]:
-    """For each author, every run of 8 of their documents, pooled."""
-    vectors = frozen.documents(list(chain(*job.authors))).split(job.authors.counts.tolist())
-    return [pool(author.unfold(0, RUN_LENGTH, 1).mT) for author in vectors]
-
-
-def _train_whole(job: Job, frozen: Backbone, path: Path) -> dict[str, np.ndarray]:
+def _train(job: Job, frozen: Backbone, quick: bool, path: Path) -> dict[str, np.ndarray]:
     head: Head
-    if job.settings.recipe == "whitened":
-        head = WhitenedHead(_runs(job, frozen))
+    recipe = job.settings.recipe
+    if quick or recipe == "whitened":
+        vectors = frozen.documents(list(chain(*job.authors)))
+    if recipe == "whitened":
+        # It starts from every run of 8 of each author's documents, pooled.
+        authors = vectors.split(job.authors.counts.tolist())
+        head = WhitenedHead([pool(author.unfold(0, RUN_LENGTH, 1).mT) for author in authors])
     else:
-        compact = job.settings.recipe == "compact"
-        head = RandomHead(job.settings.width if compact else frozen.documents([""]).shape[1], job.seed)
-    if job.settings.processes > 1:
-        return loop.launch(job, head, path)
-    return loop.Training(job, head, path).run()
+        width = job.settings.width if recipe == "compact" else frozen.documents([""]).shape[1]
+        head = RandomHead(width, job.seed)
+    if quick:
+        result = _train_head(job, head.to(device()), vectors)
+    elif job.settings.processes > 1:
+        result = loop.launch(job, head, path)
+    else:
+        result = loop.Training(job, head, path).run()
+    return {key: one.numpy(force=True) if torch.is_tensor(one) else one for key, one in result.items()}
 
 
-def _train_head(job: Job, frozen: Backbone) -> dict[str, np.ndarray]:
-    """Train the linear layer alone, on vectors that are computed once and held in memory."""
-    head: Any
-    if whitened := job.settings.recipe == "whitened":
-        head = WhitenedHead(runs := _runs(job, frozen)).to(device())
-        # These runs are every episode that training can meet, so each is pooled and whitened just once.
-        vectors, counts = head.whiten(torch.cat(runs).to(device())), job.authors.counts - RUN_LENGTH + 1
-    else:
-        vectors, counts = frozen.documents(list(chain(*job.authors))), job.authors.counts
-        head = RandomHead(vectors.shape[1], job.seed).to(device())
+def _train_head(job: Job, head: Head, vectors: torch.Tensor) -> dict[str, Any]:
+    """Train the linear layer alone, on the documents' `vectors`, which a frozen backbone gives just once."""
     optimiser, losses = torch.optim.AdamW(head.parameters(), lr=job.recipe.rate, fused=True), []
-    first = np.cumsum(counts) - counts
+    first = np.cumsum(job.authors.counts) - job.authors.counts
     for authors, starts, length in cache.progress(job.batches(), "UAR training", total=job.steps):
-        rows = (first[authors] + starts).ravel()
-        if whitened:
-            episodes = head.mix(vectors[rows])
-        else:
-            episodes = head(pool(vectors[rows[:, None] + np.arange(length)].to(device())))
-        loss = recipes.contrastive_loss(episodes, job.recipe.temperature)
+        rows = (first[authors] + starts).reshape(-1, 1) + np.arange(length)
+        loss = recipes.contrastive_loss(head(pool(vectors[rows].to(device()))), job.recipe.temperature)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         losses.append(loss.item())
-    return loop.as_arrays(head.result() | {"losses": losses})
+    return head.result() | {"losses": losses}
