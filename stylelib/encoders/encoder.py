@@ -107,14 +107,15 @@ class Encoder:
         if self.kind != "encoder" or not texts:
             return {}
         self._require_known([_sample(texts)])
-        zeros, first, varies = 0, self.encode([texts[:1]]), len(set(texts)) < 2
+        zeros, first, varies = 0, None, len(set(texts)) < 2
         for start in range(0, len(texts), 4096):
             vectors = self.encode([[text] for text in texts[start : start + 4096]])
+            first = vectors[0] if first is None else first
             zeros += int((~vectors.any(axis=1)).sum())
             varies = varies or not np.allclose(vectors, first, rtol=0, atol=1e-7)
         if zeros == len(texts) or not varies:
             raise self._error("gives only zeros, or one and the same direction", "make it depend on the text")
-        found: dict[str, Any] = {"dimensions": first.shape[1], "texts": len(texts), "zero vectors": zeros}
+        found: dict[str, Any] = {"dimensions": vectors.shape[1], "texts": len(texts), "zero vectors": zeros}
         if limit := self.token_limit:
             found |= {"token limit": limit, "truncated": sum(count > limit for count in self._lengths(texts))}
         return found | ({} if self.prompt is None else {"pooling": self.pooling, "prompt": self.prompt})
@@ -123,8 +124,9 @@ class Encoder:
         """The episodes, unless it cannot read them. It warns if it will read less than half of their text."""
         checked = as_episodes(episodes)
         texts = [text for episode in checked for text in episode]
+        # One stray post in another script is no reason to refuse a corpus, but one author or work is.
+        starts = map(_sample, [texts, *(one for one in checked if len(one) > 1 or len(one[0]) > 500)])
         # Sizes in bytes spare short English text the tokenizer, which takes seconds to load.
-        starts = [_sample(texts), *map(_sample, checked)]
         self._require_known([text for text in starts if len(text.encode()) > 1.25 * len(text)])
         sizes = np.array([len(text.encode()) for text in texts])
         if (limit := self.token_limit) and 2 * sizes[sizes > 6 * limit].sum() > sizes.sum():

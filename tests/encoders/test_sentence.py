@@ -138,7 +138,7 @@ def test_text_of_unknown_tokens_is_refused(bert, text):
     encoder = load_encoder(bert)
     with pytest.raises(StylelibError, match="its tokens are unknown"):
         encoder.encode([[text]] * 4)
-    assert encoder.encode([["我们喜欢图书馆。" * 9], [text]]).shape == (2, 32)
+    assert encoder.encode([["我们喜欢图书馆。" * 9]] * 9 + [[text * 8]]).shape == (10, 32)
     with pytest.raises(StylelibError, match=text[:4]):
         encoder.encode([["我们喜欢图书馆。" * 9]] * 40 + [[text] * 8])
 

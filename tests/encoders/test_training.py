@@ -120,7 +120,7 @@ def test_it_learns_its_training_authors(brown, tiny_backbone, model):
     before = train(steps=0, **model | ({"recipe": "paper"} if "recipe" in model else {}))
     after = train(steps=300 if "recipe" in model else 40, **model)
     scores = [(1 / ranks(*map(uar.encode, sides))).mean() for uar in (before, after)]
-    assert scores[1] > scores[0] + (0 if "recipe" in model else 0.15)
+    assert scores[1] > scores[0] + {"whitened": 0.1, "paper": 0}.get(model.get("recipe"), 0.8)
     assert np.mean(after.training["losses"][-10:]) < np.mean(after.training["losses"][:5])
 
 
