@@ -38,7 +38,7 @@ def locate(name: str | os.PathLike[str], *, code: bool = False) -> Checkpoint:
             raise StylelibError(f"The model {name!r} has no weights: give a saved model's folder.")
         checkpoint = Checkpoint(name, folder.resolve(), cache.digest(files))
     else:
-        checkpoint = _download(name, small)
+        checkpoint = _received(name, small) or _download(name, small)
     provenance.models[name] = checkpoint.revision
     return checkpoint
 
@@ -47,7 +47,7 @@ def on_disk(name: str) -> bool:
     """Whether a model is on this machine, without using the network. Weights that are cut short stop it."""
     from safetensors import safe_open
 
-    found = locate(name) if Path(name).expanduser().exists() else _cached(name)
+    found = locate(name) if Path(name).expanduser().exists() else _received(name) or _cached(name)
     with explained(name):
         for path in found.folder.rglob("*.safetensors") if found else ():
             safe_open(path, "numpy")
@@ -89,6 +89,19 @@ def explained(name: str) -> Iterator[None]:
         raise StylelibError(f"Cannot load the model {name!r} ({cause}): {remedy}.") from error
 
 
+def _receipt(name: str, small: tuple[str, ...]) -> Path:
+    # The hub's cache cannot tell a whole download from a cut one without the network, so we note it.
+    return cache.folder() / "models" / f"{cache.digest(name, small)}.json"
+
+
+def _received(name: str, small: tuple[str, ...] = _SMALL_FILES) -> Checkpoint | None:
+    with suppress(FileNotFoundError, ValueError):
+        folder, files = json.loads(_receipt(name, small).read_text())
+        if all(Path(folder, file).exists() for file in files):
+            return Checkpoint(name, Path(folder), Path(folder).name)
+    return None
+
+
 def _cached(name: str) -> Checkpoint | None:
     from huggingface_hub import snapshot_download
 
@@ -102,12 +115,6 @@ def _cached(name: str) -> Checkpoint | None:
 
 
 def _download(name: str, small: tuple[str, ...]) -> Checkpoint:
-    # The hub's cache cannot tell a whole download from a cut one without the network, so we note it.
-    receipt = cache.folder() / "models" / f"{cache.digest(name, small)}.json"
-    with suppress(FileNotFoundError, ValueError):
-        folder, files = json.loads(receipt.read_text())
-        if all(Path(folder, file).exists() for file in files):
-            return Checkpoint(name, Path(folder), Path(folder).name)
     import huggingface_hub as hub
 
     repository, _, revision = name.partition("@")
@@ -123,7 +130,7 @@ def _download(name: str, small: tuple[str, ...]) -> Checkpoint:
             f"The model {name!r} is no folder, and cannot be downloaded ({type(error).__name__}): check its "
             "spelling and the network. If it is gated or private, accept its terms and run `hf auth login`."
         ) from None
-    with atomic(receipt) as scratch:
+    with atomic(_receipt(name, small)) as scratch:
         scratch.write_text(json.dumps([folder, files]))
     return Checkpoint(name, Path(folder), Path(folder).name)
 
