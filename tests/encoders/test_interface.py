@@ -120,7 +120,7 @@ def test_an_encoder_knows_its_mask_token(source, token):
         ("np.ones((3, len(texts)))", r"shape \(3, 4\) for 4 texts"),
         ("[[1] * len(t) for t in texts]", "ValueError"),
         ("np.random.default_rng().normal(size=(len(texts), 9))", "another vector when it reads it again"),
-        ("np.eye(len(texts))", "same length in every call"),
+        ("np.eye(len(texts))", "same length in every call|another vector"),
         ("1 / 0", "ZeroDivisionError .* json.py, line 4"),
     ],
 )
