@@ -36,7 +36,7 @@ def from_archive(url: str, label: str, unpack: Callable[[tarfile.TarFile], Any],
                 file.seek(0)
                 with tarfile.open(fileobj=file, encoding="utf-8") as archive:
                     unpacked = unpack(archive)
-                    archive.fileobj.read()  # tarfile can take a cut for the end, but gzip checks its length.
+                    archive.fileobj.read(-1)  # tarfile can take a cut for the end. gzip checks its length.
                     return unpacked
         except requests.HTTPError as error:
             cause = f"the server answered {(status := error.response.status_code)}"
