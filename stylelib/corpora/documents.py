@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import chain, islice
@@ -78,14 +77,15 @@ def table_rows(records: Records, kind: str, label: str, reading: Reading) -> Ite
         )
     unit = _unit(columns.get("time", ""), map(time_of, sample))
     for place, record in chain(first, records):
+        where = f"{label}, {place}"
         try:
             author, text = as_string(author_of(record)), as_string(text_of(record))
             work, topic = as_string(work_of(record)), as_string(topic_of(record))
             if (when := time_of(record)) and (clock := clock_of(record)):
                 when = f"{when.date() if isinstance(when, datetime) else when} {clock}"
-            moment = _time(when, unit, f"{label}, {place}", reading)
+            moment = _time(when, unit, where, reading)
         except ValueError as fault:
-            reading.malformed(f"{label}, {place}", fault)
+            reading.malformed(where, fault)
             continue
         if reading.hints.cut and text:
             yield from ((author, piece, moment, work or place, topic) for piece in pieces(text, reading))
@@ -215,6 +215,8 @@ def _unit(column: str, values: Iterable[Any]) -> str | None:
 def _time(value: Any, unit: str | None, where: str, reading: Reading) -> int | None:
     """The time in a cell, or None if it is blank. ValueError if it holds something else."""
     try:
+        if isinstance(value, datetime):
+            return microseconds(value)
         if (number := _number(value)) is not None:
             return _counted(number, unit or _unit_of(number))
         if (text := str(value).strip()).lower() in _NO_DATE:
@@ -264,10 +266,10 @@ def _zone(name: str | None, offset: int | None) -> int | None:
 @lru_cache(maxsize=1 << 14)
 def _spelt(text: str) -> int:
     """A written date. pandas.to_datetime would take 14:05 for today, and reverse the sign of GMT+2."""
-    with suppress(ValueError):
+    try:
         return microseconds(datetime.fromisoformat(text))
-    # dateutil reads GMT+2 as POSIX does, with the sign reversed.
-    text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([\w ]+\)$", "", text[:200])
+    except ValueError:  # dateutil reads GMT+2 as POSIX does, with the sign reversed.
+        text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([\w ]+\)$", "", text[:200])
     text = re.sub(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]", r"\1-\2-\3 ", text)
     if (
         moment := parser.parse(text, default=datetime(4, 1, 1), tzinfos=_zone)

@@ -284,7 +284,9 @@ def _collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
         }
         kept = {author for author, count in counts.items() if (least or 0) <= count <= (most or count)}
         spool.seek(0)
-        batches = [b.filter([a in kept for a in b["author"].to_pylist()]) for b in pa.ipc.open_stream(spool)]
+        stored = pa.ipc.open_stream(spool)
+        filtered = (batch.filter([name in kept for name in batch["author"].to_pylist()]) for batch in stored)
+        batches = list(filtered if least or most else stored)
     strings = {pa.large_string(): pd.StringDtype("pyarrow")}
     return documents_table(pa.Table.from_batches(batches, _SCHEMA).to_pandas(types_mapper=strings.get))
 
