@@ -236,7 +236,7 @@ class File:
 
 
 def loose_file(path: Path, place: str | None = None) -> File:
-    return File(printable(str(path)), _place(place or path.name), partial(path.open, "rb"))
+    return File(printable(str(path)), _place(place or path.name), lambda: path.open("rb"))
 
 
 def files_of(path: Path) -> list[File]:

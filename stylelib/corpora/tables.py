@@ -165,7 +165,8 @@ def _delimited(file: File, reading: Reading) -> Records:
         sample = text.read(CHUNK)
     # If no line ends in a bare \n, the breaks inside cells were converted along with the rest.
     newline = "" if re.search(r"(?<!\r)\n", sample) else None
-    lines, ahead = (islice(file.lines(reading, newline), above, None) for _ in range(2))
+    lines: Iterator[str] = islice(file.lines(reading, newline), above, None)
+    ahead = islice(file.lines(reading, newline), above, None)
     top = next(ahead, "")
     # Spaces after the separator are layout only if every row has them. Otherwise they are the writer's.
     unquoted = re.sub(r'"[^"]*(?:"|\Z)', '"', sample[sample.find(top.strip()) :])
