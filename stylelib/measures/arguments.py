@@ -11,14 +11,12 @@ from stylelib.errors import POSITION, StylelibError
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
     """`values` as float64, in any shape. A tensor may have any gradient, device and precision."""
-    if isinstance(values, list | tuple) and values and hasattr(type(values[0]), "detach"):
-        values = [as_numbers(row, name) for row in values]
-    elif hasattr(type(values), "detach"):
+    if hasattr(type(values), "detach"):
         values = values.detach().cpu().double().numpy()
     try:
         return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise StylelibError(f"`{name}` is not a table of numbers: give equal rows, with no text.") from None
+    except (TypeError, ValueError, RuntimeError):
+        raise StylelibError(f"`{name}` is not a table of numbers: give one array, with no text.") from None
 
 
 def as_vectors(values: Any, name: str) -> Any:
@@ -60,19 +58,16 @@ def by_label(values: Any, name: str, **like: Any) -> Any:
     renumbered = any(index.name == POSITION and index.is_monotonic_increasing for index in (have, wanted))
     if have[: len(wanted)].equals(wanted) or (renumbered and have.name != wanted.name):
         return values
-    known = set(have)
-    absent = [label for label in wanted if label not in known]
-    if not absent and have.is_unique and wanted.is_unique:
-        first = have.get_indexer(wanted)
-        return values.iloc[np.append(first, np.setdiff1d(np.arange(len(have)), first))]
+    shared = wanted.to_flat_index().isin(have.to_flat_index())
+    if shared.all() and have.is_unique and wanted.is_unique:
+        return values.loc[wanted.append(have.difference(wanted, sort=False))]
     # Row numbers are no labels: pandas' own from 0, or those of two separate parts of one table.
     numbered = any(index.equals(pd.RangeIndex(len(index))) for index in (have, wanted))
-    if numbered or (len(absent) == len(wanted) and have.dtype.kind == wanted.dtype.kind == "i"):
+    if numbered or (not shared.any() and have.dtype.kind == wanted.dtype.kind == "i"):
         return values
-    cause = f"{absent[0]!r} is only in `{other}`" if absent else "some are repeated"
     raise StylelibError(
-        f"The rows of `{name}` and `{other}` cannot be matched by their labels ({cause}): give both the same "
-        "labels, or pass .to_numpy() to match them by position."
+        f"The row labels of `{name}` and `{other}` differ or repeat: give both the same labels, once each, "
+        "or pass .to_numpy() to match the rows by position."
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stylelib.corpora import LEAST_ITEMS
-from stylelib.errors import StylelibError, number, unknown
+from stylelib.errors import StylelibError, number
 
 REPLICATES = 2000
 _WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.
@@ -90,8 +90,6 @@ def bootstrap_mean(
     resampled by itself. With under 10 items the replicates are NaN, and there is no interval. Each group of
     `within`, such as a domain, has items of its own.
     """
-    if strays := {value, over, *_as_list(by), *_as_list(within or [])} - set(table):
-        raise unknown("column", min(strays), map(str, table))
     if within:
         groups = table.groupby(within, sort=False)
         found = {key: bootstrap_mean(rows, value, by, over=over) for key, rows in groups}
@@ -154,10 +152,8 @@ def change_from(draws: pd.DataFrame, **reference: Any) -> pd.DataFrame:
 
 def _beside(draws: pd.DataFrame, reference: Mapping[str, Any]) -> tuple[pd.DataFrame, Any]:
     labels = draws.columns.to_frame(index=False)
-    if stray := reference.keys() - set(labels):
-        raise unknown("label of the draws", min(stray), map(str, labels))
-    wanted = pd.MultiIndex.from_frame(labels.assign(**reference))
-    places = pd.MultiIndex.from_frame(labels).get_indexer(wanted)
+    known = pd.MultiIndex.from_frame(labels).to_flat_index()
+    places = known.get_indexer(pd.MultiIndex.from_frame(labels.assign(**reference)).to_flat_index())
     if (places < 0).all():
         raise StylelibError(f"No column of the draws has {reference}: name a reference that was measured.")
     others = (places >= 0) & (places != range(len(places)))

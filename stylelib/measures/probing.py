@@ -13,7 +13,6 @@ import logging
 import warnings
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ from scipy.linalg import blas, lapack
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
@@ -82,12 +81,11 @@ def _fold_errors(embeddings: Any, features: Any, folds: Any, seed: int) -> Itera
     vectors = as_matrix(by_label(embeddings, "embeddings", features=features), "embeddings")
     values = as_matrix(features, "features")
     check_rows(embeddings=vectors, features=values)
-    parts = _splits(folds, vectors, seed)
     # Averaging equal values over different numbers of texts leaves rounding error, which is not variation.
     varies = np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0)
     targets = values[:, varies]
     targets = (targets - targets.mean(axis=0)) / targets.std(axis=0)
-    for train, test in progress(parts, "probe", unit=" folds"):
+    for train, test in progress(_splits(folds, vectors, seed), "probe", unit=" folds"):
         errors = np.full((len(test), len(varies)), np.nan)
         if varies.any():
             predicted = _svr(vectors[train], targets[train], vectors[test])
@@ -95,19 +93,13 @@ def _fold_errors(embeddings: Any, features: Any, folds: Any, seed: int) -> Itera
         yield test, errors
 
 
-def _splits(folds: Any, embeddings: np.ndarray, seed: int, labels: np.ndarray | None = None) -> list[_Split]:
+def _splits(folds: Any, rows: np.ndarray, seed: int) -> list[_Split]:
     """Training and test rows of each fold. `folds` is a number of shuffled folds, or a splitter."""
-    try:
-        splitter = KFold(folds, shuffle=True, random_state=seed) if isinstance(folds, Integral) else folds
-        parts = [(np.asarray(train), np.asarray(test)) for train, test in splitter.split(embeddings, labels)]
-        if not parts or not all(train.size and test.size for train, test in parts):
-            raise ValueError("it leaves no training or no test authors")
-    except (AttributeError, TypeError, ValueError) as error:
-        raise StylelibError(
-            f"`folds` is {folds!r}, which cannot split {len(embeddings)} authors ({str(error).rstrip('.')}): "
-            "give a number from 2 to theirs, or a scikit-learn splitter that suits them."
-        ) from None
-    return parts
+    if hasattr(folds, "get_n_splits"):
+        return list(folds.split(rows))
+    if folds not in range(2, len(rows) + 1):
+        raise StylelibError(f"`folds` is {folds!r}: give a number from 2 to the {len(rows)} authors.")
+    return list(KFold(folds, shuffle=True, random_state=seed).split(rows))
 
 
 def _svr(train: np.ndarray, targets: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -162,9 +154,7 @@ def _admm(kernel: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # The quadratic step is (K / rho + I)^-1 on vectors that sum to zero. Inverting in place saves memory.
     step = (kernel / rho).T
     step[np.diag_indices(n)] += 1
-    step, failed = lapack.spotrf(step, overwrite_a=True, clean=False)
-    if failed:
-        return solution, active
+    step, _ = lapack.spotrf(step, overwrite_a=True, clean=False)
     step, _ = lapack.spotri(step, overwrite_c=True)
     step -= 1 / n
 
@@ -221,21 +211,11 @@ def attribute(features: Any, authors: Any, works: Any = None, *, seed: int = 0) 
     titles = np.full(len(values), None) if works is None else as_labels(works, "works", nulls=True)
     check_rows(features=values, authors=names, works=titles)
     labels, distinct = pd.factorize(names)
-    if len(distinct) < 2:
-        raise StylelibError("Attribution chooses among authors: give texts by at least 2.")
     if (alone := distinct[np.bincount(labels) < 2]).size:
         raise StylelibError(f"Author {alone.tolist()[0]!r} has one text, and needs two: drop or divide it.")
-
     folds, by_work = assign_folds(labels, pd.factorize(titles)[0], seed)
-    ranks = np.zeros(len(values), dtype=int)
-    for fold in progress(np.unique(folds), "attribution", unit=" folds"):
-        test = folds == fold
-        model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1_000))
-        with warnings.catch_warnings():
-            # With one text an author, scikit-learn suspects that the labels are really a quantity.
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            model.fit(values[~test], labels[~test])
-        ranks[test] = _label_ranks(model, values[test], labels[test], len(distinct))
+    model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1_000))
+    ranks = _label_ranks(model, values, labels, list(PredefinedSplit(folds).split()), "authors")
     return pd.DataFrame({"author": names, "rank": ranks, "held_out": np.where(by_work, "work", "text")})
 
 
@@ -262,14 +242,24 @@ def assign_folds(authors: np.ndarray, works: np.ndarray, seed: int) -> tuple[np.
     return folds, by_work
 
 
-def _label_ranks(model: Any, rows: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
-    """Where a fitted classifier ranks each row's label among `classes`, from 1.
+def _label_ranks(
+    model: Any, rows: np.ndarray, labels: np.ndarray, splits: list[_Split], kind: str
+) -> np.ndarray:
+    """Where a classifier ranks each row's label, from 1, when that row is left out of its training.
 
     As in scikit-learn's `coverage_error`, a tie takes its worst rank. A class never trained on comes last.
     """
-    decisions = model.decision_function(rows)
-    scores = np.full((len(rows), classes), np.finfo(float).min / 2)
-    scores[:, model.classes_] = decisions if decisions.ndim == 2 else np.column_stack([-decisions, decisions])
+    if not labels.any():
+        raise StylelibError(f"There is nothing to predict with fewer than 2 {kind}: give more varied texts.")
+    scores = np.full((len(rows), labels.max() + 1), np.finfo(float).min / 2)
+    for train, test in progress(splits, f"predicting {kind}", unit=" folds"):
+        seen, decisions = np.unique(labels[train]), np.zeros(1)
+        if len(seen) > 1:
+            with warnings.catch_warnings():
+                # With one text an author, scikit-learn suspects that the labels are really a quantity.
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                decisions = model.fit(rows[train], labels[train]).decision_function(rows[test])
+        scores[np.ix_(test, seen)] = np.column_stack([-decisions, decisions]) if len(seen) == 2 else decisions
     return ahead(scores - scores[np.arange(len(rows)), labels, None], tied=1).sum(axis=1).astype(int)
 
 
@@ -294,7 +284,7 @@ def without_topic(
 
 def _mixtures(texts: Iterable[str], topics: int, seed: int) -> np.ndarray:
     texts = as_texts(texts)
-    if not isinstance(topics, Integral) or not 2 <= topics <= len(texts):
+    if topics not in range(2, len(texts) + 1):
         raise StylelibError(f"`topics` is {topics!r}: give a whole number from 2 to the {len(texts)} texts.")
 
     def fit() -> dict[str, np.ndarray]:
@@ -315,14 +305,14 @@ def _mixtures(texts: Iterable[str], topics: int, seed: int) -> np.ndarray:
     return cache.arrays("topics", key, fit)["mixtures"]
 
 
-def predict_topics(embeddings: Any, labels: Any, *, folds: Any = 10, seed: int = 0) -> pd.DataFrame:
+def predict_topics(embeddings: Any, labels: Any, *, folds: int = 10, seed: int = 0) -> pd.DataFrame:
     """The rank that a cross-validated RBF support vector machine gives to each author's true topic.
 
     Args:
         embeddings: A row per author. A DataFrame's rows are matched to a Series of `labels` by index.
         labels: Each author's topic.
-        folds: A number of folds, or a scikit-learn splitter that tests every author once.
-        seed: Shuffles the authors when `folds` is a number.
+        folds: The number of folds.
+        seed: Shuffles the authors.
 
     Returns:
         A row per author: `topic` and `rank`. Accuracy is the share of ranks that are 1, and coverage error
@@ -331,21 +321,7 @@ def predict_topics(embeddings: Any, labels: Any, *, folds: Any = 10, seed: int =
     vectors = as_matrix(by_label(embeddings, "embeddings", labels=labels), "embeddings")
     topics = as_labels(labels, "labels")
     check_rows(embeddings=vectors, labels=topics)
-    codes, distinct = pd.factorize(topics, sort=True)
-    if len(distinct) < 2:
-        raise StylelibError("There is nothing to predict with fewer than 2 topics: give more varied authors.")
-    parts = _splits(folds, vectors, seed, codes)
-    if not np.array_equal(np.sort(np.concatenate([test for _, test in parts])), np.arange(len(codes))):
-        raise StylelibError("`folds` must test every author exactly once: give a number, or a KFold.")
-
-    ranks = np.zeros(len(codes), dtype=int)
-    for train, test in parts:
-        seen = np.unique(codes[train])
-        if len(seen) == 1:
-            ranks[test] = np.where(codes[test] == seen[0], 1, len(distinct))
-            continue
-        # SVC takes its kernel's width from the variance of all entries, which a shared offset would inflate.
-        centre = vectors[train].mean(axis=0)
-        model = SVC().fit(vectors[train] - centre, codes[train])
-        ranks[test] = _label_ranks(model, vectors[test] - centre, codes[test], len(distinct))
+    # SVC takes its kernel's width from the variance of all entries, which a shared offset would inflate.
+    model, codes = make_pipeline(StandardScaler(with_std=False), SVC()), pd.factorize(topics, sort=True)[0]
+    ranks = _label_ranks(model, vectors, codes, _splits(int(folds), vectors, seed), "topics")
     return pd.DataFrame({"topic": topics, "rank": ranks})

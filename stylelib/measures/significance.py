@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import optimize, stats
 
-from stylelib.errors import StylelibError
 from stylelib.measures.arguments import as_numbers, by_label, check_rows
 from stylelib.measures.bootstrap import Estimate
 
@@ -82,8 +81,7 @@ def tukey(groups: Mapping[str, ArrayLike]) -> dict[tuple[str, str], Outcome]:
 
 def _paired(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     x, y = as_numbers(first, "first"), as_numbers(by_label(second, "second", first=first), "second")
-    if x.ndim and y.ndim:  # A lone number is paired with every value.
-        check_rows(first=x, second=y)
+    check_rows(first=x, second=y)
     return x, y
 
 
@@ -141,10 +139,7 @@ def holm_table(outcomes: Mapping[Any, Any], names: list[str]) -> pd.DataFrame:
     An outcome is what one of our tests or SciPy's returns, or a mapping of further ones, such as `tukey`'s.
     If some are not defined, the column `undefined` says why. SciPy's have no `effect`.
     """
-    rows = list(_rows(outcomes))
-    if rows and (labels := len(rows[0]) - len(Outcome._fields)) != len(names):
-        raise StylelibError(f"Each test has {labels} labels, and {names} are named: give a name for each.")
-    table = pd.DataFrame(rows, columns=[*names, *Outcome._fields])
+    table = pd.DataFrame(list(_rows(outcomes)), columns=[*names, *Outcome._fields])
     p = table["p"].astype(float).dropna().sort_values()
     table.insert(len(names) + 2, "Holm p", (p * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
     if len(table) and table["effect"].isna().all():

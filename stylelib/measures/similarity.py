@@ -76,7 +76,7 @@ def bertscore(
 @torch.inference_mode()
 def _f1(model: Any, tokenizer: Any, pairs: list[list[str]]) -> list[float]:
     texts = list(dict.fromkeys(text.strip() for pair in pairs for text in pair))
-    limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
+    limit = tokenizer.model_max_length
     # Byte-level vocabularies spell a first word differently unless a space comes before it.
     space = " " if model.config.model_type == "roberta" else ""
     spaced = [text and space + opening(text, limit) for text in texts]

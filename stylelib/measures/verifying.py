@@ -13,7 +13,6 @@ from sklearn.metrics import roc_curve
 from stylelib.errors import StylelibError
 from stylelib.measures.arguments import as_labels, as_matrix, as_vectors, by_label, check_rows
 from stylelib.measures.bootstrap import Estimate
-from stylelib.measures.ranking import as_distances
 
 _PAIRS = 10_000  # Of each kind, matching and not.
 _REPLICATES = 400
@@ -166,7 +165,7 @@ def discrimination(
 
 
 def verification(
-    distances: np.ndarray, labels: ArrayLike | None = None, *, owners: ArrayLike | None = None, seed: int = 0
+    distances: np.ndarray, labels: Any = None, *, owners: np.ndarray | None = None, seed: int = 0
 ) -> Verification:
     """How well a matrix of distances tells matching pairs from others.
 
@@ -174,13 +173,10 @@ def verification(
     follow those, if `owners` gives every row's target. The bootstrap redraws a target with all its queries,
     and one seed gives every encoder the same pairs and draws.
     """
-    labels = by_label(labels, "labels", distances=distances)
-    distances, owner = as_distances(distances, owners)
+    distances = as_matrix(distances, "distances")
+    owner = np.arange(len(distances)) if owners is None else owners
     rng, size = np.random.default_rng(seed), min(distances.shape)
-    if (owner[:size] != np.arange(size)).any():
-        raise StylelibError("`owners` must start 0, 1, 2 and so on: put one query of each target first.")
     codes = np.arange(size) if labels is None else pd.factorize(as_labels(labels, "labels"))[0]
-    check_rows(distances=distances[:size], labels=codes)
     same = codes[owner][:, None] == codes
     chosen = [rng.permutation(np.flatnonzero(kind))[: 2 * _PAIRS] for kind in (same, ~same)]
     rows, columns = np.divmod(np.concatenate(chosen), size)

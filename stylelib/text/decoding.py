@@ -1,5 +1,6 @@
 """Greedy decoding for each kind of paraphraser: T5, STRAP, other encoder-decoders and chat models."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,7 +25,7 @@ _EXTRA_TOKENS = 5
 # GPT-2 large keeps about 40 MB of attention cache for each sentence.
 _BATCH = 32
 # STRAP learnt from tokenised text. transformers 5 no longer closes these gaps for its kind of tokenizer.
-_SPACED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
+_SPACED = re.compile(r" (?:[.?!,]|' |n't|'m|'s|'ve|'re)")
 
 
 def writer(
@@ -73,22 +74,15 @@ def _t5(
     hidden = model.get_encoder()(input_ids=source, attention_mask=attention).last_hidden_state
     # Padded, since a bare sentence may be shorter than a run.
     runs = torch.nn.functional.pad(source, (0, size), value=-1).unfold(1, size, 1)
-    penalised = runs[:, :, -1] >= 0
-    if copy_penalty:
-        penalised &= runs[:, :, -1] != tokenizer.eos_token_id
-    runs = runs.masked_fill(~penalised[:, :, None], -1)
+    spared = torch.tensor([-1, tokenizer.eos_token_id] if copy_penalty else [-1], device=device())
+    runs = runs.masked_fill(torch.isin(runs[:, :, -1:], spared), -1)
     rows = torch.arange(len(sentences), device=device())
     output = source.new_full((len(sentences), 1), model.config.decoder_start_token_id)
     finished: dict[int, list[int]] = {}
     name, past = cache_argument(model), None
     while len(rows):
-        step = model(
-            encoder_outputs=(hidden,),
-            attention_mask=attention,
-            decoder_input_ids=output[:, -1:],
-            use_cache=True,
-            **{name: past},
-        )
+        given = {"encoder_outputs": (hidden,), "attention_mask": attention, name: past}
+        step = model(decoder_input_ids=output[:, -1:], use_cache=True, **given)
         logits, past = step.logits[:, -1].float(), step[name]
         if output.shape[1] >= size - 1:
             row, run = (runs[:, :, :-1] == output[:, None, 1 - size :]).all(-1).nonzero(as_tuple=True)
@@ -110,41 +104,19 @@ def _t5(
 
 def _strap(model: Any, tokenizer: Any, sentences: list[str]) -> list[str]:
     """STRAP (Krishna et al., 2020) is GPT-2, fed as in its training: a left-padded sentence, then <bos>."""
-    texts = [opening(sentence.strip(), _SOURCE_TOKENS) for sentence in sentences]
-    ids = tokenizer(texts, add_special_tokens=False, truncation=True, max_length=_SOURCE_TOKENS)["input_ids"]
-    outputs = []
-    for start in range(0, len(ids), _BATCH):
-        outputs += _continue(model, tokenizer, ids[start : start + _BATCH])
-    texts = _decoded(tokenizer, outputs)
-    for spaced in _SPACED:
-        texts = [text.replace(spaced, spaced.strip()) for text in texts]
-    return texts
-
-
-@torch.inference_mode()
-def _continue(model: Any, tokenizer: Any, sources: list[list[int]]) -> list[list[int]]:
     pad, bos, eos, source_type, output_type = tokenizer.convert_tokens_to_ids(list(_STRAP_TOKENS))
-    ids = torch.tensor(
-        [[pad] * (_SOURCE_TOKENS - len(row)) + row + [bos] for row in sources], device=device()
-    )
-    types = torch.full_like(ids, source_type)
-    types[:, -1] = output_type
-    limits = [min(len(row) + _EXTRA_TOKENS, _SOURCE_TOKENS + 1) for row in sources]
-    outputs: list[list[int]] = [[] for _ in sources]
-    writing, name, past = set(range(len(sources))), cache_argument(model), None
-    while writing:
-        # No attention mask: STRAP was trained to attend to its padding, which also takes up positions.
-        step = model(input_ids=ids, token_type_ids=types, use_cache=True, logits_to_keep=1, **{name: past})
-        ids, types, past = step.logits[:, -1:].argmax(-1), types[:, -1:], step[name]
-        for row, token in enumerate(ids[:, 0].tolist()):
-            if row in writing and token != eos:
-                outputs[row].append(token)
-            if token == eos or len(outputs[row]) == limits[row]:
-                writing.discard(row)
-    return outputs
+    outputs = []
+    for start in range(0, len(sentences), _BATCH):
+        texts = [opening(sentence.strip(), _SOURCE_TOKENS) for sentence in sentences[start : start + _BATCH]]
+        sources = tokenizer(texts, add_special_tokens=False, truncation=True, max_length=_SOURCE_TOKENS)
+        rows = [[pad] * (_SOURCE_TOKENS - len(row)) + row + [bos] for row in sources["input_ids"]]
+        limits = [min(len(row) + _EXTRA_TOKENS, _SOURCE_TOKENS + 1) for row in sources["input_ids"]]
+        types = torch.tensor([[source_type] * _SOURCE_TOKENS + [output_type]] * len(rows), device=device())
+        written = _greedy(model, rows, max(limits), token_type_ids=types, eos_token_id=eos, pad_token_id=eos)
+        outputs += [[id_ for id_ in row[:n] if id_ != eos] for row, n in zip(written, limits, strict=True)]
+    return [_SPACED.sub(lambda gap: gap[0].strip(), text) for text in _decoded(tokenizer, outputs)]
 
 
-@torch.inference_mode()
 def _prompted(model: Any, tokenizer: Any, prompt: str, sentences: list[str]) -> list[str]:
     """The model's greedy answer to `prompt`, with each sentence in place of its `{}`."""
     chat = not model.config.is_encoder_decoder
@@ -158,25 +130,22 @@ def _prompted(model: Any, tokenizer: Any, prompt: str, sentences: list[str]) -> 
         return tokenizer(text, add_special_tokens=not chat)["input_ids"]
 
     rows, overhead = [encode(sentence) for sentence in sentences], len(encode(""))
-    answers = [""] * len(rows)
+    answers: dict[int, list[int]] = {}
     for batch in devices.equal_length_batches([len(row) for row in rows]):
-        ids = torch.tensor([rows[row] for row in batch], device=device())
+        length = len(rows[batch[0]])
         # An answer much longer than its sentence has begun to loop or to chat.
-        limit = 2 * (ids.shape[1] - overhead) + 16
-        with devices.quiet():
-            output = model.generate(
-                input_ids=ids,
-                attention_mask=torch.ones_like(ids),
-                max_new_tokens=min(limit, tokenizer.model_max_length - (ids.shape[1] if chat else 1)),
-                min_length=0,
-                do_sample=False,
-                num_beams=1,
-                num_return_sequences=1,
-            )
-        texts = _decoded(tokenizer, output[:, ids.shape[1] :] if chat else output)
-        for row, text in zip(batch, texts, strict=True):
-            answers[row] = text.strip()
-    return answers
+        limit = min(2 * (length - overhead) + 16, tokenizer.model_max_length - (length if chat else 1))
+        answers.update(zip(batch, _greedy(model, [rows[row] for row in batch], limit), strict=True))
+    return [text.strip() for text in _decoded(tokenizer, [answers[row] for row in range(len(rows))])]
+
+
+def _greedy(model: Any, rows: list[list[int]], limit: int, **options: Any) -> list[list[int]]:
+    """Up to `limit` new tokens for each row. All of a row is attended to, as STRAP's padding must be."""
+    ids = torch.tensor(rows, device=device())
+    options |= {"min_length": 0, "do_sample": False, "num_beams": 1, "num_return_sequences": 1}
+    with devices.quiet():
+        output = model.generate(ids, attention_mask=torch.ones_like(ids), max_new_tokens=limit, **options)
+    return (output if model.config.is_encoder_decoder else output[:, ids.shape[1] :]).tolist()
 
 
 def _shortened(tokenizer: Any, sentence: str) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 
 from stylelib import cache
 from stylelib.cache import progress
@@ -24,10 +23,9 @@ _MAX_TOKENS = 128
 def distil(base: Checkpoint, pairs: list[list[str]]) -> Path:
     """The folder of `base` taught to answer each pair's first sentence with its second. It is cached."""
     folder = cache.folder() / "distilling" / cache.digest(base.revision, pairs, arithmetic(), Path(__file__))
-    if not folder.exists():
-        with cache.lock(folder.name, "distilling the paraphraser"):
-            if not folder.exists():
-                _train(base, pairs, folder)
+    with cache.lock(folder.name, "distilling the paraphraser"):
+        if not folder.exists():
+            _train(base, pairs, folder)
     return folder
 
 
@@ -39,10 +37,14 @@ def _train(base: Checkpoint, pairs: list[list[str]], folder: Path) -> None:
     for module in list(model.modules()):
         if type(getattr(module, "act", None)).__name__ == "NewGELUActivation":
             module.act = torch.nn.GELU("tanh")  # The same function, in one operation instead of eight.
-    weights = {name: value for name, value in model.named_parameters() if value.requires_grad}
-    optimiser = torch.optim.AdamW(weights.values(), fused=True)
-    batches, saved = _batches(tokenizer, pairs), folder.with_suffix(".safetensors")
-    log = _restore(saved, weights, optimiser)  # Each step's loss and processor time.
+    weights = [value for value in model.parameters() if value.requires_grad]
+    optimiser = torch.optim.AdamW(weights, fused=True)
+    batches, saved = _batches(tokenizer, pairs), folder.with_suffix(".pt")
+    log = []  # Each step's loss and processor time.
+    if state := cache.intact(saved, lambda path: torch.load(path, "cpu", weights_only=True)):
+        model.load_state_dict(state["model"])
+        optimiser.load_state_dict(state["optimiser"])
+        log = state["log"]
     due = time.monotonic() + SAVE_SECONDS
     for step in progress(range(len(log), len(batches)), "distilling"):
         start, done = time.process_time(), (step + 0.5) / len(batches)
@@ -51,17 +53,18 @@ def _train(base: Checkpoint, pairs: list[list[str]], folder: Path) -> None:
             loss = model(**{name: ids.to(device()) for name, ids in batches[step].items()}).loss
         optimiser.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimiser.step()
-        log.append([loss.item(), time.process_time() - start])
+        log.append({"loss": loss.item(), "core-seconds": time.process_time() - start})
         if time.monotonic() >= due:
-            _save(saved, weights, optimiser, log)
+            state = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "log": log}
+            with atomic(saved) as scratch, scratch.open("wb") as file:
+                torch.save(state, file)
             due = time.monotonic() + SAVE_SECONDS
     with atomic(folder) as scratch:
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
-        steps = [{"loss": loss, "core-seconds": seconds} for loss, seconds in log]
-        (scratch / "steps.json").write_text(json.dumps(steps))
+        (scratch / "steps.json").write_text(json.dumps(log))
     saved.unlink(missing_ok=True)
 
 
@@ -86,23 +89,3 @@ def _batches(tokenizer: Any, pairs: list[list[str]]) -> list[dict[str, torch.Ten
         ids, labels = padded(sources, rows, tokenizer.pad_token_id), padded(targets, rows, -100)
         batches.append({"input_ids": ids, "attention_mask": ids != tokenizer.pad_token_id, "labels": labels})
     return batches
-
-
-def _save(path: Path, weights: dict[str, torch.Tensor], optimiser: Any, log: list[list[float]]) -> None:
-    tensors = weights | {"log": torch.tensor(log, dtype=torch.float64)}
-    for name, value in weights.items():
-        tensors |= {f"{name}/{part}": moment for part, moment in optimiser.state[value].items()}
-    with atomic(path) as scratch:
-        save_file({name: value.detach().cpu() for name, value in tensors.items()}, scratch)
-
-
-def _restore(path: Path, weights: dict[str, torch.Tensor], optimiser: Any) -> list[list[float]]:
-    if not (tensors := cache.intact(path, load_file)):
-        return []
-    for name, value in weights.items():
-        value.data.copy_(tensors[name])
-        optimiser.state[value] = {
-            part: tensors[f"{name}/{part}"].to(value.device, copy=True)
-            for part in ("step", "exp_avg", "exp_avg_sq")
-        }
-    return tensors["log"].tolist()

@@ -4,14 +4,11 @@ import math
 import re
 import string
 import unicodedata
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cache as memoised
-from functools import partial
 from importlib.metadata import distribution
 from itertools import chain, pairwise
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +19,7 @@ from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from stylelib import cache
+from stylelib.checks import Count, check_parameter
 from stylelib.corpora import HAN, SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
 from stylelib.errors import POSITION, StylelibError, as_texts
 from stylelib.text import tagging
@@ -102,8 +100,7 @@ def style_features(
     """
     relabelled = isinstance(texts, pd.Series) and not texts.index.equals(pd.RangeIndex(len(texts)))
     texts = as_texts(texts)
-    if workers is not None and (not isinstance(workers, Integral) or workers < 1):
-        raise StylelibError(f"`workers` is {workers!r}: give a whole number from 1, or None for every core.")
+    check_parameter("workers", workers, Count | None)
     if tagging.stanza_language(tagger):
         raise StylelibError(f"Stanza is for masking, and the features count spaCy's tags: {_REMEDY}.")
     if language := foreign_language(texts):
@@ -172,22 +169,14 @@ def _rows(texts: list[str], tagger: str, cmudict: Path) -> list[bytes]:
     return rows
 
 
-def _labels(texts: list[str], sentence_starts: list[list[int]], tagger: str) -> list[Counter[str]]:
+def _labels(texts: list[str], starts: list[list[int]], tagger: str) -> list[Counter[str]]:
     """How often each tag and each type of entity occurs in each text, which is `plain`."""
-
-    def last(starts: list[int], _text: str, _start: int, end: int) -> int:
-        return starts[reached - 1] if (reached := bisect_right(starts, end)) else 0
-
     nlp = tagging.load_pipeline(tagger, entities=True)
     known = {label for name in ("tagger", "ner") for label in nlp.pipe_labels.get(name, [])}
     if nlp.lang != "en" or not known.issuperset(["NN", "VBZ", *_FAMILIES["ner"]]):
         raise StylelibError(f"{tagger!r} lacks English Penn Treebank tags or OntoNotes entities: {_REMEDY}.")
     counts: list[Counter[str]] = [Counter() for _ in texts]
-    pieces = [
-        (piece, row)
-        for row, text in enumerate(texts)
-        for _, piece in tagging.pieces(text, partial(last, sentence_starts[row]))
-    ]
+    pieces = [(piece, row) for row, own in enumerate(map(tagging.pieces, texts, starts)) for _, piece in own]
     # About 1,500 tokens a batch keeps the layers' activations in the processor's cache.
     batch = max(1, 8_000 * len(pieces) // max(1, sum(map(len, texts))))
     # One thread, so that rounding, and with it a doubtful tag, is the same here and in a worker.

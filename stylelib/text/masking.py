@@ -8,14 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain
-from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import regex
 
 from stylelib.corpora import foreign_language
-from stylelib.errors import StylelibError, as_texts, unknown
+from stylelib.errors import StylelibError, as_items, as_texts, unknown
 from stylelib.text.tagging import CONTENT, DEFAULT_TAGGER, UPOS, Tag, tag, tagger_language
 from stylelib.text.typography import ADDRESS, Span, plain, word_spans, words
 from stylelib.text.window import Window
@@ -89,10 +88,8 @@ def as_schema(schema: AnySchema) -> str | Schema:
 
 def labelled_schemas(schemas: Iterable[AnySchema]) -> dict[str, str | Schema]:
     """Each schema under the label that it has in tables."""
-    if isinstance(schemas, str | Schema):
-        raise StylelibError("`schemas` must be a list of schemas, not one: put it in a list.")
     found: dict[str, str | Schema] = {}
-    for schema in map(as_schema, schemas):
+    for schema in map(as_schema, as_items(schemas, "schemas")):
         if (label := schema.name if isinstance(schema, Schema) else schema) in found:
             raise StylelibError(f"The schema {label!r} is listed twice: give each once, under its own label.")
         found[label] = schema
@@ -239,7 +236,7 @@ def _choose(
     training = texts if training is None else as_texts(training, "training")
     if share is None:
         share = masked_share(training, TERTLE[str(schema)], tagger=tagger, window=window)
-    if not isinstance(share, Real | float) or not 0 <= (share := float(share)) <= 1:
+    if not 0 <= (share := float(share)) <= 1:
         raise StylelibError(f"A share of {share!r} cannot be masked: give a number from 0 to 1.")
     documents = Counter(word for text in cut(training) for word in set(words(text)))
     return [(text, _top_scoring(text, share, documents, len(training))) for text in cut(texts)]

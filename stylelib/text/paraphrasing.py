@@ -7,8 +7,10 @@ from functools import cache as memoised
 from pathlib import Path
 
 import pandas as pd
+from pydantic import NonNegativeFloat
 
 from stylelib import cache, provenance
+from stylelib.checks import Plural, check_parameter
 from stylelib.corpora import read_table, reference_pairs
 from stylelib.errors import StylelibError, as_texts
 from stylelib.files import atomic
@@ -47,8 +49,10 @@ def paraphrase(
         raise StylelibError(f"The prompt {prompt!r} must mark the sentence's place: write {{}} there, once.")
     if prompt and (model == DISTILLED or is_paraphrase_file(model)):
         raise StylelibError(f"{model} takes no prompt: leave `prompt` empty.")
-    if model != DISTILLED and copy_penalty is not None:
-        raise StylelibError(f"Only {DISTILLED} takes a `copy_penalty`: leave it out.")
+    if copy_penalty is not None:
+        if model != DISTILLED:
+            raise StylelibError(f"Only {DISTILLED} takes a `copy_penalty`: leave it out.")
+        check_parameter("copy_penalty", copy_penalty, tuple[Plural, NonNegativeFloat])
     wordy = [sentence for sentence in sentences if any(map(str.isalnum, sentence))]
     if is_paraphrase_file(model):
         rewritten = _look_up(wordy, os.fspath(model))
@@ -56,23 +60,13 @@ def paraphrase(
         from stylelib.devices import arithmetic
         from stylelib.text import decoding
 
-        penalty = _checked(copy_penalty) if model == DISTILLED else None
+        penalty = (copy_penalty or COPY_PENALTY) if model == DISTILLED else None
         checkpoint = _distilled() if penalty else locate(model)
         writer = memoised(lambda: decoding.writer(checkpoint, prompt, penalty))
         key = [checkpoint.revision, prompt, penalty, arithmetic(), Path(decoding.__file__)]
         rewritten = cache.per_text("paraphrasing", key, wordy, lambda batch: writer()(batch), chunk=96)
     done = dict(zip(wordy, rewritten, strict=True))
     return [done.get(sentence, sentence) for sentence in sentences]
-
-
-def _checked(copy_penalty: tuple[int, float] | None) -> tuple[int, float]:
-    match COPY_PENALTY if copy_penalty is None else copy_penalty:
-        case (int(run), int(penalty) | float(penalty)) if run >= 2 and penalty >= 0:
-            return run, float(penalty)
-    raise StylelibError(
-        f"The copy_penalty {copy_penalty!r} must be a run of 2 tokens or more and a penalty of 0 or more: "
-        f"give a pair such as {COPY_PENALTY}."
-    )
 
 
 def distillation_pairs() -> pd.DataFrame:
@@ -106,9 +100,19 @@ def is_paraphrase_file(name: str | os.PathLike[str]) -> bool:
 
 
 def _look_up(sentences: list[str], name: str) -> list[str]:
-    """Each sentence's paraphrase. The sentences that have none are written out, to be filled in."""
-    known = _read_paraphrases(name)
-    provenance.models[name] = cache.digest(Path(name).expanduser())
+    """Each sentence's paraphrase in a file. The sentences that have none are written out, to be filled in."""
+    path = Path(name).expanduser()
+    known: dict[str, str] = {}
+    for number, row in enumerate(read_table(path, _COLUMNS.issubset), 1):
+        text, paraphrase = row.get("text"), row.get("paraphrase") or ""
+        if not (row.keys() >= _COLUMNS and isinstance(text, str) and isinstance(paraphrase, str)):
+            raise StylelibError(
+                f"Row {number} of {name} is not a text and its paraphrase: give a .csv, .tsv, .jsonl or "
+                ".parquet file with the columns `text` and `paraphrase`."
+            )
+        if paraphrase.strip() and known.setdefault(text.strip(), paraphrase) != paraphrase:
+            raise StylelibError(f"{name} has two different paraphrases of {text[:60]!r}: keep one.")
+    provenance.models[name] = cache.digest(path)
     if missing := [text for text in dict.fromkeys(map(str.strip, sentences)) if text not in known]:
         wanted = cache.folder() / "wanted-paraphrases" / f"{cache.digest(missing)[:12]}.csv"
         with atomic(wanted) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
@@ -118,19 +122,3 @@ def _look_up(sentences: list[str], name: str) -> list[str]:
             f"add those listed in {wanted}."
         )
     return [known[text.strip()] for text in sentences]
-
-
-def _read_paraphrases(name: str) -> dict[str, str]:
-    """Each text's paraphrase. A row with a blank one is not yet filled in."""
-    path = Path(name).expanduser()
-    known: dict[str, str] = {}
-    remedy = "give a .csv, .tsv, .jsonl or .parquet file with the columns `text` and `paraphrase`"
-    if path.suffix.lower() not in _SUFFIXES:
-        raise StylelibError(f"Cannot read the paraphrases in {name}, whose ending is not known: {remedy}.")
-    for number, row in enumerate(read_table(path, _COLUMNS.issubset), 1):
-        text, paraphrase = row.get("text"), row.get("paraphrase") or ""
-        if not (row.keys() >= _COLUMNS and isinstance(text, str) and isinstance(paraphrase, str)):
-            raise StylelibError(f"Row {number} of {name} is not a text and its paraphrase: {remedy}.")
-        if paraphrase.strip() and known.setdefault(text.strip(), paraphrase) != paraphrase:
-            raise StylelibError(f"{name} has two different paraphrases of {text[:60]!r}: keep one.")
-    return known

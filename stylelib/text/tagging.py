@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache as memoised
 from importlib.metadata import version
@@ -84,23 +84,23 @@ def tagger_command(tagger: str) -> str:
     return "" if _spacy_folder(tagger) else f"python -m spacy download {tagger}"
 
 
-def pieces(text: str, sentence_end: Callable[[str, int, int], int]) -> Iterator[tuple[int, str]]:
-    """Offset and text of each piece, cut at the last `sentence_end` in a range, or a space, or anywhere."""
+def pieces(text: str, sentence_starts: list[int] | None = None) -> Iterator[tuple[int, str]]:
+    """Offset and text of each piece, cut between sentences (or after a full stop), at a space or anywhere."""
     start = 0
     while len(text) - start > _PIECE:
         limit = start + _PIECE
-        cuts = (sentence_end(text, start, limit), text.rfind(" ", start + 1, limit) + 1, limit)
-        end = next(cut for cut in cuts if cut > start)
+        if sentence_starts is None:
+            stop = text.rfind(". ", start + 1, limit) + 1
+        else:
+            stop = max((place for place in sentence_starts if place <= limit), default=0)
+        end = next(cut for cut in (stop, text.rfind(" ", start + 1, limit) + 1, limit) if cut > start)
         yield start, text[start:end]
         start = end
     yield start, text[start:]
 
 
 def _tag(texts: list[str], tagger: str) -> list[bytes]:
-    def full_stop(text: str, start: int, end: int) -> int:
-        return text.rfind(". ", start + 1, end) + 1
-
-    parts = [list(pieces(plain(text).text, full_stop)) for text in texts]
+    parts = [list(pieces(plain(text).text)) for text in texts]
     tokenise = _stanza_tokens if stanza_language(tagger) else _spacy_tokens
     tagged = tokenise([piece for own in parts for _, piece in own], tagger)
     rows, english = [], tagger_language(tagger) == "en"
@@ -143,11 +143,8 @@ def _parts(text: str, start: int, end: int, pos: str) -> Iterator[Tag]:
 @memoised
 def pipeline_folder(name: str) -> Path:
     """The folder of a spaCy pipeline, which is downloaded if need be."""
-    while not (folder := _spacy_folder(name)):
-        with cache.lock("spacy", "downloading a spaCy pipeline"):
-            if not _spacy_folder(name):
-                _download_spacy(name)
-    return folder
+    with cache.lock("spacy", "downloading a spaCy pipeline"):
+        return _spacy_folder(name) or _download_spacy(name)
 
 
 def _spacy_folder(name: str) -> Path | None:
@@ -160,24 +157,18 @@ def _spacy_folder(name: str) -> Path | None:
         )
     found = importlib.util.find_spec(name)
     package = Path(found.origin).parent if found and found.origin else cache.folder() / "spacy" / name
-    return next(package.glob("*/config.cfg")).parent if package.is_dir() else None
+    return next(package.rglob("config.cfg")).parent if package.is_dir() else None
 
 
-def _download_spacy(name: str) -> None:
-    failure = (
-        f"Cannot download the spaCy pipeline {name!r}: check the name and the network, or give its folder."
-    )
-    with atomic(cache.folder() / "spacy" / name) as scratch:
-        target = scratch / "download"
-        command = [sys.executable, "-m", "spacy", "download", name, "--no-deps", "--target", str(target)]
-        if subprocess.run(command, stdout=2, stderr=subprocess.DEVNULL).returncode == 0:
-            shutil.copytree(target / name, scratch, dirs_exist_ok=True)
-            shutil.rmtree(target)
-        else:
+def _download_spacy(name: str) -> Path:
+    failure = f"Cannot download the spaCy pipeline {name!r}: check the name and network, or give its folder."
+    with atomic(folder := cache.folder() / "spacy" / name) as scratch:
+        command = [sys.executable, "-m", "spacy", "download", name, "--no-deps", "--target", str(scratch)]
+        if subprocess.run(command, stdout=2, stderr=subprocess.DEVNULL).returncode:
             with downloads.unpacked(f"spacy-model-{name}", failure) as prefix:
                 # Where a package lands in a prefix without Python depends on the tool.
-                config = next(prefix.rglob(f"{name}/*/config.cfg"))
-                shutil.copytree(config.parents[1], scratch, dirs_exist_ok=True)
+                shutil.copytree(next(prefix.rglob(f"{name}/*/config.cfg")).parent, scratch / name)
+    return next(folder.rglob("config.cfg")).parent
 
 
 @memoised
@@ -220,17 +211,15 @@ def _stanza_files(language: str) -> dict[str, Path]:
     # Stanza reads its variables once, on import, and a notebook may set them later.
     theirs = Path(os.environ.get("STANZA_RESOURCES_DIR") or common.DEFAULT_MODEL_DIR).expanduser()
     for folder in (theirs, _stanza_downloads(language)):
-        try:
+        with suppress(OSError, ValueError, KeyError):  # The index is absent, damaged or too old.
             index = common.load_resources_json(str(folder))
             code = index[language].get("alias", language)
             wanted = dict.fromkeys(_PROCESSORS.split(","), "default")
             steps = common.maintain_processor_list(index, code, None, wanted)
             parts = common.flatten_processor_list(common.add_dependencies(index, code, steps))
-        except (OSError, ValueError, KeyError):  # The index is absent, damaged or too old.
-            continue
-        files = {part: folder / code / part / f"{package}.pt" for part, package in sorted(parts)}
-        if "pos" in files and all(map(Path.is_file, files.values())):
-            return files
+            files = {part: folder / code / part / f"{package}.pt" for part, package in sorted(parts)}
+            if "pos" in files and all(map(Path.is_file, files.values())):
+                return files
     return {}
 
 
@@ -242,13 +231,10 @@ def _download_stanza(language: str) -> dict[str, Path]:
     """Stanza keeps a file that fails its checksum, and replaces a user's index. So it gets a new folder."""
     import stanza
 
-    url = os.environ.get("STANZA_RESOURCES_URL", stanza.resources.common.DEFAULT_RESOURCES_URL)
     with cache.lock("stanza", "downloading Stanza's models"), suppress(OSError, ValueError, KeyError):
         if not _stanza_files(language):
             with atomic(_stanza_downloads(language)) as scratch:
-                stanza.download(
-                    language, str(scratch), processors=_PROCESSORS, resources_url=url, verbose=False
-                )
+                stanza.download(language, str(scratch), processors=_PROCESSORS, verbose=False)
     if files := _stanza_files(language):
         return files
     raise StylelibError(

@@ -44,7 +44,6 @@ class Window:
         self._checkpoint = locate(backbone)
         self._tokens = tokens
         self._key = [self._checkpoint.revision, tokens, Path(__file__), SENTENCE_RULES]
-        self._known: dict[str, list[int]] = {}
 
     @property
     def mask_token(self) -> str:
@@ -90,14 +89,8 @@ class Window:
         return pieces
 
     def _ends(self, texts: list[str]) -> list[list[int]]:
-        if len(texts) > _CHUNK:
-            # One block of many. It is not remembered, and is stored apart so that finding it stays quick.
-            key = [self._key, cache.digest(texts)]
-            return cache.per_text("windows", key, texts, self._find, chunk=_CHUNK)
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            found = cache.per_text("windows", self._key, new, self._find, chunk=_CHUNK)
-            self._known.update(zip(new, found, strict=True))
-        return [self._known[text] for text in texts]
+        """Where each text's window ends, and where the last sentence in it does."""
+        return cache.per_text("windows", self._key, texts, self._find, chunk=_CHUNK)
 
     def _find(self, texts: list[str]) -> list[list[int]]:
         from stylelib.devices import load_tokenizer

@@ -48,12 +48,9 @@ def test_a_reference_may_give_every_label():
     assert share_of(DRAWS["books"], schema="lite").to_dict("list") == {"unmasked": [1 / 3] * 3}
 
 
-@pytest.mark.parametrize(
-    ("reference", "message"),
-    [({"scheme": "lite"}, "did you mean 'schema'"), ({"schema": "grande"}, "No column of the draws has")],
-)
-def test_a_reference_that_was_not_measured(reference, message):
-    with pytest.raises(StylelibError, match=message):
+@pytest.mark.parametrize("reference", [{"scheme": "lite"}, {"schema": "grande"}])
+def test_a_reference_that_was_not_measured(reference):
+    with pytest.raises(StylelibError, match="No column of the draws has"):
         share_of(DRAWS, **reference)
 
 

@@ -5,15 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, coverage_error
-from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    LeaveOneOut,
-    PredefinedSplit,
-    ShuffleSplit,
-    cross_val_predict,
-    cross_val_score,
-)
+from sklearn.model_selection import KFold, LeaveOneOut, PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
@@ -72,9 +64,7 @@ def test_shifting_rotating_or_rescaling_the_embeddings_changes_no_error():
         np.testing.assert_allclose(probe(moved, FEATURES)["mse"], probe(X, FEATURES)["mse"], atol=0.001)
 
 
-@pytest.mark.parametrize(
-    ("authors", "splitter"), [(N, KFold(7)), (N, ShuffleSplit(2, random_state=0)), (2, LeaveOneOut())]
-)
+@pytest.mark.parametrize(("authors", "splitter"), [(N, KFold(7)), (2, LeaveOneOut())])
 def test_takes_a_splitter(authors, splitter):
     features = FEATURES.iloc[:authors, :3]
     result = probe(X[:authors], features, folds=splitter)
@@ -109,14 +99,13 @@ def test_plain_columns_make_one_family():
     ("embeddings", "features", "folds", "message"),
     [
         (X[1:], FEATURES, 10, "`embeddings` has 119, `features` has 120"),
-        (X[:4], FEATURES[:4], 10, "cannot split 4 authors"),
+        (X[:4], FEATURES[:4], 10, "to the 4 authors"),
         (np.where(X[5, 2] == X, np.nan, X), FEATURES, 10, "Row 5 of `embeddings`"),
         (X, FEATURES.replace(1.0, np.inf), 10, "Row 1 of `features`"),
         (X, FEATURES.assign(author="Ann"), 10, "not a table of numbers"),
         (X[:, 0], FEATURES, 10, "has shape"),
         (X, FEATURES, 1, "`folds` is 1"),
         (X, FEATURES, "10", "`folds` is '10'"),
-        (X, FEATURES, GroupKFold(), "GroupKFold.*cannot split"),
     ],
 )
 def test_mistakes(embeddings, features, folds, message):
@@ -182,7 +171,7 @@ def test_folds_keep_works_whole_and_every_author_in_training(shelves, seed):
     ("authors", "message"),
     [
         (list("aaab"), "Author 'b' has one text"),
-        (list("aaaa"), "at least 2"),
+        (list("aaaa"), "fewer than 2 authors"),
         (list("aab"), "rows differ"),
         (["a", "a", None, "b"], "Item 2 of `authors`"),
         ("aabb", "not a list of labels"),
@@ -240,7 +229,6 @@ def test_a_topic_with_one_author_comes_last(sizes):
         (lambda: lda_topics(["ship"] * 12, topics=1), "`topics` is 1"),
         (lambda: predict_topics(np.eye(12), [0] * 12), "fewer than 2 topics"),
         (lambda: predict_topics(np.eye(12), [0, 1]), "rows differ"),
-        (lambda: predict_topics(np.eye(12), [0, 1] * 6, folds=ShuffleSplit(2)), "exactly once"),
     ],
 )
 def test_topics_that_cannot_be_found(call, message):

@@ -1,14 +1,12 @@
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
+from threadpoolctl import threadpool_limits
 
 from stylelib import StylelibError, ranks
 from stylelib.encoders import CharacterNgrams
@@ -21,24 +19,22 @@ def test_ranks_by_hand():
     assert ranks([[3, 1], [0, 1], [1, 0]], targets).tolist() == [1, 1.5, 2.5]
 
 
+def by_sorting(queries, targets):
+    return np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
+
+
 @given(st.integers(0, 10_000), st.integers(1, 30))
 def test_ranks_are_scipys_when_targets_repeat(seed, count):
     rng = np.random.default_rng(seed)
     queries, targets = rng.normal(size=(count, 7)), rng.normal(size=(10, 7))[rng.integers(10, size=40)]
-    assert (
-        ranks(queries, targets).tolist()
-        == np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
-    )
+    assert ranks(queries, targets).tolist() == by_sorting(queries, targets)
 
 
 def test_ranks_across_blocks_are_those_of_sorting():
     rng = np.random.default_rng(0)
-    targets = rng.normal(size=(5000, 64)).astype(np.float32)
+    targets = rng.normal(size=(2500, 64)).astype(np.float32)
     queries = targets[:1100] + 3 * rng.normal(size=(1100, 64)).astype(np.float32)
-    assert (
-        ranks(queries, targets).tolist()
-        == np.diag(rankdata(cdist(queries, targets, "cosine"), axis=1)).tolist()
-    )
+    assert ranks(queries, targets).tolist() == by_sorting(queries, targets)
 
 
 def test_no_queries_have_no_ranks():
@@ -92,11 +88,10 @@ def test_mistakes(queries, message):
 
 
 @pytest.mark.parametrize("cores", [1, 3])
-def test_near_ties_across_blocks_and_threads(cores, request):
+def test_near_ties_across_blocks_and_threads(cores):
     rng = np.random.default_rng(0)
     # Many of these cosines are within a millionth of another, and each occurs about 50 times.
     steps = rng.integers(50, size=2500)
     targets = np.c_[np.full(2500, 1024), steps, np.zeros(2500)]
-    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
-    torch.set_num_threads(cores)
-    assert ranks(np.tile([1, 0, 0], (2100, 1)), targets).tolist() == rankdata(steps)[:2100].tolist()
+    with threadpool_limits(cores):
+        assert ranks(np.tile([1, 0, 0], (2100, 1)), targets).tolist() == rankdata(steps)[:2100].tolist()

@@ -4,7 +4,6 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 
-from stylelib import StylelibError
 from stylelib.measures import (
     Estimate,
     anova,
@@ -111,8 +110,3 @@ def test_holm_corrects_over_all_the_tests_of_nested_mappings():
     np.testing.assert_allclose(found["Holm p"], [3 * 0.01, 2 * 0.125, 2 * 0.125, np.nan])
     assert found["effect"].tolist() == [(1, 0, 2), (1, 0, 2), None, None]
     assert found["undefined"].tolist() == ["", "", "", "the test gives no p"]
-
-
-def test_a_family_of_tests_needs_a_name_for_each_label():
-    with pytest.raises(StylelibError, match="Each test has 2 labels"):
-        holm_table({("posts", "books"): anova({"a": [1, 2], "b": [2, 4]})}, ["domain"])

@@ -141,9 +141,9 @@ def test_the_penalty_is_what_a_plain_loop_gives(base, monkeypatch):
     ("options", "message"),
     [
         ({"prompt": "Reword: {}"}, "takes no prompt"),
-        ({"copy_penalty": 1.5}, "give a pair"),
-        ({"copy_penalty": (1, 1.0)}, "give a pair"),
-        ({"copy_penalty": (3, float("nan"))}, "give a pair"),
+        ({"copy_penalty": 1.5}, "copy_penalty"),
+        ({"copy_penalty": (1, 1.0)}, "copy_penalty"),
+        ({"copy_penalty": (3, float("nan"))}, "copy_penalty"),
         ({"copy_penalty": (3, 1.0), "model": "google/flan-t5-small"}, "leave it out"),
     ],
 )

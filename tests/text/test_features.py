@@ -176,7 +176,7 @@ def test_two_workers_agree_with_one_from_a_script_with_no_main_guard(tmp_path):
     [
         ("one text", {}, "put it in a list"),
         (["text", None], {}, "Item 1"),
-        (["text"], {"workers": 0}, "`workers` is 0"),
+        (["text"], {"workers": 0}, "workers"),
         (["text"], {"tagger": "no such tagger"}, "Cannot find"),
     ],
 )

@@ -177,7 +177,7 @@ def test_sentences_that_a_file_lacks_are_listed_to_be_filled_in(tmp_path):
         ("a.csv", "text,paraphrase\na,b, c", None),
         ("a.csv", "text,paraphrase\na,b\na,c", "two different paraphrases"),
         ("a.jsonl", json.dumps({"text": "a", "paraphrase": ["b"]}), "not a text and"),
-        ("a.txt", "b", "ending is not known"),
+        ("a.txt", "b", None),
     ],
 )
 def test_a_faulty_file_is_refused(tmp_path, name, content, message):
@@ -216,5 +216,5 @@ def test_odd_texts_give_a_row_each():
 
 def test_straps_tokenised_output_is_joined_up(strap, monkeypatch):
     ids = AutoTokenizer.from_pretrained(strap)("I do n't know , he 's gone .")["input_ids"]
-    monkeypatch.setattr("stylelib.text.decoding._continue", lambda *_: [ids])
-    assert paraphrase(["Where is he?"], model=strap) == ["I don't know, he's gone."]
+    monkeypatch.setattr("stylelib.text.decoding._greedy", lambda *_, **__: [ids])
+    assert paraphrase(["Where has he gone to now?"], model=strap) == ["I don't know, he's gone."]

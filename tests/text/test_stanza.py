@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -95,10 +96,11 @@ def test_the_language_is_a_parameter(copy):
 
 
 def test_a_download_recovers_from_an_error_page_and_leaves_an_old_index_alone(copy, served, monkeypatch):
+    import stanza
     from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
     folder, address = served
-    monkeypatch.setenv("STANZA_RESOURCES_URL", address)
+    monkeypatch.setattr(stanza, "download", partial(stanza.download, resources_url=address))
     monkeypatch.setenv("STYLELIB_CACHE", str(copy.with_name("cache")))
     index = json.loads((copy / "resources.json").read_text()) | {"url": address + "/{lang}/{filename}"}
     files = {path: path.read_bytes() for path in shutil.move(copy / "en", folder / "en").glob("*/tiny.pt")}
