@@ -132,11 +132,11 @@ def test_a_text_beyond_spacys_limit_is_used_whole():
     assert row["tag", "VBD"] == pytest.approx(1, abs=0.02)
 
 
-@given(st.text("ab. ", max_size=60))
-def test_pieces_are_short_and_keep_every_character(text):
+@given(st.text("ab. ", max_size=60), st.none() | st.lists(st.integers(0, 60)))
+def test_pieces_are_short_and_keep_every_character(text, starts):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tagging, "_PIECE", 7)
-        pieces = [piece for _, piece in tagging.pieces(text, lambda *span: text.rfind(".", *span[1:]) + 1)]
+        pieces = [piece for _, piece in tagging.pieces(text, starts)]
     assert "".join(pieces) == text
     assert max(map(len, pieces)) <= 7
 
