@@ -100,10 +100,10 @@ def search(encoder: Any, queries: Iterable[Sequence[str]], targets: Iterable[Seq
     return pd.DataFrame({"query": np.arange(len(found)), "rank": found})
 
 
-def rank_table(queries: ArrayLike, targets: ArrayLike, **labels: object) -> pd.DataFrame:
-    """`ranks` as tidy rows: a column for each of `labels`, then `query` and `rank`."""
+def rank_table(queries: ArrayLike, targets: ArrayLike) -> pd.DataFrame:
+    """`ranks` as tidy rows of `query` and `rank`."""
     found = ranks(queries, targets)
-    return pd.DataFrame({**labels, "query": np.arange(len(found)), "rank": found})
+    return pd.DataFrame({"query": np.arange(len(found)), "rank": found})
 
 
 def retrieval(table: pd.DataFrame, by: list[str], ks: Iterable[int] = ()) -> pd.DataFrame:
