@@ -74,12 +74,12 @@ def _scored(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
 class Authors:
     """The documents of a corpus that can be scored, by author and oldest first.
 
-    `counts` is in the order that samples take, and `note` says what was left out as overlap, if anything.
+    `counts` is in the order that samples take. `table` is `written` less its overlap, of which `note` tells.
     """
 
     def __init__(self, corpus: Corpus, hints: Mapping[str, Any], random_state: int) -> None:
-        self._written = load_corpus(corpus, **hints)
-        self.table, left_out = _scored(self._written)
+        self.written = load_corpus(corpus, **hints)
+        self.table, left_out = _scored(self.written)
         self.note = overlap.overlap_note(left_out)
         self._rows = self.table.groupby("author").indices
         self._texts, self._works = self.table["text"].to_numpy(), self.table["work"].to_numpy(na_value=None)
@@ -110,7 +110,7 @@ class Authors:
             return set(compress(names, overlap.sketched(map(self.texts, names), encoder.sketch)))
         # A UAR that was saved without a sketch may hold a hash of each author's name with one document.
         marks = set(encoder.training.get("author_marks", ()))
-        documents = zip(self._written["author"], self._written["text"], strict=True) if marks else ()
+        documents = zip(self.written["author"], self.written["text"], strict=True) if marks else ()
         return {name for name, text in documents if cache.digest(name, text)[:12] in marks} & set(names)
 
     def language(self) -> str:

@@ -42,8 +42,8 @@ class DomainSpec(TypedDict):
     """How a profile describes a domain. Without `train` and `test`, 30% of the authors are for testing.
 
     `split: files` keeps the split of a folder of LUAR's JSON Lines, and takes all of each part by default.
-    Each seed draws its `train` authors from a `pool`. `skip` moves so many authors from the front of the
-    queue for testing to its back, so that a second study can test those whom the first did not.
+    Each seed draws its `train` authors from a `pool` of at most so many. `skip` keeps so many authors out of
+    the test, so that a second study can test those whom the first did not, up to `test` of them.
     """
 
     corpus: str
@@ -262,10 +262,14 @@ def _split(name: str, spec: DomainSpec, limit: int, random_state: int) -> dict[s
     # One episode's worth is enough to train on, but not where half of it must be kept for the test.
     least = MIN_DOCUMENTS if by_time else EPISODE_LENGTH
     brief = [author for author, count in everyone.counts.items() if least <= count < MIN_DOCUMENTS]
-    train, validation, test = _sizes(name, spec, len(queue), len(brief))
+    if skip := spec.get("skip", 0):
+        # It counts the authors as the corpus has them, so that overlap does not change who is skipped.
+        written = everyone.written["author"].value_counts()
+        skip = len(set(shuffled(written.index[written >= MIN_DOCUMENTS], random_state)[:skip]) & set(queue))
+        spec = spec | {"test": min(spec["test"], len(queue) - skip)} if "test" in spec else spec
+    train, validation, test = _sizes(name, spec | {"skip": skip}, len(queue), len(brief))
 
     rows = {author: _rows(everyone.works(author), by_time) for author in queue}
-    skip = spec.get("skip", 0)
     # Authors with a second work are tested first, since one work holds one topic.
     queue = sorted(queue[skip:] + queue[:skip], key=lambda author: rows[author].same_work)
     tested, held = queue[:test], queue[test : test + validation]
@@ -332,10 +336,10 @@ def _without_copies(queries: Episodes, targets: Episodes) -> tuple[Episodes, Epi
 
 
 def _pool_size(name: str, spec: DomainSpec, train: int, available: int) -> int:
-    if train == 1 or not train <= spec.get("pool", train) <= available:
+    if train == 1 or train > min(spec.get("pool", train), available):
         raise StylelibError(
             f"The domain {name!r} has {available} authors left for training, and each seed draws {train}: "
-            "give a `train` of at least 2, and a `pool` between that and what it has."
+            "give a `train` of at least 2, and no more than that or the `pool`."
         )
     return spec.get("pool", math.ceil(round(train * _POOL, 6)))
 

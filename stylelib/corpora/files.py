@@ -40,9 +40,15 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _INFERRED = ("cp1252", "gb18030")
 # chardet knows these only so that they are refused, and not misread as one of the two above.
 _BY_HINT = ("cp1250", "cp1251", "cp1255", "cp1256", "cp932", "cp949", "big5", "mac_roman")
-_OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# Pushshift's dumps were written with a window of 2 GiB, which fsspec's opener refuses.
-_OPENERS[".zst"] = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
+# Pushshift's dumps were written with a window of 2 GiB.
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+# By a file's first bytes, since a browser may decompress a download and keep its name.
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_LONG_WINDOW),
+}
 _HIDDEN = re.compile(r"\.(?!\.$)|~\$|(__MACOSX|Thumbs\.db|desktop\.ini)$")
 
 
@@ -167,13 +173,12 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """Its bytes, decompressed."""
-        opener = _OPENERS.get(PurePosixPath(self.label).suffix.lower())
-        with (
-            _explained(self.label),
-            self.open_bytes() as stored,
-            opener(stored) if opener else stored as stream,
-        ):
-            yield stream
+        with _explained(self.label), self.open_bytes() as stored:
+            start = stored.read(10)
+            stored.seek(0)
+            opener = next((opener for magic, opener in _OPENERS.items() if re.match(magic, start)), None)
+            with opener(stored) if opener else stored as stream:
+                yield stream
 
     def head(self) -> str:
         """Its start in ASCII, which reads alike in any encoding once UTF-16's zeros are gone."""
@@ -281,7 +286,7 @@ def _members(path: Path, folder: str) -> Iterator[File]:
 def _place(name: str) -> PurePosixPath:
     # A name that is not UTF-8 reaches Python with surrogates, which no table can hold.
     place = PurePosixPath(os.fsencode(name).decode(errors="backslashreplace"))
-    return place.with_suffix("") if place.suffix.lower() in _OPENERS else place
+    return place.with_suffix("") if place.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") else place
 
 
 @contextmanager

@@ -35,6 +35,8 @@ _USUAL = {
 _HEADER_WITHIN = 50  # rows
 _BATCH = 4096  # rows
 # Not strict, since a raw tab or line break inside a string has only one meaning.
+_MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow", b"PK\x03\x04": "xlsx"}
+_SPACE = re.compile(r"\s*")
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -82,8 +84,15 @@ def header_score(cells: Iterable[object], reading: Reading) -> float:
 
 
 def table_format(file: File, reading: Reading) -> str:
-    """By the hint, else by the name. Dumps and Excel's .txt are told by their first character."""
-    named = [kind for kind in (reading.hints.format, file.kind) if kind and kind in TABLE_FORMATS]
+    """By the hint, else by a binary format's first bytes, else by the name, else by the first character."""
+    with file.open() as stream:
+        start = stream.read(8)
+    kinds = (
+        reading.hints.format,
+        *(kind for magic, kind in _MAGIC.items() if start.startswith(magic)),
+        file.kind,
+    )
+    named = [kind for kind in kinds if kind and kind in TABLE_FORMATS]
     return named[0] if named else "jsonl" if file.head().startswith(("{", "[")) else "csv"
 
 
@@ -252,10 +261,14 @@ def _json_lines(file: File, reading: Reading) -> Iterator[tuple[str, Any]]:
 
 
 def _json_document(file: File, reading: Reading) -> Iterator[Any]:
-    """The records of one JSON value. Only a large array is streamed, as ijson refuses Python's NaN."""
+    """The records of a whole file. Only a large array is streamed, as ijson refuses Python's NaN."""
     with file.text(reading) as text:
         if len(whole := text.read(MAX_RECORD)) < MAX_RECORD:
-            yield from _unwrapped(_JSON.decode(whole), reading)
+            end = 0
+            # jq writes one value after another.
+            while (start := _SPACE.match(whole, end).end()) < len(whole):  # type: ignore[union-attr]
+                value, end = _JSON.raw_decode(whole, start)
+                yield from _unwrapped(value, reading)
             return
     del whole
     records, pending = ijson.sendable_list(), 0

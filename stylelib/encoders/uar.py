@@ -249,5 +249,8 @@ def load_luar(checkpoint: Checkpoint) -> UAR:
             type_vocab_size=len(weights["transformer.embeddings.token_type_embeddings.weight"]),
             layer_norm_eps=1e-5,
         )
+        # LUAR's backbones are DistilRoBERTa and RoBERTa-base, so any other depth means that layers were lost.
+        if width == 768 and config.num_hidden_layers not in (6, 12):
+            raise ValueError(f"it has {config.num_hidden_layers} layers, where LUAR has 6 or 12")
         training = {"checkpoint": files.shortened(checkpoint.name)}
         return _assemble(checkpoint, config, weights, _LUAR_TOKENS, training)

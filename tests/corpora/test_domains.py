@@ -48,11 +48,9 @@ def test_queries_precede_targets_and_training_authors_are_others(tmp_path):
 
 def test_a_second_study_tests_other_authors_and_its_seeds_draw_from_the_pool(tmp_path):
     path = write(tmp_path, posts(topic=lambda author, day: f"a{author} {day}"))
-    first, second = load_domains(
-        {
-            "first": {"corpus": path, "train": 10, "validation": 4, "test": 10},
-            "second": {"corpus": path, "train": 6, "pool": 12, "validation": 2, "test": 10, "skip": 14},
-        }
+    [first] = load_domains({"first": {"corpus": path, "train": 10, "validation": 4, "test": 10}})
+    [second] = load_domains(
+        {"second": {"corpus": path, "train": 6, "pool": 12, "validation": 2, "test": 10, "skip": 14}}
     )
     assert set(who(second.queries)) == set(who(first.training))
     assert set(who(second.training)) | set(who(second.validation[0])) == {
@@ -66,8 +64,8 @@ def test_a_second_study_tests_other_authors_and_its_seeds_draw_from_the_pool(tmp
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        ({"skip": 15}, "cannot skip 15"),
-        ({"pool": 15}, "has 14 authors left"),
+        ({"skip": 23}, "cannot skip 23|at least 2"),
+        ({"train": 15}, "needs 25 authors"),
         ({"pool": 5}, "each seed draws 6"),
     ],
 )
@@ -226,3 +224,16 @@ def test_an_author_who_is_tested_in_one_domain_trains_in_none(tmp_path):
     first, _ = load_domains(specs)
     assert first.training == alone.training[3:] and first.queries == alone.queries
     assert "(3) are left out" in describe_domains([first])["left out"].item()
+
+
+def test_overlap_does_not_change_who_is_skipped(tmp_path):
+    spec = {"train": 6, "pool": 14, "test": 10, "skip": 14}
+    [whole] = load_domains({"a": spec | {"corpus": write(tmp_path, posts(documents=32))}})
+    copiers = who(whole.training)[0], who(whole.queries)[0]
+    shared = "This is one long text, which two of the authors have both posted under their names."
+    rows = [
+        row | {"text": shared} if row["text"] in [f"{one} 3" for one in copiers] else row
+        for row in posts(documents=32)
+    ]
+    [clean] = load_domains({"a": spec | {"corpus": write(tmp_path, rows)}})
+    assert who(clean.queries) == who(whole.queries)[1:]

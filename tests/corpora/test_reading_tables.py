@@ -399,8 +399,14 @@ def test_arrow_and_feather(read, writer):
     table, sink = pa.Table.from_pylist(RECORDS), io.BytesIO()
     with writer(sink, table.schema) as stream:
         stream.write_table(table, max_chunksize=2)
-    for name in ("c.arrow", "c.feather"):
+    for name in ("c.arrow", "c.feather", "c"):
         assert_is_the_corpus(read(sink.getvalue(), name))
     assert_is_the_corpus(read(gzip.compress(sink.getvalue()), "c.arrow.gz"))
     with pytest.raises(StylelibError, match="save it again"):
         read(sink.getvalue()[:-30], "c.arrow")
+
+
+def test_values_in_a_row_and_a_download_that_the_browser_unpacked(read):
+    records = [{"author": "a", "text": "x"}, {"author": "b", "text": "y"}]
+    table = read("\n".join(json.dumps(record, indent=2) for record in records), "c.json.gz")
+    assert table[["author", "text"]].to_dict("records") == records
