@@ -24,11 +24,7 @@ from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_p
 
 _EDITABLE = ("notebooks", "book", "_config.yml", "_toc.yml")
 _QUOTED = re.compile(r"""(["'])(.*?)\1""")
-# The reference needs only docstrings. `autodoc_mock_imports` would not cover names that load on first use.
-_JUPYTER_BOOK = """from jupyter_book.cli.main import main
-from sphinx.ext.autodoc.mock import _MockObject, mock
-_MockObject.__or__ = _MockObject.__ror__ = lambda self, _: self  # For `torch.dtype | None`.
-with mock(["torch", "transformers", "accelerate", "scipy", "sklearn", "seaborn"]): main()"""
+_JUPYTER_BOOK = (sys.executable, "-c", "from jupyter_book.cli.main import main; main()")
 
 
 def build_book(profile: str, published: bool = False) -> Path:
@@ -74,7 +70,7 @@ def _render(copies: Mapping[str, Path]) -> Path:
     with writing(site.parent), tempfile.TemporaryDirectory(dir=site.parent, prefix=".source-") as folder:
         source, built = Path(folder), Path(folder, "_build", "html")
         _gather(source, copies)
-        command = [sys.executable, "-c", _JUPYTER_BOOK, "build", folder, "-W", "--keep-going", "--quiet"]
+        command = [*_JUPYTER_BOOK, "build", folder, "-W", "--keep-going", "--quiet"]
         if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
             check_disk(done.stderr, site.parent)
             report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
