@@ -7,6 +7,7 @@ resumes and several runs can share the folder. A damaged file is made again. No 
 import errno
 import hashlib
 import json
+import os
 import sys
 import uuid
 import warnings
@@ -22,49 +23,27 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from stylelib.errors import StylelibError
 from stylelib.files import atomic, cache_place, writing
 
 # The hub's client would rather draw widgets in a notebook. Text bars also reach papermill's terminal.
 warnings.filterwarnings("ignore", "IProgress not found")
 
+T = TypeVar("T")
 
-class _Logged(tqdm):
-    """A file cannot be redrawn, so it gets the label once."""
-
-    _told = False
-
-    def display(self, *_: Any, **__: Any) -> bool:
-        if not self._told:
-            self._told = True
-            print(self.desc, file=self.fp, flush=True)
-        return False
+_PATIENCE = 1.0  # Seconds of waiting for a lock before saying so.
+_PLAIN = {"compression": "none", "use_dictionary": False, "write_statistics": False}
 
 
 def progress(items: Iterable[Any] | None, label: str, **options: Any) -> tqdm:
     """A bar on stderr that appears only if the work takes a noticeable time."""
-    redraws = sys.stderr.isatty() or "ipykernel" in type(sys.stderr).__module__
-    kind = tqdm if redraws else _Logged
-    return kind(items, desc=label, delay=1.5, mininterval=1, leave=False, **options)
-
-
-T = TypeVar("T")
-
-_PATIENCE = 1.0  # Seconds of waiting for a lock before saying so.
-
-_PLAIN = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    seconds = float(os.environ.get("TQDM_MININTERVAL", 1))
+    return tqdm(items, label, delay=1.5, mininterval=seconds, maxinterval=60, leave=False, **options)
 
 
 def folder() -> Path:
     """The cache folder, made if need be."""
-    path = cache_place()
-    try:
+    with writing(path := cache_place()):
         path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise StylelibError(
-            f"Cannot make the cache folder {path} ({error.strerror}): set STYLELIB_CACHE to a folder you "
-            "can write."
-        ) from None
     return path
 
 
@@ -94,8 +73,7 @@ def _file_hash(path: Path, *_version: int) -> str:
 def lock(key: Any, work: str) -> Iterator[None]:
     """A block that writes in the cache, and that one process at a time enters for each `key`."""
     with writing(folder()):
-        (locks := folder() / ".locks").mkdir(exist_ok=True)
-        file = FileLock(locks / digest(key))
+        file = FileLock(folder() / ".locks" / digest(key))
         try:
             held = file.acquire(timeout=_PATIENCE)
         except Timeout:
@@ -151,7 +129,7 @@ def arrays(step: str, key: Any, compute: Callable[[], dict[str, np.ndarray]]) ->
     return entry(folder() / step / f"{digest(key)}.npz", write, read_arrays)
 
 
-def _prefixes(ids: list[bytes]) -> np.ndarray:
+def _prefixes(ids: Iterable[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join(id_[:8] for id_ in ids), np.uint64)
 
 
@@ -159,22 +137,20 @@ def _prefixes(ids: list[bytes]) -> np.ndarray:
 def _stored_prefixes(shard: Path) -> np.ndarray:
     """Half of each id in a shard, which never changes. A large corpus asks piece by piece, shard by shard."""
     with pq.ParquetFile(shard, page_checksum_verification=True) as file:
-        return np.sort(_prefixes(file.read(["id"])["id"].to_pylist()))
+        return _prefixes(file.read(["id"])["id"].to_pylist())
 
 
-def _may_hold(shard: Path, asked: np.ndarray) -> bool:
-    few, many = sorted((_stored_prefixes(shard), asked), key=len)
-    return bool((many.take(many.searchsorted(few), mode="clip") == few).any())
-
-
-def _held(wanted: set[bytes], asked: np.ndarray, shard: Path) -> dict[bytes, Any]:
-    if not _may_hold(shard, asked):
-        return {}
+def _held(asked: np.ndarray, shard: Path) -> list[tuple[bytes, Any]]:
+    """Each id and value in the shard whose prefix is among the sorted ones `asked` for."""
+    stored = _stored_prefixes(shard)
+    if not (rows := asked.take(asked.searchsorted(stored), mode="clip") == stored).any():
+        return []
     with pq.ParquetFile(shard, page_checksum_verification=True) as file:
-        stored = file.read(["id"])["id"].to_pylist()
-        rows = [row for row, id_ in enumerate(stored) if id_ in wanted]
-        values = file.read(["value"])["value"].take(rows).to_pylist() if rows else []
-    return dict(zip((stored[row] for row in rows), values, strict=True))
+        return _pairs(file.read().filter(rows))
+
+
+def _pairs(table: pa.Table) -> list[tuple[bytes, Any]]:
+    return list(zip(table["id"].to_pylist(), table["value"].to_pylist(), strict=True))
 
 
 def per_text(
@@ -187,17 +163,14 @@ def per_text(
     """
     shards = folder() / step / digest(key)
     ids = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts}
-    wanted = set(ids.values())
-    asked = np.sort(_prefixes(list(wanted)))
+    asked = np.sort(_prefixes(ids.values()))
     found: dict[bytes, T] = {}
     for shard in sorted(shards.glob("*.parquet")):
-        if not wanted:
+        if len(found) == len(ids):
             break
-        held = intact(shard, partial(_held, wanted, asked)) or {}
-        found.update(held)
-        wanted.difference_update(held)
+        found.update(intact(shard, partial(_held, asked)) or [])
 
-    missing = sorted((text for text, id_ in ids.items() if id_ in wanted), key=len)
+    missing = sorted((text for text, id_ in ids.items() if id_ not in found), key=len)
     with progress(None, step, total=len(missing), unit=" texts") as bar:
         for start in range(0, len(missing), chunk):
             batch = missing[start : start + chunk]
@@ -205,6 +178,6 @@ def per_text(
             with atomic(shards / f"{uuid.uuid4().hex}.parquet") as scratch:
                 pq.write_table(table, scratch, write_page_checksum=True, **_PLAIN)
             # Read back from the table, so that a fresh value and a stored one have the same type.
-            found.update(zip(table["id"].to_pylist(), table["value"].to_pylist(), strict=True))
+            found.update(_pairs(table))
             bar.update(len(batch))
     return [found[ids[text]] for text in texts]

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -79,23 +80,16 @@ def _init(arguments: argparse.Namespace) -> None:
     print(f"The notebooks and the book are in {arguments.folder}. Commands run from there use that copy.")
 
 
-def _list(_arguments: argparse.Namespace) -> None:
-    from stylelib.corpora import listing
+def _data(arguments: argparse.Namespace) -> None:
+    from stylelib import corpora
 
-    print(listing())
-
-
-def _fetch(arguments: argparse.Namespace) -> None:
-    from stylelib.corpora import fetch
-
-    print(fetch(arguments.name, arguments.source))
-
-
-def _inspect(arguments: argparse.Namespace) -> None:
-    from stylelib.corpora import describe, inspect_corpus
-
-    report = inspect_corpus(arguments.path, **dict(arguments.hint))
-    print(json.dumps(report, indent=1) if arguments.json else describe(report))
+    if arguments.task == "inspect":
+        report = corpora.inspect_corpus(arguments.path, **dict(arguments.hint))
+        print(json.dumps(report, indent=1) if arguments.json else corpora.describe(report))
+    else:
+        print(
+            corpora.listing() if arguments.task == "list" else corpora.fetch(arguments.name, arguments.source)
+        )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -147,22 +141,18 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
     train.add_argument("--schema", default="unmasked", help="mask the training text, as in pertle-lite")
     train.add_argument("--share", type=float, help="the share of words that a TertLE schema masks")
-    train.add_argument(
-        "--held-out", type=float, default=0.3, metavar="SHARE", help="of authors (default: 0.3)"
-    )
+    train.add_argument("--held-out", type=float, default=0.3, help="the share of authors (default: 0.3)")
 
     init = command("init", _init, "lay out an editable copy of the notebooks and the book")
     init.add_argument("folder", type=Path, metavar="DIR")
 
     data = command("data", None, "list, fetch and inspect corpora")
-    group = data.add_subparsers(required=True, metavar="COMMAND")
-    command("list", _list, "show the study's corpora: size, terms and state", group)
-    fetch = command("fetch", _fetch, "build one of the study's corpora from its source", group)
+    group = data.add_subparsers(dest="task", required=True, metavar="COMMAND")
+    command("list", _data, "show the study's corpora: size, terms and state", group)
+    fetch = command("fetch", _data, "build one of the study's corpora from its source", group)
     fetch.add_argument("name", metavar="NAME")
     fetch.add_argument("--from", dest="source", type=Path, metavar="DIR", help="a local copy of the source")
-    inspect = command(
-        "inspect", _inspect, "say how your corpus is read, and what it is large enough for", group
-    )
+    inspect = command("inspect", _data, "say how your corpus is read, and what it is large enough for", group)
     inspect.add_argument("path", type=Path, metavar="PATH")
     inspect.add_argument("--json", action="store_true", help="print the report as JSON")
 
@@ -181,6 +171,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status 2 is a mistake in the input or set-up, and 1 a notebook or book that failed otherwise."""
     arguments = _parser().parse_args(argv)
+    if not sys.stderr.isatty():  # A log cannot be redrawn, so it keeps every state of a progress bar.
+        os.environ.setdefault("TQDM_MININTERVAL", "60")
     try:
         arguments.action(arguments)
     except (StylelibError, RunFailed) as error:
@@ -192,8 +184,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"stylelib: {error}: check the path, its permissions and the disk's room.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print(
-            "stylelib: Interrupted. Finished steps are cached, so the same command resumes.", file=sys.stderr
-        )
+        print("stylelib: Interrupted. The same command resumes from the cache.", file=sys.stderr)
         return 130
     return 0

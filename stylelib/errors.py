@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 # The name of an index that numbers rows which had other labels, and so must not be matched with those.
 POSITION = "position"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class StylelibError(Exception):
@@ -50,18 +51,13 @@ def as_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     items = list(as_items(texts, name))
     for position, text in enumerate(items):
         if not isinstance(text, str):
+            kind = type(text).__name__
+            raise StylelibError(f"Item {position} of `{name}` is a {kind}, not a string: drop or convert it.")
+        if not text.isascii() and _SURROGATE.search(text):
             raise StylelibError(
-                f"Item {position} of `{name}` is a {type(text).__name__}, not a string: drop it or convert "
-                "it."
+                f"Item {position} of `{name}` holds half of a surrogate pair, which is not text: mend it "
+                "with text.encode(errors='replace').decode()."
             )
-        if not text.isascii():
-            try:
-                text.encode()
-            except UnicodeEncodeError:
-                raise StylelibError(
-                    f"Item {position} of `{name}` holds half of a surrogate pair, which is not text: "
-                    "mend it with text.encode(errors='replace').decode()."
-                ) from None
     return items
 
 

@@ -4,11 +4,10 @@ import errno
 import hashlib
 import json
 import os
-import shutil
 import sys
-import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -23,6 +22,11 @@ INSTALLED = (_PACKAGE / "_project").is_dir()
 ROOT = _PACKAGE / "_project" if INSTALLED else _PACKAGE.parent
 
 DATA = ROOT / "data"
+
+# In each folder that we write to, a line for each file: its writer, its name and a hash of its content.
+LEDGER = ".stylelib-written"
+
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 def _is_copy(folder: Path) -> bool:
@@ -50,9 +54,6 @@ def shortened(name: str) -> str:
     path, mark, options = name.partition("?")
     is_path = Path(path).is_absolute() or path.startswith(("~", "../", "..\\"))
     return (Path(path).name or path) + mark + options if is_path else name
-
-
-_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 def cache_place() -> Path:
@@ -83,50 +84,12 @@ def writing(place: Path) -> Iterator[None]:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write a file or folder to. It replaces `path` only if the block succeeds."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
-    previous = scratch.with_suffix(".previous")
-    try:
-        with writing(path.parent):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            yield scratch
-            # A folder cannot replace a full one, and another writer may put one back once that is aside.
-            while not _replaced(path, scratch):
-                shutil.rmtree(previous, ignore_errors=True)
-                with suppress(FileNotFoundError):
-                    path.rename(previous)
-    except BaseException:
-        # The old folder goes back, unless another writer's has taken its place.
-        if previous.exists():
-            _replaced(path, previous)
-        raise
-    finally:
-        for leftover in (scratch, previous):
-            if leftover.is_dir():
-                shutil.rmtree(leftover)
-            elif leftover.exists():
-                leftover.unlink()
-
-
-def _replaced(path: Path, scratch: Path) -> bool:
-    try:
-        scratch.replace(path)
-    except OSError as error:
-        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
-            raise
-        return False
-    return True
-
-
-# In each folder that we write to, a line for each file: its writer, its name and a hash of its content.
-LEDGER = ".stylelib-written"
-# Releases without a ledger left only these words. They cannot show an edit, so such a file is kept aside.
-_MARKS = {
-    "report card": (b"<title>A style report card", b'"notebook": "audit"'),
-    "attribution": (b",words,author,margin,",),
-    "explanation": (b"<title>Why ",),
-    "executed notebook": (b'"papermill"',),
-}
+    """Yield a scratch path for a file, or for a new folder. It becomes `path` only if the block succeeds."""
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            yield (scratch := Path(folder, "partial"))
+            scratch.replace(path)
 
 
 def _entry(writer: str, name: str, content: bytes) -> str:
@@ -137,37 +100,37 @@ def _entries(folder: Path) -> list[str]:
     return (folder / LEDGER).read_text("latin-1").splitlines(True) if (folder / LEDGER).is_file() else []
 
 
-def is_ours(folder: Path, name: str, writer: str) -> bool:
-    """Whether this file is as that kind of writer left it."""
-    return (folder / name).is_file() and _entry(writer, name, (folder / name).read_bytes()) in _entries(
-        folder
-    )
+def ours(folder: Path, names: Iterable[str], writer: str) -> list[str]:
+    """Those of these files that are as that kind of `writer` left them. Only such a file is ever replaced."""
+    entries, present = _entries(folder), [name for name in names if (folder / name).is_file()]
+    return [name for name in present if _entry(writer, name, (folder / name).read_bytes()) in entries]
 
 
-def require_room(folder: Path, names: Iterable[str], writer: str) -> dict[Path, Path]:
-    """Stop unless each of these files is new, or is as the same kind of `writer` left it.
+def _in_the_way(folder: Path, names: Collection[str], writer: str) -> list[str]:
+    own = ours(folder, names, writer)
+    return [name for name in names if name not in own and os.path.lexists(folder / name)]
 
-    Returns:
-        For each file that a release without a ledger wrote, the place where it would be kept.
-    """
-    entries, aside = _entries(folder), {}
-    for name in names:
-        nearest = next(place for place in (folder / name).absolute().parents if os.path.lexists(place))
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise StylelibError(f"Cannot write to {nearest} (a file, or read-only): give another folder.")
-        if not os.path.lexists(path := folder / name):
-            continue
-        content = path.read_bytes() if path.is_file() else b"other"
-        if not content or _entry(writer, name, content) in entries:
-            continue
-        listed = [entry for entry in entries if f" {json.dumps(name)}," in entry]
-        kept = path.with_stem(f"{path.stem}.earlier")
-        if listed or kept.exists() or not any(mark in content for mark in _MARKS.get(writer, ())):
-            edited = listed and listed[-1].startswith(f'["{writer}"')
-            cause = "has changed since stylelib wrote it" if edited else f"is no {writer} of stylelib's"
-            raise StylelibError(f"{path} {cause}, and would be lost: move it away, or write elsewhere.")
-        aside[path] = kept
-    return aside
+
+def require_room(folder: Path, names: Collection[str], writer: str) -> None:
+    """Stop unless `folder` can be written to, and each of these files is new or `ours`."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise StylelibError(f"Cannot write to {nearest} (a file, or read-only): give another folder.")
+    if taken := _in_the_way(folder, names, writer):
+        raise StylelibError(
+            f"{folder / taken[0]} is no {writer} as stylelib left it, and would be lost: move it away, or "
+            "write elsewhere."
+        )
+
+
+def make_room(folder: Path, names: Collection[str], writer: str) -> None:
+    """Move aside those of these files that are not `ours`, where the user cannot choose another `folder`."""
+    if taken := _in_the_way(folder, names, writer):
+        aside = Path(tempfile.mkdtemp(prefix=f"{folder.name}-earlier-", dir=folder.parent))
+        for name in taken:
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).rename(aside / name)
+        print(f"Files in {folder} that may have been edited are kept in {aside}.", file=sys.stderr)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], writer: str, whole: bool = False) -> Path:
@@ -175,21 +138,18 @@ def write_files(folder: Path, files: Mapping[str, bytes], writer: str, whole: bo
 
     If they are the `whole` of the writer's work in `folder`, its other files go, unless they were edited.
     """
-    aside, before = require_room(folder, files, writer), _entries(folder)
-    entries = [_entry(writer, name, content) for name, content in files.items()]
+    require_room(folder, files, writer)
+    before, entries = _entries(folder), [_entry(writer, name, content) for name, content in files.items()]
     with ExitStack() as together:
         for name, content in files.items():
             together.enter_context(atomic(folder / name)).write_bytes(content)
         # Adding lines, and doing so first, stays right beside another process and after an interruption.
         with (folder / LEDGER).open("a") as ledger:
             ledger.write("".join(entry for entry in entries if entry not in before))
-        for path, kept in aside.items():
-            print(f"An earlier release wrote {path.name}, which is kept as {kept.name}.", file=sys.stderr)
-            path.rename(kept)
     if whole:
-        for path in folder.rglob("*"):
-            if (name := path.relative_to(folder).as_posix()) not in files and is_ours(folder, name, writer):
-                path.unlink()
+        present = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+        for name in ours(folder, present - files.keys(), writer):
+            (folder / name).unlink()
         others = [entry for entry in before if not entry.startswith(f'["{writer}"')]
         with atomic(folder / LEDGER) as scratch:
             scratch.write_text("".join(others + entries), "latin-1")

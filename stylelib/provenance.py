@@ -1,5 +1,6 @@
 """What made a result: the corpora and models that this process has loaded, its software and its hardware."""
 
+import glob
 import os
 import platform
 import re
@@ -50,19 +51,11 @@ def stamp(name: str, since: float = float("inf")) -> str | None:
     """
     if not os.path.exists(root := os.path.expanduser(name)):  # noqa: PTH110, PTH111 (Path's own can raise)
         return None
-    states = {str(path.relative_to(root)): path.stat() for path in _below(Path(root), set())}
+    below = glob.glob("**", root_dir=root, recursive=True)  # noqa: PTH207 (Path's own follows no links)
+    states = {file: Path(root, file).stat() for file in ["", *below] if Path(root, file).is_file()}
     if any(since < state.st_mtime <= time.time() for state in states.values()):
         return "changed"
     return cache.digest({file: [state.st_size, state.st_mtime_ns] for file, state in states.items()})
-
-
-def _below(path: Path, seen: set[Path]) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-    elif path.is_dir() and path.resolve() not in seen:  # Links may form a loop.
-        seen.add(path.resolve())
-        for child in sorted(path.glob("[!.]*")):
-            yield from _below(child, seen)
 
 
 def libraries() -> dict[str, str]:

@@ -36,11 +36,8 @@ def test_an_interrupted_step_resumes_after_its_last_chunk():
 
     with pytest.raises(KeyboardInterrupt):
         cache.per_text("resume", 0, ["a", "bb", "ccc"], fragile, chunk=2)
-    assert cache.per_text("resume", 0, ["a", "bb", "ccc"], lambda texts: [2] * len(texts), chunk=2) == [
-        1,
-        1,
-        2,
-    ]
+    resumed = cache.per_text("resume", 0, ["a", "bb", "ccc"], lambda texts: [2] * len(texts), chunk=2)
+    assert resumed == [1, 1, 2]
 
 
 def test_a_key_follows_the_content_of_files_and_arrays(tmp_path):
@@ -50,26 +47,6 @@ def test_a_key_follows_the_content_of_files_and_arrays(tmp_path):
     (tmp_path / "b").write_text("three")
     assert cache.digest(tmp_path / "a") != cache.digest(tmp_path / "b")
     assert cache.digest(np.zeros((2, 3))) != cache.digest(np.zeros((3, 2)))
-
-
-def test_a_failed_write_leaves_the_old_folder_and_no_litter(tmp_path):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "old").touch()
-    with pytest.raises(RuntimeError), atomic(tmp_path / "out") as scratch:
-        scratch.mkdir()
-        raise RuntimeError
-    assert [path.name for path in tmp_path.rglob("*")] == ["out", "old"]
-    with atomic(tmp_path / "out") as scratch:
-        scratch.mkdir()
-        (scratch / "new").touch()
-    assert [path.name for path in tmp_path.rglob("*")] == ["out", "new"]
-
-
-def test_an_unusable_folder_names_the_variable(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("STYLELIB_CACHE", str(tmp_path / "file"))
-    with pytest.raises(StylelibError, match="STYLELIB_CACHE"):
-        cache.folder()
 
 
 @pytest.fixture
@@ -165,7 +142,7 @@ def test_waiting_for_a_lock_is_said(empty, monkeypatch):
 
 
 WRITER = """
-import os, sys, time
+import sys, time
 import numpy as np
 from stylelib import cache
 
@@ -184,11 +161,6 @@ for turn in range(40):
     texts = [f"text {number}" for number in range(turn, 3 * turn + int(me))]
     upper = cache.per_text("upper", 0, texts, lambda new: [text.upper() for text in new], chunk=2)
     assert upper == [text.upper() for text in texts]
-for turn in range(300):
-    with atomic(root / "shared" / "folder") as scratch:
-        scratch.mkdir()
-        for name in "ab":
-            (scratch / name).write_text(me)
 """
 
 
@@ -203,8 +175,5 @@ def test_concurrent_writers_agree_and_leave_only_whole_files(tmp_path, monkeypat
     assert [writer.returncode for writer in writers] == [0, 0, 0]
     [computed] = tmp_path.glob("computed-*")
     assert seen == {computed.name[-1]}
-    [folder] = (tmp_path / "shared").iterdir()
-    assert (folder / "a").read_text() == (folder / "b").read_text()
-    assert not list(tmp_path.rglob("*.partial"))
     texts = [f"text {number}" for number in range(120)]
     assert cache.per_text("upper", 0, texts, pytest.fail, chunk=1) == [text.upper() for text in texts]

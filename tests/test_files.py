@@ -4,7 +4,7 @@ import pytest
 from damage import no_room
 
 from stylelib import StylelibError
-from stylelib.files import require_room, write_files
+from stylelib.files import atomic, make_room, require_room, write_files
 
 
 def contents(folder):
@@ -18,29 +18,35 @@ def test_a_writer_replaces_its_own_files_and_leaves_its_others(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("writer", "edit", "cause"),
-    [
-        ("attribution", b",my column", "has changed since"),
-        ("report card", b"", "is no attribution"),
-        (None, b"mine", "is no attribution"),
-    ],
+    ("writer", "edit"), [("attribution", b",mine"), ("report card", b""), (None, b"mine")]
 )
-def test_an_edited_or_foreign_file_stops_all_writing(tmp_path, writer, edit, cause):
+def test_an_edited_or_foreign_file_stops_all_writing(tmp_path, writer, edit):
     if writer:
         write_files(tmp_path, {"a.csv": b"text,words,author,margin,"}, writer)
     with (tmp_path / "a.csv").open("ab") as file:
         file.write(edit)
     before = contents(tmp_path)
     for attempt in (require_room, write_files):
-        with pytest.raises(StylelibError, match=cause):
+        with pytest.raises(StylelibError, match="is no attribution as stylelib left it"):
             attempt(tmp_path, {"new.csv": b"2", "a.csv": b"2"}, "attribution")
     assert contents(tmp_path) == before
 
 
-def test_an_earlier_releases_file_is_kept_aside(tmp_path):
-    (tmp_path / "a.csv").write_bytes(old := b"text,words,author,margin,my column")
-    write_files(tmp_path, {"a.csv": b"new"}, "attribution")
-    assert contents(tmp_path) == {"a.csv": b"new", "a.earlier.csv": old}
+def test_making_room_moves_only_what_is_in_the_way(tmp_path):
+    write_files(site := tmp_path / "site", dict.fromkeys(["index", "pages/edited"], b"1"), "book")
+    for name in ("CNAME", "pages/edited"):
+        (site / name).write_bytes(b"mine")
+    make_room(site, ["index", "pages/edited", "new"], "book")
+    [aside] = tmp_path.glob("site-earlier-*")
+    assert (contents(site), contents(aside)) == ({"index": b"1", "CNAME": b"mine"}, {"edited": b"mine"})
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    (tmp_path / "out").write_text("old")
+    with pytest.raises(RuntimeError), atomic(tmp_path / "out") as scratch:
+        scratch.write_text("new")
+        raise RuntimeError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_whole_set_removes_only_the_writers_unedited_files(tmp_path):

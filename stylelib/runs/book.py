@@ -15,9 +15,10 @@ import nbformat
 import yaml
 from joblib import cpu_count
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
 from stylelib.errors import RunFailed, StylelibError
-from stylelib.files import LEDGER, ROOT, atomic, check_disk, home, project, shortened, write_files, writing
+from stylelib.files import ROOT, atomic, check_disk, home, make_room, project, shortened, write_files, writing
 from stylelib.report import STYLE_SHEET, Numbering
 from stylelib.runs.execute import changed, execute, executed_path, noted, request, run_notebooks, side_by_side
 from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_profile, notebooks
@@ -80,14 +81,7 @@ def _render(copies: Mapping[str, Path]) -> Path:
             nbformat.write(_without_folders(project() / "notebooks" / offered.name), offered)
         paths = filter(Path.is_file, built.rglob("*"))
         files = {path.relative_to(built).as_posix(): path.read_bytes() for path in paths}
-    style, listing = site / "_static" / "book.css", site / ".stylelib-files"
-    if not (site / LEDGER).exists() and style.is_file() and b".stylelib" in style.read_bytes():
-        # A release without a ledger made this site, so nothing tells whether it was edited.
-        aside = Path(tempfile.mkdtemp(prefix="html-earlier-", dir=site.parent))
-        for name in listing.read_text(encoding="utf-8").splitlines() if listing.exists() else files:
-            if (site / name).is_file():
-                os.renames(site / name, aside / name)
-        print(f"An earlier release made the last book, which is kept in {aside}.", file=sys.stderr)
+    make_room(site, files, "book")
     write_files(site, files, "book", whole=True)
     return site / "index.html"
 
@@ -98,16 +92,12 @@ def _gather(source: Path, copies: Mapping[str, Path]) -> None:
     (static := source / "book" / "_static").mkdir(exist_ok=True)
     with (static / "book.css").open("ab") as rules:
         rules.write(STYLE_SHEET.read_bytes())
-    settings = theme = yaml.safe_load((project() / "_config.yml").read_bytes())
-    if name := os.environ.get("GITHUB_REPOSITORY", ""):  # GitHub's workflows say what to link to.
-        for key in ("sphinx", "config", "html_theme_options"):
-            theme = theme.setdefault(key, {})
+    settings = yaml.safe_load((project() / "_config.yml").read_bytes())
+    if name := os.environ.get("GITHUB_REPOSITORY"):  # GitHub's workflows say what to link to.
+        theme = settings["sphinx"]["config"].setdefault("html_theme_options", {})
         url = f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{name}"
-        theme |= {
-            "repository_url": url,
-            "repository_provider": "github",
-            "use_repository_button": True,
-        } | theme
+        link = {"repository_url": url, "repository_provider": "github", "use_repository_button": True}
+        theme.update(link | theme)
     (source / "_config.yml").write_text(yaml.safe_dump(settings, sort_keys=False))
     (source / "notebooks").mkdir()
     for stem, copy in copies.items():
@@ -146,9 +136,7 @@ def _page(copy: Path) -> NotebookNode:
     imports = re.findall(r"^from (stylelib[\w.]*) import (\([^)]*\)|.*)", code, re.MULTILINE)
     if functions := {name: module for module, names in imports for name in re.findall(r"\b[a-z]\w*", names)}:
         links = ", ".join(f"{{py:obj}}`~{functions[name]}.{name}`" for name in sorted(functions))
-        cells.append(
-            nbformat.v4.new_markdown_cell(f"```{{dropdown}} The functions on this page\n{links}\n```")
-        )
+        cells.append(new_markdown_cell(f"```{{dropdown}} The functions on this page\n{links}\n```"))
     notebook.cells = cells
     return notebook
 

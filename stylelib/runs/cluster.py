@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, ProcessPoolExecutor
 from contextlib import chdir, contextmanager, suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -53,10 +54,8 @@ def grid(trial: Callable[..., Any], /, scheduler: str = "", **axes: Iterable[Any
     return tuple(map(stack, zip(*results, strict=True))) if isinstance(results[0], tuple) else stack(results)
 
 
-def _labelled(axis: Iterable[Any]) -> list[tuple[Any, Any]]:
-    if isinstance(axis, Mapping):
-        return list(axis.items())
-    return [(getattr(value, "name", value), value) for value in axis]
+def _labelled(axis: Iterable[Any]) -> Iterable[tuple[Any, Any]]:
+    return axis.items() if isinstance(axis, Mapping) else [(getattr(one, "name", one), one) for one in axis]
 
 
 def spread(function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], scheduler: str = "") -> list[T]:
@@ -72,52 +71,31 @@ def spread(function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], schedule
 
         # The test sets can be gigabytes. Sent through Dask, they would be copied for every job, or else
         # draw all jobs to the one worker that has them.
-        path = Path(folder, "jobs")
-        with path.open("w+b") as file:
-            cloudpickle.dump((function, jobs), file)
-            file.seek(0)
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        (path := Path(folder, "jobs")).write_bytes(cloudpickle.dumps((function, jobs)))
+        checksum = hashlib.sha256(path.read_bytes()).digest()
         if not client.nthreads():
             print(f"Waiting for a worker to join the scheduler at {scheduler}", file=sys.stderr)
-        futures = client.map(
-            _work,
-            range(len(jobs)),
-            name=str(path.relative_to(cache.folder())),
-            checksum=checksum,
-            directory=str(Path.cwd()),
-            libraries=provenance.libraries(),
-            pure=False,
-        )
-        return _gather(client, futures, scheduler)
+        work = partial(_work, path.relative_to(cache.folder()), checksum, provenance.libraries(), Path.cwd())
+        return _gather(client, client.map(work, range(len(jobs)), pure=False))
 
 
 def connect(scheduler: str) -> Any:
     """A Dask client, for a `with` block."""
     try:
-        from distributed import Client
+        from distributed import Client, comm
+
+        comm.get_address_host_port(scheduler)  # A client with a malformed address stays open, and can hang.
+        return Client(scheduler, set_as_default=False)
     except ImportError:
         raise StylelibError("`scheduler` needs Dask: run `pip install -e '.[cluster]'`.") from None
-
-    class ClosingClient(Client):
-        def start(self, **options: Any) -> None:
-            try:
-                super().start(**options)
-            except BaseException:
-                # Dask leaves the client of a malformed address open. If the garbage collector closes it
-                # while the next client holds Dask's lock, the process hangs.
-                self.close()
-                raise
-
-    try:
-        return ClosingClient(scheduler, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError):
         raise StylelibError(
             f"No Dask scheduler answers at {scheduler!r}: give the address that `dask scheduler` prints, as "
             "tcp://HOST:PORT, or leave `scheduler` empty to train here."
         ) from None
 
 
-def _gather(client: Any, futures: list[Any], scheduler: str) -> list[Any]:
+def _gather(client: Any, futures: list[Any]) -> list[Any]:
     from distributed import KilledWorker, as_completed
 
     results = {}
@@ -128,29 +106,23 @@ def _gather(client: Any, futures: list[Any], scheduler: str) -> list[Any]:
             provenance.models.update(models)
             if hardware not in provenance.workers:
                 provenance.workers.append(hardware)
-    except KilledWorker:
+    except (KilledWorker, CancelledError):
         raise StylelibError(
-            "Every worker that took one of the jobs died, perhaps for lack of memory: give the workers more, "
-            "or set a lower `chunk_documents`, and run again to resume."
+            "The scheduler died, or every worker that took one job, perhaps for lack of memory: start them "
+            "with more, or set a lower `chunk_documents`, and run again to resume."
         ) from None
-    except CancelledError:
-        raise StylelibError(f"The scheduler at {scheduler!r} went away: start it, and run again.") from None
     return [results[future.key] for future in futures]
 
 
-def _work(position: int, *, name: str, checksum: str, directory: str, libraries: dict[str, str]) -> Any:
+def _work(name: Path, checksum: bytes, libraries: dict[str, str], directory: Path, position: int) -> Any:
     """One job on a worker: its result, and the models and hardware that the run's record must name."""
-    for library, version in provenance.libraries().items():
-        if version != libraries.get(library):
-            raise StylelibError(
-                f"A worker has {library} {version} where the notebook has {libraries.get(library)}: start "
-                "the workers from the notebook's environment."
-            )
-    if not Path(directory).is_dir():
-        raise StylelibError(f"A worker cannot see {directory}: run from a folder that all machines share.")
+    if other := libraries.items() - provenance.libraries().items():
+        raise StylelibError(
+            f"A worker lacks {' '.join(min(other))}: start it from the notebook's environment."
+        )
     content = path.read_bytes() if (path := cache.folder() / name).exists() else b""
     # The checksum came from the notebook, so whoever else can write to the folder cannot slip code in.
-    if hashlib.sha256(content).hexdigest() != checksum:
+    if hashlib.sha256(content).digest() != checksum:
         raise StylelibError(
             f"A worker does not find the notebook's jobs in its cache folder, {cache.folder()}: set "
             "STYLELIB_CACHE to one shared folder for the notebook and all workers."
@@ -203,14 +175,13 @@ def _time_each(step: Callable[[Any], Any], make: Callable[[int], Any], sizes: li
 @contextmanager
 def _memory() -> Iterator[list[int]]:
     """Yield a list that gains a sample of resident bytes twenty times a second."""
-    process, samples, done = psutil.Process(), [0], threading.Event()
+    process, done = psutil.Process(), threading.Event()
+    samples = [process.memory_info().rss]
 
     def watch() -> None:
-        while True:
+        while not done.wait(0.05):
             with suppress(psutil.NoSuchProcess):
                 samples.append(sum(each.memory_info().rss for each in [process, *process.children()]))
-            if done.wait(0.05):
-                return
 
     watcher = threading.Thread(target=watch)
     watcher.start()

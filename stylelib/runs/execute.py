@@ -2,9 +2,9 @@
 
 import json
 import os
-import re
 import sys
 import tempfile
+import textwrap
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -23,7 +23,7 @@ from papermill.parameterize import parameterize_notebook
 
 from stylelib import cache, provenance
 from stylelib.errors import RunFailed, StylelibError, unknown
-from stylelib.files import DATA, home, require_room, write_files
+from stylelib.files import DATA, home, make_room, ours, write_files
 from stylelib.runs import results
 from stylelib.runs.needs import require_paths
 from stylelib.runs.parameters import Overrides, chapter, declared, design, load_profile, plan, profiles
@@ -62,7 +62,7 @@ def run_notebooks(names: Sequence[str], profile: str, overrides: Overrides = (),
 
 def side_by_side(tasks: Sequence[Callable[[AsyncKernelManager], None]], jobs: int) -> None:
     """Do the tasks in `jobs` kernels, which share the cores, and pay for their imports only once."""
-    waiting, jobs, before = iter(tasks), min(jobs, len(tasks)), set(os.environ)
+    waiting, jobs = iter(tasks), min(jobs, len(tasks))
 
     def work(_: int) -> None:
         # Sockets in a private folder keep a kernel off the network. Their path may have about 100 bytes.
@@ -82,36 +82,13 @@ def side_by_side(tasks: Sequence[Callable[[AsyncKernelManager], None]], jobs: in
         return work(0)
     for variable in ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT", "RAYON_NUM_THREADS"):
         os.environ.setdefault(variable, str(max(1, cpu_count() // jobs)))
-    try:
-        with ThreadPool(jobs) as pool:  # Unlike an executor's threads, these do not hold up an interrupt.
-            pool.map(work, range(jobs), chunksize=1)
-    finally:
-        for variable in os.environ.keys() - before:
-            del os.environ[variable]
-
-
-class _Relay:
-    """A kernel's stderr. A terminal gets its progress bars, and a log each bar's label once."""
-
-    def __init__(self) -> None:
-        self._told: set[str] = set()
-
-    def write(self, text: str) -> None:
-        if not sys.stderr.isatty():
-            pieces = re.split(r"[\r\n]|\x1b\[A", re.sub(r": +(\d+%\||\d[\w. ]* \[)[^\r\n]*", "", text))
-            lines = [line for line in dict.fromkeys(pieces) if line.strip() and line not in self._told]
-            self._told.update(lines)
-            text = "".join(f"{line}\n" for line in lines)
-        sys.stderr.write(text)
-
-    def flush(self) -> None:
-        sys.stderr.flush()
+    with ThreadPool(jobs) as pool:  # Unlike an executor's threads, these do not hold up an interrupt.
+        pool.map(work, range(jobs), chunksize=1)
 
 
 def execute(source: Path, copy: Path, passed: dict[str, Any], note: Any, kernel: AsyncKernelManager) -> None:
     """Replace `copy`, which holds the `note`, if the notebook finishes. A failed one goes beside it."""
     failed = copy.with_suffix(".failed.ipynb")
-    earlier = require_room(copy.parent, [copy.name, failed.name], _WRITER)
     notebook = parameterize_notebook(load_notebook_node(str(source)), passed)
     notebook.metadata.stylelib = note
     # The last cell leaves the kernel empty for its next notebook.
@@ -120,23 +97,27 @@ def execute(source: Path, copy: Path, passed: dict[str, Any], note: Any, kernel:
     options = {"km": kernel, "extra_arguments": ["--IPKernelApp.log_level=CRITICAL"], "progress_bar": False}
     error = None
     try:  # Unlike `execute_notebook`, the engine does not write the whole notebook out at every cell.
-        papermill_engines.get_engine().execute_notebook(notebook, "python3", stderr_file=_Relay(), **options)
+        papermill_engines.get_engine().execute_notebook(
+            notebook, "python3", stderr_file=sys.stderr, **options
+        )
     except DeadKernelError:
         error = {"ename": "its kernel died", "evalue": "perhaps it lacked memory. Run it again to resume"}
     notebook.cells.pop()
     last = [cell for cell in notebook.cells if cell.metadata.papermill.get("start_time")][-1]
     if last.metadata.papermill.get("exception"):
-        error = next(output for output in last.outputs if output.output_type == "error")
-    write_files(copy.parent, {(failed if error else copy).name: nbformat.writes(notebook).encode()}, _WRITER)
+        # IPython only prints the misuse of a magic, such as a malformed `%measure`.
+        printed = {"ename": "it printed", "evalue": "".join(part.get("text", "") for part in last.outputs)}
+        error = next((output for output in last.outputs if output.output_type == "error"), printed)
+    files = {(failed if error else copy).name: nbformat.writes(notebook).encode()}
+    make_room(copy.parent, files, _WRITER)
+    write_files(copy.parent, files, _WRITER)
     if error:
-        place = f"{source.stem} stopped in cell {last.id!r}"
+        place, cause = f"{source.stem} stopped in cell {last.id!r}", error["evalue"]
         if error["ename"] == StylelibError.__name__:
-            raise StylelibError(f"{place}: {error['evalue']}")
-        raise RunFailed(
-            f"{place}: {error['ename']}: {' '.join(error['evalue'].split())[:300]}. See {failed}."
-        )
-    if failed not in earlier:
-        failed.unlink(missing_ok=True)
+            raise StylelibError(f"{place}: {cause}")
+        raise RunFailed(f"{place}: {error['ename']}: {textwrap.shorten(cause, 300)}. See {failed}.")
+    if ours(copy.parent, [failed.name], _WRITER):
+        failed.unlink()
 
 
 def request(source: Path, profile: str | None, overrides: Overrides = ()) -> dict[str, Any]:
@@ -146,19 +127,14 @@ def request(source: Path, profile: str | None, overrides: Overrides = ()) -> dic
     """
     own, cells = declared(source), json.loads(source.read_bytes())["cells"]
     given = {name: text for name, text in overrides if name in own}
-    inputs: dict[str, Any] = {"its notebook": ["".join(cell["source"]) for cell in cells]}
     values = load_profile(profile or "study")
-    # As text, which keeps the order of the domains.
-    inputs["its profile"] = repr(
-        {name: values[name] for name in design(own) if name in values.keys() - given}
-    )
+    taken = [(name, values[name]) for name in design(own) if name in values.keys() - given]
+    # The profile's values are text, which keeps the order of the domains.
+    inputs = {"its notebook": ["".join(cell["source"]) for cell in cells], "its profile": repr(taken)}
     if not profile:
-        read = [
-            *Path(cache.__file__).parent.rglob("*.py"),
-            *DATA.glob("*.yml"),
-            *DATA.glob("results/study/*/*"),
-        ]
-        inputs["stylelib"] = [sorted(filter(Path.is_file, read)), provenance.libraries()]
+        code = Path(cache.__file__).parent.rglob("*.py")
+        read = filter(Path.is_file, [*code, *DATA.glob("*.yml"), *DATA.glob("results/study/*/*")])
+        inputs["stylelib"] = cache.digest(sorted(read), provenance.libraries())
     return {"overrides": given, "inputs": {name: cache.digest(value) for name, value in inputs.items()}}
 
 
@@ -169,9 +145,8 @@ def noted(copy: Path) -> dict[str, Any]:
     except (FileNotFoundError, ValueError):
         return {}
     parts = [notebook, *(output for cell in notebook["cells"] for output in cell.get("outputs", []))]
-    return {
-        key: value for part in parts for key, value in part.get("metadata", {}).get("stylelib", {}).items()
-    }
+    notes = (part.get("metadata", {}).get("stylelib", {}) for part in parts)
+    return {key: value for note in notes for key, value in note.items()}
 
 
 def changed(source: Path, copy: Path, profile: str | None) -> str:

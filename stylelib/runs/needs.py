@@ -15,6 +15,7 @@ Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that repl
 Need = tuple[str, Callable[[str], str]]  # A name, and a function of it that gives a remedy if it is missing.
 
 _ON_EVERY_DOMAIN = ("masking", "tertle", "paraphrase", "settings")  # The others read only the first.
+_GROUPS = ("domains", "corpora")  # How the name of a parameter ends that describes several corpora.
 
 
 def check(plans: Plans) -> None:
@@ -44,18 +45,16 @@ def require_paths(plans: Plans) -> None:
 
 
 def _corpora(path: Path, parameters: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    groups = {
-        key: [*(parameters[key] or {}).values()] for key in parameters if key.endswith(("domains", "corpora"))
-    }
+    if parameters.get("published"):
+        return []
+    groups = {key: [*(parameters[key] or {}).values()] for key in parameters if key.endswith(_GROUPS)}
     domains = groups.pop("paraphrase_domains", None) or groups.get("domains", [])
     groups["domains"] = domains if chapter(path) in _ON_EVERY_DOMAIN else domains[:1]
     if own := parameters.get("corpus"):
         groups["corpora" if "corpora" in groups else "domains"] = [{"corpus": own}]
     names = [name for key, name in parameters.items() if key.endswith("_corpus") and name]
     named = [{"corpus": name} for name in [*names, *(parameters.get("references") or {})]]
-    return (
-        [] if parameters.get("published") else [spec for specs in [*groups.values(), named] for spec in specs]
-    )
+    return [spec for specs in [*groups.values(), named] for spec in specs]
 
 
 def _needs(path: Path, parameters: Mapping[str, Any]) -> Iterator[Need]:

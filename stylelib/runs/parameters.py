@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import yaml
-from pydantic import AfterValidator, Field, with_config
-from typing_extensions import TypedDict
+from pydantic import AfterValidator, Field
 
 from stylelib import card, encoders
-from stylelib.checks import Count, Natural, Plural, Several, check_parameter
+from stylelib.checks import Count as Count
+from stylelib.checks import Natural, Several, check_parameter
+from stylelib.checks import Plural as Plural
 from stylelib.checks import Share as Share
 from stylelib.corpora import AuthorsSpec, DomainSpec
 from stylelib.encoders import Recipe as Recipe
@@ -29,29 +30,17 @@ HOW_TO_RUN = ("scheduler", "processes", "chunk_documents", "run_name")
 Overrides = Sequence[Sequence[str]]  # The command's `-p NAME VALUE` pairs.
 
 
-@with_config({"extra": "forbid", "strict": True})
-class _ModelSpec(TypedDict, total=False):
-    recipe: Recipe
-    width: Count
-    depth: Natural
-    backbone_layers: Count
-    trained_layers: Natural | None
-    training_steps: Natural
-    batch_authors: Plural
-    chunk_documents: Natural
-
-
-def _models(models: dict[str, _ModelSpec]) -> None:
+def _models(models: dict[str, dict[str, Any]]) -> None:
     for label, own in models.items():
-        compact = own.get("recipe") == "compact"
         if label == "frozen" or label.startswith("trained, "):
             raise ValueError(f"give {label!r} another label, as the chapter has models of that name")
-        if not compact and own.keys() & {"width", "depth"}:
-            raise ValueError(f"give {label!r} `recipe: compact`, as no other has a `width` or `depth`")
-        if compact and own.keys() & {"backbone_layers", "trained_layers"}:
-            raise ValueError(f"give {label!r} a `depth`, as the compact recipe keeps no pretrained layer")
-        if (own.get("trained_layers") or 0) > own.get("backbone_layers", 1):
-            raise ValueError(f"give {label!r} at least as many `backbone_layers` as `trained_layers`")
+        shape = (
+            {"width", "depth"} if own.get("recipe") == "compact" else {"backbone_layers", "trained_layers"}
+        )
+        valid = {"recipe", "training_steps", "batch_authors", "chunk_documents", *shape}
+        if stray := own.keys() - valid:
+            raise unknown(f"setting for the recipe of {label!r}", min(stray), valid)
+        encoders.UARSettings(**{"recipe": "whitened"} | own)
 
 
 def _schemas(schemas: list[Any]) -> None:
@@ -66,13 +55,11 @@ def _encoders(*values: Any) -> None:
 
 # papermill's reader of a parameters cell needs types to be plain names.
 AnyEncoder = Annotated[Any, AfterValidator(lambda value: _encoders(value))]
-Baselines = Annotated[
-    Several[Any], AfterValidator(lambda all_: _encoders(*labelled_baselines(all_).values()))
-]
+Baselines = Annotated[Several[Any], AfterValidator(lambda own: _encoders(*labelled_baselines(own).values()))]
 Corpora = Annotated[dict[str, AuthorsSpec], Field(min_length=1)]
 Domains = Annotated[dict[str, DomainSpec], Field(min_length=1)]
 MoreDomains = dict[str, DomainSpec]
-Models = Annotated[dict[str, _ModelSpec], AfterValidator(_models)]
+Models = Annotated[dict[str, dict[str, Any]], AfterValidator(_models)]
 Schemas = Annotated[Several[Any], AfterValidator(_schemas)]
 Shapes = Several[Annotated[list[Natural], Field(min_length=3, max_length=3)]]
 TertLE = Literal[*TERTLE]  # type: ignore[valid-type]

@@ -13,7 +13,7 @@ import yaml
 
 from stylelib import cache
 from stylelib.errors import StylelibError, as_texts, unknown
-from stylelib.files import DATA, home, is_ours, write_files
+from stylelib.files import DATA, home, ours, write_files
 from stylelib.runs.parameters import design
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ def store(folder: Path, record: Mapping[str, Any], tables: Mapping[str, pd.DataF
         if before := stored_record(folder):
             names = [_RECORD, *(f"{name}.parquet" for name in before["tables"])]
             old = {path.name: path.read_bytes() for path in folder.iterdir() if path.name in names}
-            edited = [name for name in old if not is_ours(folder, name, _WRITER)]
+            edited = old.keys() - ours(folder, old, _WRITER)
             remade = any(before.get(key) != record.get(key) for key in _MAKERS)
             if edited or (remade and any(files.get(name) != old[name] for name in old if name != _RECORD)):
                 mark = cache.digest([folder / name for name in sorted(old)])[:8]
@@ -109,9 +109,8 @@ def stack_runs(notebook: str, table: str, runs: Sequence[str] | None = None) -> 
             all of your own.
     """
     loaded, parts = _load(notebook, runs), []
-    for name, values in _differences(
-        {name: run.record["parameters"] for name, run in loaded.items()}
-    ).items():
+    parameters = {name: run.record["parameters"] for name, run in loaded.items()}
+    for name, values in _differences(parameters).items():
         if table not in (tables := loaded[name].tables):
             raise unknown(f"table in the run {name!r}", table, tables)
         columns = {f"{key} (parameter)" if key in tables[table] else key: values[key] for key in values}
@@ -136,8 +135,7 @@ def list_runs(notebook: str | None = None) -> str:
 def _load(notebook: str, runs: Sequence[str] | None) -> dict[str, Measurements]:
     own = _own_runs().get(notebook, [])
     if not (names := own if runs is None else as_texts(runs, "runs")):
-        others = f" There are runs of {', '.join(_own_runs())}." if _own_runs() else ""
-        raise StylelibError(f"There is no run of {notebook!r}: make one with `stylelib run`.{others}")
+        raise StylelibError(f"There is no run of {notebook!r}: `stylelib runs` lists those that there are.")
     folders = {"study": published_folder(notebook)} | {name: results_folder(name, notebook) for name in own}
     if strays := [name for name in names if name not in folders]:
         raise unknown(f"run of {notebook}", strays[0], folders)

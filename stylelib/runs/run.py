@@ -6,7 +6,6 @@ import time
 from collections import UserDict
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
@@ -16,20 +15,9 @@ from stylelib.errors import StylelibError, listed, unknown
 from stylelib.files import shortened
 from stylelib.provenance import recorded, without_folders
 from stylelib.report import mark_published, say, show_record
-from stylelib.runs import results
+from stylelib.runs import parameters, results
 from stylelib.runs.cluster import connect
-from stylelib.runs.parameters import (
-    Parameter,
-    assignments,
-    check_names,
-    check_values,
-    defaults,
-    design,
-    flattened,
-    load_profile,
-    notebooks,
-    profiles,
-)
+from stylelib.runs.parameters import Parameter, check_names, check_values, design, load_profile, profiles
 from stylelib.runs.results import Measurements
 
 _ANALYSIS = {"recall_at"}  # These only say how tables are read, so they also go with the published ones.
@@ -62,9 +50,6 @@ class Run(UserDict[str, pd.DataFrame]):
         paths = {path: short for path, short in paths.items() if short != path}
         self.data[name] = (table.replace(paths) if paths else table).reset_index(drop=True)
 
-    def __repr__(self) -> str:
-        return f"<run of {self._notebook}, with the tables {list(self)}>"
-
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_namespace": {}}  # A trial that names the run takes it to a worker.
 
@@ -73,6 +58,7 @@ class Run(UserDict[str, pd.DataFrame]):
 
     def __call__(self, lines: list[str]) -> list[str]:
         """Empty a cell marked `%measure` if tables are published, or if its `if` is false."""
+        # It looks like a line magic, because ruff passes over any cell with a cell magic unknown to it.
         marks = (re.fullmatch(r"%measure(?: +if +(.+?))?\s*(?:#.*)?\n?", line) for line in lines)
         if not (mark := next(filter(None, marks), None)):
             return lines
@@ -91,9 +77,9 @@ class Run(UserDict[str, pd.DataFrame]):
         if self._published:
             show_record(self._published.record, results.published_folder(self._notebook))
             return
-        profile, path = self._recorded["profile"], notebooks().get(self._notebook)
+        profile, path = self._recorded["profile"], parameters.notebooks().get(self._notebook)
         own = load_profile(profile) if profile in profiles() else self._namespace.get("profile_values", {})
-        usual = (defaults(path) if path else {}) | {"profile": profile} | flattened(own)
+        usual = (parameters.defaults(path) if path else {}) | {"profile": profile} | parameters.flattened(own)
         changed = [name for name, value in design(self._recorded).items() if usual.get(name) != value]
         # Other parameters get a folder of their own, so a batch of runs overwrites nothing.
         mark = f"-{cache.digest(design(self._recorded))[:8]}" if changed else ""
@@ -101,14 +87,10 @@ class Run(UserDict[str, pd.DataFrame]):
         # The cells as typed, each in the place of its last run. `In` has them as `%measure` left them.
         history = shell.history_manager.input_hist_raw if (shell := get_ipython()) else self._namespace["In"]
         cells = dict.fromkeys(cell.strip() for cell in reversed(history) if not cell.startswith(_INJECTED))
-        code, seconds = cache.digest([cell for cell in cells if cell])[:8], time.time() - self._started
+        code = cache.digest([cell for cell in cells if cell])[:8]
+        seconds = round(time.time() - self._started, 1)
         record = {"notebook": self._notebook, "parameters": without_folders(self._recorded)}
-        record |= {
-            "changed": changed,
-            "code": code,
-            **provenance.circumstances(),
-            "seconds": round(seconds, 1),
-        }
+        record |= {"changed": changed, "code": code, **provenance.circumstances(), "seconds": seconds}
         results.store(folder := results.results_folder(name, self._notebook), record, self.data)
         show_record(record, folder)
         # From this the book learns which run the executed copy shows, and when that is out of date.
@@ -121,17 +103,11 @@ def _state(value: Any) -> list[Any]:
     return [recorded(value), json.dumps(value, default=id, skipkeys=True)]
 
 
-def _measure(line: str) -> None:
-    """Mark a cell as one that measures. It is skipped when published tables are shown."""
-    raise StylelibError("Write `%measure`, or `%measure if CONDITION`, unindented on a line of its own.")
-
-
 def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     """Check the notebook's parameters. Call it with `globals()`, in the cell after the parameters cell."""
     declared, injected = _parameter_cells(namespace.get("In", []))
     given = _apply_profile(namespace, declared, injected)
-    namespace.update(values := {name: _plain(namespace[name]) for name in declared})
-    check_values(values, declared)
+    check_values(values := {name: namespace[name] for name in declared}, declared)
     for loaded in (provenance.corpora, provenance.models, provenance.workers):
         loaded.clear()
     published = _show_published(notebook, namespace, declared, given) if values.get("published") else None
@@ -145,18 +121,7 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     if shell := get_ipython():
         steps = shell.input_transformers_cleanup
         steps[:] = [*(step for step in steps if not isinstance(step, Run)), run]
-        # A line magic, because ruff passes over any cell that starts with a cell magic unknown to it.
-        shell.register_magic_function(_measure, magic_name="measure")
     return run
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers as Python's own, which the checks and the record know."""
-    if type(value) is dict:
-        return {key: _plain(item) for key, item in value.items()}
-    if type(value) is list:
-        return list(map(_plain, value))
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _parameter_cells(history: list[str]) -> tuple[dict[str, Parameter], set[str]]:
@@ -166,7 +131,7 @@ def _parameter_cells(history: list[str]) -> tuple[dict[str, Parameter], set[str]
     """
     injected: set[str] = set()
     for source in reversed(history):
-        names = assignments(source)
+        names = parameters.assignments(source)
         if "profile" in names and names["profile"].annotation is str:
             return names, injected
         if source.startswith(_INJECTED):
@@ -178,7 +143,8 @@ def _apply_profile(namespace: dict[str, Any], declared: dict[str, Parameter], in
     """Set what a profile's file holds for this notebook. The result names all that came from outside."""
     own = {name: namespace[name] for name in injected - _OF_A_FILE}
     file = {name: namespace[name] for name in _OF_A_FILE & namespace.keys()}
-    values = flattened(file | own) if "format_version" in injected else flattened(file) | own
+    # A file of format 1 may have its parameters at the top, where they cannot be told from overrides.
+    values = parameters.flattened(file | own if "format_version" in injected else file) | own
     # A profile's file brings every notebook's parameters. Without one, another notebook's is a slip.
     if not injected & {"profile", *_OF_A_FILE} and (stray := injected - declared.keys()):
         raise unknown("parameter", min(stray), declared)
@@ -223,13 +189,12 @@ def _show_published(
     return published
 
 
-def _check_run_name(notebook: str, parameters: dict[str, Any]) -> None:
-    if (name := parameters["run_name"]).lower() in {"study", *profiles()}:
+def _check_run_name(notebook: str, values: dict[str, Any]) -> None:
+    if (name := values["run_name"]).lower() in {"study", *profiles()}:
         raise StylelibError(f"The folder {name!r} holds a profile's results: choose another `run_name`.")
-    before = without_folders(
-        results.stored_record(folder := results.results_folder(name, notebook)).get("parameters", {})
-    )
-    for key, value in design(without_folders(recorded(parameters))).items():
+    folder = results.results_folder(name, notebook)
+    before = without_folders(results.stored_record(folder).get("parameters", {}))
+    for key, value in design(without_folders(recorded(values))).items():
         if key not in _ANALYSIS and before.get(key, value) != value:
             raise StylelibError(
                 f"The run {name!r} of {notebook} was made with {key} = {before[key]!r}: choose another "

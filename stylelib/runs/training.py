@@ -1,6 +1,5 @@
 """`stylelib train`: a UAR from the user's corpus, by the notebooks' recipe and parameters."""
 
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import partial
@@ -54,8 +53,11 @@ def train(
             f"Training needs 2 authors with {EPISODE_LENGTH} distinct documents each, and the corpus has "
             f"{len(names)}, of whom {len(tested)} are held out: add text, or lower --held-out."
         )
-    if authors.language() != "en":
-        _check_language(settings, schema, share)
+    tags_english = schema != "unmasked" and share is None and settings["tagger"] == DEFAULT_TAGGER
+    if tags_english and authors.language() != "en":
+        raise StylelibError(
+            "The corpus does not look English: give -p tagger stanza:LANG, or TertLE's --share."
+        )
 
     window = model.window()
     edit: Callable[[list[str]], list[str]] = window.cut
@@ -67,29 +69,13 @@ def train(
     uar.training["schema"] = schema
     uar.remember([authors.texts(name) for name in trained])
     uar.save(out)
-    lines = [f"Trained on {len(trained):,} authors ({schema}), and saved in {out}.", model.describe()]
-    lines += [authors.note] if authors.note else []
-    if few := len(authors.counts) - len(names):
-        lines.append(f"{few:,} authors with under {EPISODE_LENGTH} distinct documents were not used.")
+    lines = [
+        f"Trained on {len(trained):,} of {len(authors.counts):,} authors ({schema}), and saved in {out}."
+    ]
+    lines += filter(None, [model.describe(), authors.note])
     if len(tested) > 1:
         lines.append(_score(uar, [authors.texts(name) for name in tested], window))
-    elif held_out:
-        lines.append("Fewer than 2 authors were held out, so it has no score.")
     return "\n".join(lines)
-
-
-def _check_language(settings: Mapping[str, Any], schema: str, share: float | None) -> None:
-    if schema != "unmasked" and share is None and settings["tagger"] == DEFAULT_TAGGER:
-        raise StylelibError(
-            "The corpus does not look English, which is all that the tagger reads: give -p tagger "
-            "stanza:LANG, or a TertLE schema with --share."
-        )
-    if settings["backbone"] == UARSettings.backbone:
-        print(
-            f"The corpus does not look English, the language of {settings['backbone']}. A backbone that "
-            "reads it may do better, such as -p backbone google-bert/bert-base-multilingual-cased.",
-            file=sys.stderr,
-        )
 
 
 def _score(uar: UAR, authors: list[list[str]], window: Window) -> str:

@@ -87,7 +87,7 @@ def test_the_settings_load_no_torch():
         ({"trained_layers": 1}, "name the `recipe` 'whitened' or 'paper'"),
         ({"recipe": "compact", "backbone_layers": 2}, "keeps none of the backbone's"),
         ({"layers": 2}, "Unknown setting of UAR 'layers'"),
-        ({"recipe": "whiten"}, "did you mean 'whitened'"),
+        ({"recipe": "whiten"}, "should be .*'whitened'"),
         ({"recipe": "whitened", "backbone_layers": 3}, "has 2 layers"),
         ({"recipe": "whitened", "trained_layers": 2}, "keeps 1 layers"),
         ({"width": 10}, "multiple of 4"),

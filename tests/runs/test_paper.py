@@ -244,7 +244,7 @@ def test_workers_need_the_notebooks_cache_folder(cluster, tmp_path, monkeypatch)
 def test_workers_need_the_notebooks_libraries(cluster, monkeypatch):
     ours = provenance.libraries() | {"torch": "0.1"}
     monkeypatch.setattr(provenance, "libraries", lambda: ours)
-    with pytest.raises(StylelibError, match=r"where the notebook has 0\.1: start the workers from"):
+    with pytest.raises(StylelibError, match=r"lacks torch 0\.1: start it from"):
         spread(abs, [(1,)], cluster.address)
 
 

@@ -24,23 +24,21 @@ EARLIER = ROOT / "tests" / "runs" / "earlier_profiles"
         (["-p", "seeds", "two"], "seeds cannot be 'two': it should be a valid integer"),
         (["-p", "seeds", "true"], "seeds cannot be True"),
         (["-p", "seeds", "0"], "greater than or equal to 1"),
-        (["-p", "group_sizes", "[]"], "group_sizes is empty"),
+        (["-p", "group_sizes", "[]"], "at least 1 item"),
         (["-p", "folds", "1"], "greater than or equal to 2"),
-        (["-p", "recipe", "papr"], "did you mean 'paper'"),
+        (["-p", "recipe", "papr"], "'paper'"),
         (["-p", "schemas", "[pertle-light]"], "did you mean 'pertle-lite'"),
         (["-p", "schemas", "[pertle-lite, pertle-lite]"], "twice"),
         (["-p", "schemas", "[ADJ+ADVV]"], "did you mean 'ADV'"),
         (["-p", "baselines", "[SBERT, 3]"], "give an encoder's name"),
         (["-p", "run_name", "../up"], "cannot name a folder"),
-        (["-p", "domains", "{a: {corpos: brown}}"], "did you mean 'corpus'"),
-        (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "did you mean 'authors'"),
+        (["-p", "domains", "{a: {corpos: brown}}"], "domains['a']['corpos'] is unknown"),
+        (["-p", "corpora", "{a: {corpus: brown, author: 5}}"], "['author'] is unknown"),
         (["-p", "profile", "../up"], "cannot name a folder"),
         (["-p", "topic_corpus", "absent.csv"], "no corpus at 'absent.csv'"),
         (["shortcut", "-p", "shortcut_models", "{frozen: {depth: 1}}"], "another label"),
-        (["shortcut", "-p", "shortcut_models", "{deep: {dpeth: 1}}"], "did you mean 'depth'"),
-        (["shortcut", "-p", "shortcut_models", "{a: {depth: 1}}"], "give 'a' `recipe: compact`"),
-        (["shortcut", "-p", "shortcut_models", "{a: {recipe: compact, backbone_layers: 4}}"], "a `depth`"),
-        (["shortcut", "-p", "shortcut_models", "{a: {trained_layers: 3}}"], "as many `backbone_layers`"),
+        (["shortcut", "-p", "shortcut_models", "{a: {depth: 1}}"], "recipe of 'a' 'depth'"),
+        (["shortcut", "-p", "shortcut_models", "{a: {recipe: compact, width: 0}}"], "width cannot be 0"),
         (["--jobs", "0"], "give --jobs 1 or more"),
         (["maskng"], "did you mean 'masking'"),
         (["--profile", "smok"], "did you mean 'smoke'"),
@@ -111,12 +109,6 @@ CELL = 'profile: str = "starter"\nseeds: Count = 3'
 def test_the_notebook_checks_what_papermill_injected(home, injected, message):
     with pytest.raises(StylelibError, match=message):
         start_run("masking", history(CELL, f"# Parameters\n{injected}"))
-
-
-def test_numpys_numbers_are_parameters_too(home):
-    cell = CELL.replace("3", "np.int64(4)") + "\nshares: dict[str, list[float]] = {'a': [np.float32(0.5)]}"
-    parameters = start_run("masking", history("import numpy as np", cell)).parameters
-    assert json.dumps(parameters) == '{"profile": "starter", "seeds": 4, "shares": {"a": [0.5]}}'
 
 
 def test_other_parameters_get_their_own_folder_and_tables_come_back_whole(home):
@@ -247,7 +239,7 @@ def test_a_parameter_changed_after_the_start_stops_the_measuring_but_not_the_ana
 def test_a_malformed_mark_runs_nothing(cell):
     for source in (PARAMETERS.format(True), START):
         cell(source)
-    assert "Write `%measure`" in errors(cell("%measure when controls\nran = True"))
+    assert "`%measure` not found" in errors(cell("%measure when controls\nran = True"))
     assert "ran" not in cell.namespace
 
 

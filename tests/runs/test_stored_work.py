@@ -1,6 +1,7 @@
 """What a command keeps, replaces and runs again, tried on a book of one small chapter."""
 
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -153,16 +154,9 @@ def test_an_earlier_profile_of_a_shipped_name_runs_both_ways(home):
     assert list(counts(home).values()) == [6]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "data/results/mine/short/count.parquet",
-        "data/results/mine/short/record.json",
-        "_build/notebooks/mine/short.ipynb",
-        "_build/notebooks/mine/short.failed.ipynb",
-    ],
-)
-def test_a_run_stops_at_a_users_file_in_the_place_of_its_own(home, capsys, name):
+@pytest.mark.parametrize("file", ["count.parquet", "record.json"])
+def test_a_run_stops_at_a_users_file_in_the_place_of_its_own(home, capsys, file):
+    name = f"data/results/mine/short/{file}"
     (home / name).parent.mkdir(parents=True)
     (home / name).write_text("{}")
     assert main(RUN) == 2
@@ -215,7 +209,9 @@ def test_an_earlier_releases_copy_is_kept_and_run_again_with_its_parameters(home
     nbformat.write(copy, path)
     path.with_name(LEDGER).unlink()
     assert "Running short" in refresh() and refresh() == ""
-    assert path.with_name("short.earlier.ipynb").exists() and list(counts(home).values()) == [20]
+    assert any(home.glob("_build/notebooks/mine-earlier-*/short.ipynb")) and list(counts(home).values()) == [
+        20
+    ]
 
 
 def test_a_published_page_is_made_again_only_when_its_notebook_or_tables_change(home, refresh, monkeypatch):
@@ -249,7 +245,7 @@ def test_a_book_holds_no_path_keeps_the_users_files_and_survives_a_warning(home,
         (home / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, home / name)
     (site := home / "_build" / "html" / "_static").mkdir(parents=True)
-    for name, text in {"index.html": "old", "CNAME": "mine", "_static/book.css": ".stylelib {}"}.items():
+    for name, text in {"index.html": "old", "CNAME": "mine"}.items():
         (site.parent / name).write_text(text)
     posts(corpus := home / "private folder" / "own.csv", 3)
     write(home, COUNT, 'run["names"] = pd.DataFrame({"corpus": [corpus]})\nrun["names"]')
@@ -282,6 +278,7 @@ def plain(home, name, code):
     [
         ("1 / 0", 1, "ZeroDivisionError"),
         ("from stylelib import StylelibError\nraise StylelibError('Give more.')", 2, "': Give more."),
+        ("%measure when", 1, "`%measure` not found"),
         ("import os; os._exit(9)", 1, "kernel died"),
     ],
 )
@@ -300,8 +297,7 @@ def test_a_failure_names_its_cell_and_leaves_the_last_copy(project, capsys, code
 
 SHARING = """import os, sys
 print(os.getpid(), os.environ["OMP_NUM_THREADS"], "left" in globals(), len(In), end="")
-for done in (1, 5):
-    print(f"\\rtagging:  {done}0%|#    | {done}/10 [00:02<00:18]", end="", file=sys.stderr, flush=True)
+print("tagging", file=sys.stderr)
 left = 1"""
 
 
@@ -311,15 +307,15 @@ def test_two_kernels_share_the_cores_start_each_notebook_empty_and_bear_a_long_t
 ):
     (long := project / ("long" * 30)).mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(long))
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(
+        os, "environ", {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    )
     monkeypatch.setattr("stylelib.runs.execute.cpu_count", lambda: 8)
     for name in "abc":
         plain(project, name, SHARING)
     assert main(["run", *"abc", "--profile", "mine.yml", "--jobs", "2"]) == 0
     outputs = [kernel.code_cells(path)[-1].outputs for path in project.glob("_build/notebooks/mine/*.ipynb")]
     printed = ["".join(one.text for one in found if one.name == "stdout").split() for found in outputs]
-    assert (
-        len({words[0] for words in printed}) == 2
-        and [words[1:] for words in printed] == [["4", "False", "4"]] * 3
-    )
+    assert len({words[0] for words in printed}) == 2
+    assert [words[1:] for words in printed] == [["4", "False", "4"]] * 3
     assert [line for line in capsys.readouterr().err.splitlines() if "tagging" in line] == ["tagging"] * 3

@@ -20,7 +20,7 @@ def test_a_longer_training_is_still_the_compact_uar_and_holds_authors_out(tiny_b
     command = [*command.split(), "-p", "width", "16", "-p", "backbone", tiny_backbone]
     assert main(command) == 0
     printed = capsys.readouterr().out
-    assert "Trained on 88 authors (tertle-lite)" in printed and "On 38 held-out authors" in printed
+    assert "Trained on 88 of 126 authors (tertle-lite)" in printed and "On 38 held-out authors" in printed
     assert load_encoder("uar").training["recipe"] == "compact"
     assert main(command) == 2  # The model is not replaced.
 
