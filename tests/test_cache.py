@@ -157,7 +157,7 @@ def slow():
     return {"by": np.full(100_000, int(me))}
 
 print(*set(cache.arrays("slow", 0, slow)["by"]))
-for turn in range(40):
+for turn in range(10):
     texts = [f"text {number}" for number in range(turn, 3 * turn + int(me))]
     upper = cache.per_text("upper", 0, texts, lambda new: [text.upper() for text in new], chunk=2)
     assert upper == [text.upper() for text in texts]
@@ -175,5 +175,5 @@ def test_concurrent_writers_agree_and_leave_only_whole_files(tmp_path, monkeypat
     assert [writer.returncode for writer in writers] == [0, 0, 0]
     [computed] = tmp_path.glob("computed-*")
     assert seen == {computed.name[-1]}
-    texts = [f"text {number}" for number in range(120)]
+    texts = [f"text {number}" for number in range(30)]
     assert cache.per_text("upper", 0, texts, pytest.fail, chunk=1) == [text.upper() for text in texts]

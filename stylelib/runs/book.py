@@ -93,7 +93,7 @@ def _gather(source: Path, copies: Mapping[str, Path]) -> None:
     with (static / "book.css").open("ab") as rules:
         rules.write(STYLE_SHEET.read_bytes())
     settings = yaml.safe_load((project() / "_config.yml").read_bytes())
-    if name := os.environ.get("GITHUB_REPOSITORY"):  # GitHub's workflows say what to link to.
+    if name := os.environ.get("GITHUB_REPOSITORY", ""):  # GitHub's workflows say what to link to.
         theme = settings["sphinx"]["config"].setdefault("html_theme_options", {})
         url = f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{name}"
         link = {"repository_url": url, "repository_provider": "github", "use_repository_button": True}

@@ -40,7 +40,7 @@ def _models(models: dict[str, dict[str, Any]]) -> None:
         valid = {"recipe", "training_steps", "batch_authors", "chunk_documents", *shape}
         if stray := own.keys() - valid:
             raise unknown(f"setting for the recipe of {label!r}", min(stray), valid)
-        encoders.UARSettings(**{"recipe": "whitened"} | own)
+        encoders.UARSettings.of({"recipe": "whitened"} | own)
 
 
 def _schemas(schemas: list[Any]) -> None:

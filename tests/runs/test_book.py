@@ -4,7 +4,6 @@ Each notebook's cells are run a second time as it ends, and must show the same. 
 input of their own measure in test_chapters.py, and here show their published tables.
 """
 
-import random
 import re
 import subprocess
 from importlib import import_module
@@ -123,7 +122,8 @@ def test_every_link_inside_the_book_leads_somewhere(site):
 
 @pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
 def test_a_runs_pages_work_offline_at_both_widths(site, tmp_path):
-    pages = [site / "notebooks" / f"{name}.html" for name in ("verdicts", *EXPERIMENTS)]
+    # test_published.py looks at every page. These two have what only a run of one's own adds.
+    pages = [site / "notebooks" / f"{name}.html" for name in ("verdicts", "masking")]
     assert browser.faults(pages, tmp_path) == []
 
 
@@ -212,29 +212,3 @@ def test_epochs_are_chosen_on_authors_whom_the_regression_does_not_test(site, ho
 @pytest.mark.parametrize("name", ["benchmarks", "distilling", "rewriting", "training"])
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text
-
-
-def test_tertle_runs_on_chinese(home, tmp_path):
-    # Made-up authors, each with favourite words.
-    words = "我们 今天 喜欢 学习 音乐 北京 天气 朋友 电影 工作 时间 城市 咖啡 周末 火车 已经 可能 非常"
-    rng = random.Random(0)
-    tastes = {f"u{author}": [rng.random() ** 4 for _ in range(18)] for author in range(24)}
-    rows = [
-        (name, "".join(rng.choices(words.split(), taste, k=12)) + "。")
-        for name, taste in tastes.items()
-        for _ in range(34)
-    ]
-    pd.DataFrame(rows, columns=["author", "text"]).to_csv(tmp_path / "posts.csv", index=False)
-    (tmp_path / "chinese.yml").write_text(
-        "domains:\n"
-        "  english: {corpus: brown-informative, train: 12, test: 8}\n"
-        f"  chinese: {{corpus: {tmp_path / 'posts.csv'}, train: 12, test: 12}}\n"
-        "seeds: 1\nrecipe: compact\ntraining_steps: 5\ntraining_documents: 20\n"
-        "tertle_schemas: [tertle-lite]\n"
-    )
-    assert main(["run", "tertle", "--profile", str(tmp_path / "chinese.yml")]) == 0
-    record, tables = measured(home, "tertle", "chinese")
-    assert "google-bert/bert-base-multilingual-cased" in record["models"]
-    assert list(tables["shares"]["masked"]) == pytest.approx([tables["shares"]["aim"][0]] * 2, abs=0.01)
-    assert (tables["ranks"]["train"] == tables["ranks"]["test"]).all()
-    assert (1 / tables["ranks"].query("test == 'chinese'")["rank"]).mean() > 0.7

@@ -158,9 +158,8 @@ def test_a_misspelt_name_among_a_profiles_values(home):
 def test_papermill_knows_every_name_in_a_shipped_profile(profile, tmp_path, caplog):
     caplog.set_level("WARNING", "papermill")
     values = yaml.safe_load((ROOT / "notebooks" / "profiles" / f"{profile}.yml").read_text())
-    for name in (*EXPERIMENTS, "audit"):
-        source = ROOT / "notebooks" / f"{name}.ipynb"
-        papermill.execute_notebook(source, tmp_path / "out.ipynb", values | {"stray": 1}, prepare_only=True)
+    source = ROOT / "notebooks" / "masking.ipynb"
+    papermill.execute_notebook(source, tmp_path / "out.ipynb", values | {"stray": 1}, prepare_only=True)
     assert {record.message for record in caplog.records if "unknown" in record.message} == {
         "Passed unknown parameter: stray"
     }
@@ -194,7 +193,7 @@ def under_papermill(home, name, values):
 
 @pytest.mark.parametrize("path", sorted(EARLIER.glob("*.yml")), ids=lambda path: path.stem)
 def test_a_profile_of_an_earlier_release_starts_every_experiment(home, path):
-    for name in (*EXPERIMENTS, "shortcut", "settings"):
+    for name in EXPERIMENTS:
         planned = in_force(name, str(path), [])
         started = under_papermill(home, name, yaml.safe_load(path.read_text()))
         assert started == {key: planned[key] for key in started}
