@@ -128,3 +128,14 @@ disguises:
   counts:
     sentences: {authors: 45, rows: 19740}
     without samples that span two works: {authors: 45, rows: 16265}
+news:
+  fingerprint: 01ce90b5146096ff
+  counts:
+    articles: {authors: 50, rows: 5000}
+    without repeated texts: {authors: 50, rows: 4999}
+    by authors with 32 or more: {authors: 50, rows: 4999}
+pan14:
+  fingerprint: 2593c090027da313
+  counts:
+    problems: {rows: 1442}
+    texts: {rows: 4857}

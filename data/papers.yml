@@ -1,6 +1,7 @@
 # The papers' numbers. All are their authors'; none is a result of this project.
 #   wang-*:    Wang et al. (2023), "Can Authorship Representation Learning Capture Stylistic Features?"
 #   terreau-*: Terreau, Gourru and Velcin (2021), "Writing Style Author Embedding Evaluation"
+#   pan14-*:   Stamatatos et al. (2014), "Overview of the Author Identification Task at PAN 2014"
 
 wang-figure-2:  # MRR, mean of three trainings
   columns: [train, test, unmasked, pertle-grande, pertle-lite, pertle-xtra-lite]
@@ -111,3 +112,19 @@ terreau-tables-5-7:
     - [Blogs, Content-Info, 0.80, 0.85, 0.62, 0.92, 0.87, 0.90, 0.93, 0.70]
     - [Blogs, Ngram Doc2Vec, 0.77, 0.88, 0.67, 0.78, 0.84, 0.82, 0.86, 0.67]
     - [Blogs, SBERT, 0.68, 0.85, 0.48, 0.80, 0.85, 0.66, 0.82, 0.41]
+
+pan14-overall:  # Stamatatos et al. (2014), AUC × c@1 over the test problems of all six corpora
+  columns: [system, AUC × c@1]
+  rows:
+    - [winner, 0.490]
+    - [baseline, 0.325]
+
+pan14-problems:  # How many test problems each corpus had
+  columns: [corpus, problems]
+  rows:
+    - [Dutch essays, 96]
+    - [Dutch reviews, 100]
+    - [English essays, 200]
+    - [English novels, 200]
+    - [Greek articles, 100]
+    - [Spanish articles, 100]

@@ -221,3 +221,29 @@ disguises:
       files: 793
       megabytes: 2.4
       sha256: 26344fe4cf09e2cdef7b0c7fec85d42f92c3edf59267ea480a6a056c2199315b
+
+news:
+  title: Reuter_50_50, which is 100 articles each by 50 reporters
+  creators: Reuters; the selection from its corpus RCV1 is known as Reuter_50_50 or C50
+  terms: None stated in this copy; the articles are Reuters', so use them for research only.
+  repositories:
+    - name: zpantovic/Reuter_50_50
+      commit: cc6261d5b915f0d1b3f0979519c33d16e2012a18
+      folder: data
+      patterns: ["C50*/*/*.txt"]
+      files: 5000
+      megabytes: 16
+      sha256: 0a120a7c254cb14f95dbf4d7d5f905454a420a6e41e3f539969d25a6d51c9a6d
+
+pan14:
+  title: PAN 2014's verification problems, in six corpora
+  creators: Stamatatos et al. 2014, in M. Kestemont's copy
+  terms: The repository is MIT; the texts are third parties'.
+  repositories:
+    - name: mikekestemont/ruzicka
+      commit: 69871e2fd098c64abf0be6eec2f17ebb8a6122a1
+      folder: data/2014
+      patterns: ["*/*/truth.txt", "*/*/*/*.txt"]
+      files: 4869
+      megabytes: 48
+      sha256: 83e3e9e7fa2a406b331221d692a97791f822070f573d5bb707f8fdbf39b82fea

@@ -1,5 +1,6 @@
 from .attribution import attribute_texts as attribute_texts
 from .attribution import explain as explain
+from .attribution import verify as verify
 from .card import audit as audit
 from .corpora import read_corpus as read_corpus
 from .encoders import load_encoder as load_encoder

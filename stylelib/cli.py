@@ -57,12 +57,16 @@ def _audit(arguments: argparse.Namespace) -> None:
 def _attribute(arguments: argparse.Namespace) -> None:
     from stylelib.attribution import attribute_command
 
-    options = {name: getattr(arguments, name) for name in ("out", "explain", "tagger", "trust_remote_code")}
-    print(
-        attribute_command(
-            arguments.texts, arguments.corpus, arguments.encoder, hints=dict(arguments.hint), **options
-        )
-    )
+    names = ("background", "encoder", "out", "explain", "tagger", "trust_remote_code")
+    options = {name: getattr(arguments, name) for name in names}
+    print(attribute_command(arguments.texts, arguments.corpus, hints=dict(arguments.hint), **options))
+
+
+def _verify(arguments: argparse.Namespace) -> None:
+    from stylelib.attribution import verify_command
+
+    options = {name: getattr(arguments, name) for name in ("author", "encoder", "out", "trust_remote_code")}
+    print(verify_command(arguments.texts, arguments.corpus, hints=dict(arguments.hint), **options))
 
 
 def _train(arguments: argparse.Namespace) -> None:
@@ -128,11 +132,15 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--out", type=Path, default="report", metavar="DIR", help="(default: report)")
     audit.add_argument("--quote", action="store_true", help="show a few documents, with their authors' names")
 
-    attribute = command("attribute", _attribute, "name each text's likeliest author (no forensic evidence)")
-    attribute.add_argument("texts", nargs="+", type=Path, metavar="TEXTS", help="files, folders or tables")
-    attribute.add_argument("--corpus", required=True, metavar="PATH", help="the candidates' known works")
-    attribute.add_argument("--encoder", required=True, help="a model's name or folder, or module:callable")
-    attribute.add_argument("--out", type=Path, metavar="FILE.csv", help="write every column there")
+    attribute = command("attribute", _attribute, "say which candidate wrote each text, if any (no proof)")
+    verify = command("verify", _verify, "weigh the evidence that one author wrote each text (no proof)")
+    for each in (attribute, verify):
+        each.add_argument("texts", nargs="+", type=Path, metavar="TEXTS", help="files, folders or tables")
+        each.add_argument("--corpus", required=True, metavar="PATH", help="the writers' known works")
+        each.add_argument("--encoder", help="a model or module:callable, in place of counting 4-grams and words")
+        each.add_argument("--out", type=Path, metavar="FILE.csv", help="write every column there")
+    verify.add_argument("--author", required=True, metavar="NAME", help="one of the corpus's authors")
+    attribute.add_argument("--background", metavar="PATH", help="works of the same kind by other writers")
     attribute.add_argument("--explain", type=Path, metavar="FILE.html", help="highlight the reasons there")
     attribute.add_argument("--tagger", default="en_core_web_sm", help="tells content words for --explain")
 
@@ -159,9 +167,9 @@ def _parser() -> argparse.ArgumentParser:
     pair: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
     for each in (run, recompute, audit, train):
         each.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)
-    for each in (inspect, audit, attribute, train):
+    for each in (inspect, audit, attribute, verify, train):
         each.add_argument("--hint", help="settle a doubt about the corpus, as in --hint text body", **pair)
-    for each in (audit, attribute):
+    for each in (audit, attribute, verify):
         each.add_argument("--trust-remote-code", action="store_true", help="run an encoder's own code")
     for options in (run, book, audit, train):
         options.add_argument("--profile", default="starter", metavar="NAME|FILE", help="(default: starter)")

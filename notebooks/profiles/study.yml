@@ -36,6 +36,16 @@ profile_values:
   content_info_epochs: 5  # `epochs` chooses these two.
   doc2vec_epochs: 2
 
+  candidate_corpora:
+    news: {corpus: news, least: 50, known: 40, validation: 20}
+    reviews: {corpus: reviews, least: 48, known: 40, validation: 110, authors: 220}
+    Reddit comments: {corpus: reddit, least: 48, known: 40, validation: 110, authors: 220}
+    novels: {corpus: gutenberg, least: 3, known: 3, words: 5000, dialogue: 0.3, validation: 82}
+    blog posts: {corpus: blogs, least: 48, known: 40, validation: 0, authors: 110}  # Only tested.
+  candidate_counts: [2, 4, 10, 50]
+  drawn_candidates: 24
+  verification_corpus: pan14
+
   benchmark_corpus: reddit
   benchmark_paraphraser: google/flan-t5-base
 

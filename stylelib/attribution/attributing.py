@@ -1,157 +1,256 @@
-"""`attribute_texts` and its command: each text's nearest author (Terreau et al., §2.2)."""
+"""`attribute_texts` and its command: each text's nearest candidate, who is named only if past a bar."""
 
 import html
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
-from stylelib.attribution.candidates import Candidates, Profiles, is_path, load_candidates, load_reader, read
-from stylelib.attribution.explaining import explain_attribution, save_page
-from stylelib.corpora import Corpus, read_unlabelled
+from stylelib.attribution.lineup import FOLDS, Lineup, Writer, as_questioned, load_lineup
+from stylelib.attribution.methods import COUNTS, encoded_passages, evenly
+from stylelib.corpora import Authors, Corpus, read_unlabelled
 from stylelib.encoders import Encoder, ahead
-from stylelib.errors import StylelibError, as_items, as_texts
+from stylelib.errors import StylelibError
 from stylelib.files import require_room, write_files
-from stylelib.report import as_csv
+from stylelib.report import as_csv, collected, say
 from stylelib.text import word_spans
 
-_UNLIKE = 0.01  # The share of a candidate's own texts that each method may flag.
-_PRINTED = ["author", "margin", "reliability", "unlike", "4-grams", "Delta"]
+CAUTION = "This is no forensic evidence: read “Responsible use” in the manual before you act on it."
+TIE = 1e-6
+# The weights of the bar's three figures, which the chapter "Who wrote this, and why?" fits.
+BAR = pd.read_csv(Path(__file__).with_name("bar.csv"), index_col="setting")
+
+_LEAST_TRIED, _LEAST_BACKGROUND, _LEAST_WRITERS = 4, 5, 10
+_LARGEST_ERROR = 0.06  # The standard error of an accuracy that is worth stating.
+_COLUMNS = [
+    "words",
+    "author",
+    "nearest",
+    "score",
+    "bar",
+    "runner-up",
+    "margin",
+    "accuracy",
+    "4-grams",
+    "Delta",
+]
 
 
 def attribute_texts(
     texts: Iterable[str],
     corpus: Corpus,
     *,
-    encoder: Any,
+    background: Corpus | None = None,
+    encoder: Any = None,
     hints: Mapping[str, Any] | None = None,
     trust_remote_code: bool = False,
 ) -> pd.DataFrame:
-    """The likeliest author of each text, among the authors of `corpus`. It is no forensic evidence.
+    """Which of the authors of `corpus` wrote each text, if any did. It is no forensic evidence.
 
     Args:
         texts: The texts in question. A Series keeps its index.
         corpus: The candidates' known works: a path, a DataFrame, or one of the project's corpora.
-        encoder: What `load_encoder` takes, by name or live.
+        background: Works of the same kind by other writers, 60 of whom show how a stranger scores.
+        encoder: What `load_encoder` takes, in place of the default method, which counts 4-grams and words.
         hints: How to read `corpus`, as for `read_corpus`.
         trust_remote_code: Whether to run code that comes with the model.
 
     Returns:
-        A row for each text, in order: the `words` read, the nearest `author`, its `margin` in cosine over the
-        `runner-up`, the `reliability` of that choice, and whether the text is `unlike` every candidate.
-        `4-grams` and `Delta` are those baselines' authors, each with a margin and a reliability.
-        Reliability is the share of known works, cut to about the text's length and held out in turn, that go
-        to the right author, with each author counting alike; `trials` is their number. A blank text, or one
-        that ties, has no author.
+        A row for each text, in order. The `nearest` candidate is also the `author` only if their `score`
+        passes the `bar`, which few strangers' texts do. `margin` is their lead over the `runner-up`.
+        `accuracy` is how often the nearest is right when the writer is a candidate, where held-out works can
+        tell. `4-grams` and `Delta` are the nearest by those views alone, `words` is how many were read, and
+        `answer` puts it into sentences. A blank text, or one that ties, has no nearest candidate.
     """
-    index = texts.index if isinstance(texts, pd.Series) else None
-    texts = list(as_items(texts, "texts"))
-    if any(map(is_path, texts)):
-        raise StylelibError("`texts` names a file: give the text that it holds, or use `stylelib attribute`.")
-    if not (texts := as_texts(texts)):
-        raise StylelibError("`texts` is empty: give at least one text to attribute.")
-    readers = load_reader(encoder, trust_remote_code)
-    candidates = load_candidates(corpus, hints, readers)
-    table = attribute_among([read([text], readers) for text in texts], candidates, readers)
-    return table if index is None else table.set_axis(index)
+    index, texts = texts.index if isinstance(texts, pd.Series) else None, as_questioned(texts)
+    table = decide(texts, load_lineup(texts, corpus, background, hints, encoder, trust_remote_code))
+    return table[[*_COLUMNS, "answer"]].set_axis(table.index if index is None else index)
 
 
-def attribute_among(
-    questioned: list[list[str]], candidates: Candidates, readers: list[Encoder]
-) -> pd.DataFrame:
-    """`attribute_texts` for texts as their passages."""
-    table = pd.DataFrame({"words": [sum(len(word_spans(part)) for part in text) for text in questioned]})
-    if not (filled := {row: text for row, text in enumerate(questioned) if text}):
-        raise StylelibError("Every text to attribute is blank: give at least one with something to read.")
-    own, *baselines = (_choices(Profiles(candidates, one), candidates.names, filled) for one in readers)
-    table = table.join(own[["author", "margin", "runner-up", "reliability"]])
-    # A text that any of the three finds strange is flagged, and so is a blank one.
-    unlike = pd.concat([choices["unlike"] for choices in (own, *baselines)], axis=1).any(axis=1)
-    table["unlike"] = unlike.reindex(table.index, fill_value=True)
-    for name, choices in zip(("4-grams", "Delta"), baselines, strict=True):
-        table[name] = choices["author"]
-        table = table.join(choices[["margin", "reliability"]].add_prefix(f"{name} "))
-    table["trials"] = own["trials"].reindex(table.index, fill_value=0)
-    return table
+def decide(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
+    """`attribute_texts` for a line-up that is ready, with the figures that make up each bar.
 
-
-def _choices(profiles: Profiles, names: list[str], texts: dict[int, list[str]]) -> pd.DataFrame:
-    # Short texts are harder, and further from everyone, so known works are cut to a like length.
-    lengths = [2 ** int(math.log2(sum(map(len, text)))) for text in texts.values()]
-    trials = {length: profiles.held_out(length) for length in set(lengths)}
+    The bar is the `base`, which is what the candidates score for one another if that is above 0, and three
+    figures above it, weighted according to the `setting`: `own` is the mean score of the nearest candidate's
+    held-out works, `chance` what the best of so many wrong candidates would reach by the spread of their
+    scores, and `rivals` what the best wrong candidate did reach in a tenth of the trials.
+    """
+    filled = {row: text for row, text in enumerate(texts) if text.strip()}
+    names, lengths = [writer.name for writer in lineup.candidates], list(map(lineup.length, filled.values()))
+    views = lineup.view_scores(list(map(lineup.passages, filled.values())))[..., : len(names)]
+    counts = lineup if lineup.method is COUNTS else Lineup(lineup.candidates, lineup.writers[len(names) :])
+    counted = views if counts is lineup else counts.view_scores(list(map(counts.passages, filled.values())))
+    trials, held_out = lineup.held_out(lengths)
+    figures = {
+        length: _figures(trials[own], held_out[own], lineup)
+        for length in set(lengths)
+        for own in [(trials["length"] == length).to_numpy()]
+    }
     rows = []
-    found, blank = profiles.distances(list(texts.values())), profiles.distances_of_nothing()
-    for distances, length in zip(found, lengths, strict=True):
-        first, second = np.argsort(distances, kind="stable")[:2]
-        margin, known = distances[second] - distances[first], trials[length]
-        decided = ahead(np.array(margin), tied=0) and not np.allclose(distances, blank, rtol=0, atol=1e-9)
-        rows.append(
-            {
-                "author": names[first] if decided else None,
-                "margin": margin if decided else 0.0,
-                "runner-up": names[second] if decided else None,
-                "reliability": known.groupby("author")["right"].mean().mean(),
-                "unlike": bool(ahead(np.array(distances[first] - _furthest(known["distance"])), tied=0)),
-                "trials": len(known),
-            }
+    for scores, length, by_view in zip(views.mean(axis=0), lengths, counted.swapaxes(0, 1), strict=True):
+        first, second = np.argsort(-scores, kind="stable")[:2]
+        row = figures[length] | {"own": figures[length]["own"][first], "score": scores[first]}
+        if (nearest := _nearest(scores, names)) is not None:
+            row |= {"nearest": nearest, "runner-up": names[second], "margin": scores[first] - scores[second]}
+        rows.append(row | {view: _nearest(own, names) for view, own in zip(COUNTS, by_view, strict=True)})
+    columns = [*_COLUMNS, "setting", "base", *BAR]
+    table = pd.DataFrame(rows, list(filled), columns).reindex(range(len(texts)))
+    weighted = table[list(BAR)].to_numpy(float) * BAR.reindex(table["setting"]).to_numpy()
+    table["bar"], table["words"] = table["base"] + weighted.sum(axis=1), word_counts(texts, lineup)
+    table["author"] = table["nearest"].where(table["score"] > table["bar"])
+    return table.assign(answer=[_answer(row, lineup) for row in table.itertuples()])
+
+
+def _nearest(scores: np.ndarray, names: list[str]) -> str | None:
+    second, first = np.sort(scores[: len(names)])[-2:]
+    return names[scores[: len(names)].argmax()] if first - second >= TIE else None
+
+
+def _figures(trials: pd.DataFrame, scores: np.ndarray, lineup: Lineup) -> dict[str, Any]:
+    """What the held-out pieces of one length say. They give no `setting` if they are too few for a bar."""
+    count, writers, wrong = len(lineup.candidates), trials["writer"].to_numpy(int), scores.copy()
+    trials = trials.assign(own=scores[np.arange(len(trials)), writers])
+    wrong[np.arange(len(trials)), writers] = np.nan
+    rivals, inside = pd.DataFrame(wrong[:, :count]), writers < count
+    trials = trials.assign(right=trials["own"] > rivals.max(axis=1).to_numpy() + TIE).dropna()
+    own = trials.groupby("writer")["own"].mean()
+    setting = "background" if len(lineup.writers) - count >= _LEAST_BACKGROUND else "alone"
+    if len(trials.drop_duplicates(["writer", "work"])) < _LEAST_TRIED:
+        enough = len(lineup.writers) >= _LEAST_WRITERS and len(set(writers)) >= _LEAST_TRIED
+        setting = "one work each" if enough else ""
+    base = np.fmax(0, rivals[inside].stack().astype(float).mean())
+    return {
+        "setting": setting,
+        "base": base,
+        "own": np.fmax(0, own.reindex(range(count), fill_value=own.mean()).to_numpy() - base),
+        "chance": rivals.stack().astype(float).std() * special.ndtri(0.9 ** (1 / count)),
+        "rivals": np.fmax(0, rivals.max(axis=1).astype(float).quantile(0.9) - base),
+        "accuracy": math.nan if lineup.flattered else _accuracy(trials.query(f"writer < {count}"), count),
+    }
+
+
+def _accuracy(trials: pd.DataFrame, candidates: int) -> float:
+    """The share of held-out works that go back to their writer, with each writer counting alike."""
+    writers = trials.groupby(["writer", "work"])["right"].mean().groupby("writer")
+    if writers.ngroups < 0.8 * candidates:
+        return math.nan
+    accuracy, works = writers.mean().mean(), writers.ngroups**2 / (1 / writers.size()).sum()
+    wary = (accuracy * works + 1) / (works + 2)  # A few works that are all right prove little.
+    return accuracy if wary * (1 - wary) / works <= _LARGEST_ERROR**2 else math.nan
+
+
+def _answer(row: Any, lineup: Lineup) -> str:
+    if pd.isna(row.score):
+        return "The text is blank."
+    if pd.isna(row.nearest):
+        return "Nobody is named: the nearest candidates tie."
+    if not pd.isna(row.author):
+        answer = f"{row.author}: the text is nearer to their works than all but a few strangers' would be."
+    elif pd.isna(row.bar):
+        answer = (
+            f"Nobody is named. {row.nearest} is nearest, but there is too little to tell them from a "
+            "stranger: give a second work of each candidate, or a background of ten other writers."
         )
-    return pd.DataFrame(rows, index=list(texts))
+    else:
+        answer = f"Nobody is named. {row.nearest} is nearest, but a stranger's text could be as near."
+        if len(lineup.writers) < _LEAST_WRITERS:
+            answer += " A background of other writers would sharpen that."
+    if pd.isna(row.accuracy):
+        return f"{answer} No accuracy is stated, since {lineup.flattered or 'too few works can be held out'}."
+    return f"{answer} If a candidate wrote it, the nearest is right about {row.accuracy:.0%} of the time."
 
 
-def _furthest(distances: pd.Series) -> float:
-    """A prediction bound on a text's distance from its own author. It widens where the trials are few."""
-    if (count := len(distances)) < 2:
-        return math.inf
-    return distances.mean() + stats.t.ppf(1 - _UNLIKE, count - 1) * distances.std() * math.sqrt(1 + 1 / count)
+def word_counts(texts: Sequence[str], lineup: Lineup) -> list[int]:
+    read = ([passage for piece in lineup.passages(text) for passage in piece] for text in texts)
+    return [len(word_spans(" ".join(passages))) for passages in read]
+
+
+def held_out_works(
+    everyone: Authors,
+    names: Sequence[str],
+    readers: Mapping[str, Encoder],
+    edit: Callable[[list[str]], list[str]] = list,
+) -> pd.DataFrame:
+    """For each `encoder` and held-out work (`item`): its `author`, and how `right` the nearest author was.
+
+    Each encoder searches as it does elsewhere on a report card, among equal amounts of the authors' other
+    works. There are no rows where held-out works would flatter it. `edit` changes each work's documents.
+    """
+    writers = [
+        Writer(name, [" ".join(edit(work.documents)) for work in everyone.shelf(name)]) for name in names
+    ]
+    shelves = [[encoded_passages(work, readers.values()) for work in writer.works] for writer in writers]
+    rows = []
+    for fold in range(0 if Lineup(writers).flattered else FOLDS):
+        held = [one.parts[fold].tolist() if fold < len(one.parts) > 1 else [] for one in writers]
+        rest = [
+            [passage for place, work in enumerate(shelf) if place not in own for passage in work]
+            for shelf, own in zip(shelves, held, strict=True)
+        ]
+        sizes = [sum(map(len, passages)) for passages in rest]
+        targets = [
+            evenly(passages, min(*sizes, 50_000) / size) for passages, size in zip(rest, sizes, strict=True)
+        ]
+        tried = [
+            (author, work) for author, own in enumerate(held) for work in evenly(own, 12 / max(1, len(own)))
+        ]
+        for label, reader in readers.items() if tried else ():
+            distances = reader.distances([shelves[author][work] for author, work in tried], targets)
+            nearest = ahead(distances.min(axis=1, keepdims=True) - distances, tied=1)
+            rows += [
+                (label, *one, near[one[0]] / near.sum()) for one, near in zip(tried, nearest, strict=True)
+            ]
+    table = pd.DataFrame(rows, columns=["encoder", "author", "work", "right"])
+    return table.assign(item=table.groupby(["author", "work"]).ngroup()).drop(columns="work")
 
 
 def attribute_command(
-    paths: Sequence[Path],
-    corpus: str,
-    encoder: str,
-    *,
-    hints: Mapping[str, Any],
-    out: Path | None,
-    explain: Path | None,
-    tagger: str,
-    trust_remote_code: bool,
+    paths: Sequence[Path], corpus: str, *, out: Path | None, explain: Path | None, tagger: str, **options: Any
 ) -> str:
-    """The main columns, to print. `out` gets them all as CSV, and `explain` a page of reasons."""
-    for path, ending in ((out, ".csv"), (explain, ".html")):
-        if path and path.suffix.lower() != ending:
-            raise StylelibError(f"{path.name} would be a {ending} file: end its name in {ending}.")
-        if path:
-            require_room(
-                path.expanduser().parent, [path.name], "attribution" if ending == ".csv" else "explanation"
-            )
-    texts = read_unlabelled(paths, hints.get("text"))
-    readers = load_reader(encoder, trust_remote_code)
-    candidates = load_candidates(corpus, hints, readers)
-    questioned = [read([text], readers) for text in texts]
-    table = attribute_among(questioned, candidates, readers).set_axis(texts.index)
-    if out:
-        # The byte-order mark tells Excel that the file is UTF-8.
-        write_files(
-            out.expanduser().parent,
-            {out.name: as_csv(table.reset_index()).encode("utf-8-sig")},
-            "attribution",
-        )
+    """Each text's answer, to print. `out` gets every column as CSV, and `explain` a page of reasons."""
+    require_file(out, ".csv", "attribution")
+    require_file(explain, ".html", "explanation")
+    read = read_unlabelled(paths, options["hints"].get("text"))
+    texts = as_questioned(read)
+    lineup = load_lineup(texts, corpus, **options)
+    table = decide(texts, lineup)[[*_COLUMNS, "answer"]].set_axis(read.index)
+    write_table(table, out, "attribution")
     if explain:
-        filled = {label: text for label, text in zip(texts.index, questioned, strict=True) if text}
-        found = explain_attribution(list(filled.values()), candidates, readers[0], tagger)
-        parts = [
-            f"<h2>{html.escape(label)}</h2>{one._repr_html_()}"
-            for label, one in zip(filled, found, strict=True)
-        ]
-        save_page(explain, ["<h1>Why each text goes to its author</h1>", *parts])
-    printed = table[_PRINTED].map(lambda cell: _printable(cell) if isinstance(cell, str) else cell)
-    return printed.reset_index().to_string(index=False, float_format="{:.3f}".format, na_rep="–")
+        from stylelib.attribution.explaining import explain_attribution, save_page
+
+        with collected() as parts:
+            for label, answer in table["answer"].items():
+                say(answer, lead=f"{label}:")
+            say(CAUTION)
+        for text, row in zip(texts, table.itertuples(), strict=True):
+            if not pd.isna(row.nearest):
+                found = explain_attribution(text, row.answer, lineup, tagger)
+                parts.append(f"<h2>{html.escape(row.Index)}</h2>{found._repr_html_()}")
+        save_page(explain, ["<h1>Who wrote these texts, and why?</h1>", *parts])
+    return printed(table, ["author", "nearest", "score", "bar", "accuracy", "4-grams", "Delta"], CAUTION)
 
 
-def _printable(name: str) -> str:
-    """A name from the corpus must not drive the terminal."""
-    return name if name.isprintable() else ascii(name)
+def require_file(path: Path | None, ending: str, writer: str) -> None:
+    if path and path.suffix.lower() != ending:
+        raise StylelibError(f"{path.name} would be a {ending} file: end its name in {ending}.")
+    if path:
+        require_room(path.expanduser().parent, [path.name], writer)
+
+
+def write_table(table: pd.DataFrame, path: Path | None, writer: str) -> None:
+    if path:  # The byte-order mark tells Excel that the file is UTF-8.
+        write_files(
+            path.expanduser().parent, {path.name: as_csv(table.reset_index()).encode("utf-8-sig")}, writer
+        )
+
+
+def printed(table: pd.DataFrame, columns: list[str], note: str) -> str:
+    """The answers, then some columns, then a note. A name from the corpus must not drive the terminal."""
+    safe = table.map(lambda cell: ascii(cell) if isinstance(cell, str) and not cell.isprintable() else cell)
+    answers = "\n".join(f"{label}: {answer}" for label, answer in safe["answer"].items())
+    figures = safe[columns].reset_index().to_string(index=False, float_format="{:.2f}".format, na_rep="–")
+    return f"{answers}\n\n{figures}\n\n{note}"

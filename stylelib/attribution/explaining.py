@@ -4,8 +4,8 @@ import math
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations, permutations
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise, permutations
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +13,12 @@ import numpy as np
 import pandas as pd
 import regex
 
-from stylelib.attribution.candidates import (
-    Candidates,
-    Profiles,
-    embed,
-    is_path,
-    load_candidates,
-    load_reader,
-    mean_episodes,
-    read,
-)
+from stylelib.attribution.attributing import TIE, decide
+from stylelib.attribution.lineup import Lineup, as_questioned, load_lineup
+from stylelib.attribution.methods import encoding, evenly, load_reader
 from stylelib.corpora import HAN, Corpus, foreign_language
-from stylelib.encoders import Encoder
-from stylelib.errors import StylelibError, as_texts
+from stylelib.encoders import unit
+from stylelib.errors import StylelibError
 from stylelib.files import write_files
 from stylelib.report import collected, listed, page, say, show_highlights, show_table
 from stylelib.text import DEFAULT_TAGGER, EMOJI, ContentWords, word_spans
@@ -34,6 +27,8 @@ Scorer = Callable[[list[list[str]]], np.ndarray]  # From versions of a text, eac
 
 _REMOVED, _DRAWS = 0.1, 5  # The share of the text that the check takes out, and how often at random.
 _LISTED = 10
+_MOST_SHOWN = 40_000  # characters
+_VERSIONS = 200  # That are scored at a time.
 KINDS = CONTENT, FUNCTION, TYPOGRAPHY = ("content words", "function words", "typography")
 SPACE = "space"  # A single one, which says nothing.
 
@@ -48,12 +43,14 @@ class Explanation:
 
     `tokens` has a row for each word, mark and space: its `document`, `text`, `kind` and `effect`.
     `totals` has the `score`, that of a `blank` text, each kind's part of the difference, and what the score
-    loses without its `top` tenth of words and marks, and without as many at `random`.
+    loses without its `top` tenth of words and marks, and without as many at `random`. `answer` is the
+    attribution that it explains, if there is one.
     """
 
     tokens: pd.DataFrame
     totals: pd.Series
     note: str = ""
+    answer: str = ""
 
     @property
     def division(self) -> pd.Series:
@@ -76,12 +73,14 @@ class Explanation:
     def _repr_html_(self) -> str:
         totals = self.totals
         with collected() as parts:
+            if self.answer:
+                say("", lead=self.answer)
             say(self._summary())
             show_highlights(
                 self.tokens,
                 "Blue words and marks raise the score, and underlined orange ones lower it. The darker, the "
                 "more the score changes when all occurrences are taken out, divided among them. Each "
-                "paragraph is a passage that the encoder read by itself.",
+                "paragraph is a passage that was read by itself.",
             )
             top = self.top.query("effect > 0").head(_LISTED)
             top["text"] = [text if text.strip() else repr(text) for text in top["text"]]
@@ -102,7 +101,7 @@ class Explanation:
         return f"{text.replace(' -', ' −')} {self.note}".strip()
 
     def __repr__(self) -> str:
-        return f"{self._summary()}\n{self.top.head(_LISTED).to_string(index=False)}"
+        return f"{self.answer}\n{self._summary()}\n{self.top.head(_LISTED).to_string(index=False)}".strip()
 
 
 def save_page(path: Path, parts: list[str]) -> Path:
@@ -117,82 +116,91 @@ def explain(
     text: str | Iterable[str],
     match: str | Iterable[str] | None = None,
     *,
-    encoder: Any,
+    encoder: Any = None,
     against: str | Iterable[str] | None = None,
     corpus: Corpus | None = None,
+    background: Corpus | None = None,
     hints: Mapping[str, Any] | None = None,
     tagger: str = DEFAULT_TAGGER,
     trust_remote_code: bool = False,
 ) -> Explanation:
-    """Which words and marks of `text` make the encoder match it to another text, or attribute it.
+    """Which words and marks of `text` attribute it, or make an encoder match it to another text.
 
     Args:
         text: A text, or a list of one writer's documents.
         match: The text or documents that it is matched to. The score is the cosine between the two.
-        encoder: What `load_encoder` takes, by name or live.
+        encoder: What `load_encoder` takes, by name or live. `match` needs one.
         against: Other text, whose cosine with `text` is taken off the score. Both cosines are then averaged
-            over runs of 16 passages, so that the longer side has no advantage.
+            over passages, so that the longer side has no advantage.
         corpus: In place of those two, the candidates' works. The score is then `attribute_texts`'s margin.
+        background: Other writers, as for `attribute_texts`.
         hints: How to read `corpus`, as for `read_corpus`.
         tagger: What tells content words from the rest, as for `mask`.
         trust_remote_code: Whether to run code that comes with the model.
     """
-    if (match is None) == (corpus is None) or (corpus is not None and against is not None):
-        raise StylelibError("Give either `match`, the text that this one is matched to, or else `corpus`.")
-    if isinstance(match, pd.DataFrame) or is_path(match):
-        raise StylelibError("`match` is the other text itself: give a corpus or its path as `corpus=`.")
-    readers = load_reader(encoder, trust_remote_code)
-    own = _passages(text, "text", readers)
-    if corpus is not None:
-        return explain_attribution([own], load_candidates(corpus, hints, readers), readers[0], tagger)[0]
-    reader, matched = readers[0], _passages(match, "match", readers)
-    if against is None:
-        [direction], note = embed(reader.encoder, [matched]), "The score is the cosine with the match."
-    else:
-        # Not at unit length: the longer side averages more noise away, and would be nearer to any text.
-        first, second = mean_episodes(reader.encoder, [matched, _passages(against, "against", readers)])
-        direction, note = (
-            first - second,
-            "The score is the cosine with the match, less that with the other text.",
+    if (match is None) == (corpus is None) or (against if match is None else background) is not None:
+        raise StylelibError(
+            "Give either `match`, the text that this one is matched to, with or without `against`, or else "
+            "`corpus`, with or without `background`."
         )
-    return _explained(own, direction, matched, reader, tagger, note)
-
-
-def explain_attribution(
-    texts: list[list[str]], candidates: Candidates, reader: Encoder, tagger: str
-) -> list[Explanation]:
-    """For each text, as its passages, why its nearest candidate is ahead of the next."""
-    profiles, explanations = Profiles(candidates, reader), []
-    names, known = candidates.names, [passage for work in candidates.works for passage in work]
-    for text, distances in zip(texts, profiles.distances(texts), strict=True):
-        first, second = np.argsort(distances, kind="stable")[:2]
-        note = f"The score is the margin of {names[first]} over {names[second]}."
-        direction = profiles.vectors[first] - profiles.vectors[second]
-        explanations.append(_explained(text, direction, known, reader, tagger, note))
-    return explanations
-
-
-def _passages(given: Any, name: str, readers: list[Encoder]) -> list[str]:
-    if is_path(given):
-        raise StylelibError(f"`{name}` names a file: give the text that it holds.")
-    if not (found := read(as_texts([given] if isinstance(given, str) else given, name), readers)):
-        raise StylelibError(f"`{name}` is blank: give it something to read.")
-    return found
-
-
-def _explained(
-    text: list[str], direction: np.ndarray, others: list[str], reader: Encoder, tagger: str, note: str
-) -> Explanation:
-    """The score is the text's vector along `direction`. `others` help to tell its language and rare words."""
+    own = _documents(text, "text")
+    if corpus is not None:
+        whole = " ".join(own)
+        lineup = load_lineup([whole], corpus, background, hints, encoder, trust_remote_code)
+        return explain_attribution(whole, decide([whole], lineup)["answer"][0], lineup, tagger)
+    if encoder is None or isinstance(match, pd.DataFrame):
+        raise StylelibError("`match` is another text, and needs an `encoder`. Give a corpus as `corpus=`.")
+    view = encoding(load_reader(encoder, trust_remote_code))
+    sides = [own, _documents(match, "match"), *([] if against is None else [_documents(against, "against")])]
+    own, *others = ([passage for one in side for passage in view.cut(one)] for side in sides)
+    means = view.means(others).toarray().astype(float)
+    # Not at unit length: the longer side averages more noise away, and would be nearer to any text.
+    direction = unit(means)[0] if against is None else means[0] - means[1]
 
     def score(versions: list[list[str]]) -> np.ndarray:
-        return embed(reader.encoder, versions).astype(float) @ direction
+        return unit(view.means(versions).toarray()).astype(float) @ direction
 
+    note = "The score is the cosine with the match" + ", less that with the other text" * len(others[1:])
+    return _explained(own, score, others[0], tagger, f"{note}.")
+
+
+def explain_attribution(text: str, answer: str, lineup: Lineup, tagger: str) -> Explanation:
+    """Why the nearest candidate is ahead of the next."""
+    pieces, scores = lineup.passages(text), lineup.scores([text])[0, : len(lineup.candidates)]
+    first, second = np.argsort(-scores, kind="stable")[:2]
+    names = [lineup.candidates[place].name for place in (first, second)]
+    note = f"The score is the margin of {names[0]} over {names[1]}."
+    if scores[first] - scores[second] < TIE:
+        note = "The score is the gap between two candidates who tie."
+    shown = evenly(list(range(len(pieces))), _MOST_SHOWN / len(text))
+    if len(shown) < len(pieces):
+        note += f" It is that of {len(shown)} of the text's {len(pieces)} stretches, which are shown here."
+    ends = np.cumsum([0, *(len(pieces[place]) for place in shown)])
+
+    def score(versions: list[list[str]]) -> np.ndarray:
+        found = lineup.view_scores([[one[start:end] for start, end in pairwise(ends)] for one in versions])
+        return (found[..., first] - found[..., second]).mean(axis=0)
+
+    passages = [passage for place in shown for passage in pieces[place]]
+    known = [work[:2000] for writer in lineup.candidates for work in writer.works[:50]]
+    return replace(_explained(passages, score, known, tagger, note), answer=answer)
+
+
+def _documents(given: Any, name: str) -> list[str]:
+    documents = as_questioned([given] if isinstance(given, str | os.PathLike) else given, name)
+    return [text for text in documents if text.strip()]
+
+
+def _explained(text: list[str], score: Scorer, others: list[str], tagger: str, note: str) -> Explanation:
+    """`text` is a list of passages. `others` help to tell its rare words."""
     words = ContentWords(text + others, not foreign_language(text), tagger)
     pieces = cut_up(text, words.spans(text))
     # All occurrences go at once, since an encoder may only notice that a mark is there at all.
     forms = retyped(pieces).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False).groups.values()
-    whole, *lacking = score(without(pieces, [(), *forms]))
+    versions = without(pieces, [(), *forms])
+    whole, *lacking = np.concatenate(
+        [score(versions[start : start + _VERSIONS]) for start in range(0, len(versions), _VERSIONS)]
+    )
     effects = np.zeros(len(pieces))
     for rows, left in zip(forms, lacking, strict=True):
         effects[rows] = (whole - left) / len(rows)

@@ -8,6 +8,8 @@ from .read import read_corpus as read_corpus
 from .samples import author_texts as author_texts
 from .samples import labelled_documents as labelled_documents
 from .samples import reference_pairs as reference_pairs
+from .samples import verification_problems as verification_problems
+from .samples import whole_works as whole_works
 
 # isort: split
 # Private: for stylelib's other packages.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any, NotRequired
 
 import numpy as np
@@ -12,10 +13,10 @@ from typing_extensions import TypedDict
 from stylelib import provenance
 from stylelib.corpora import study
 from stylelib.corpora.catalogue import Authors, load_corpus
-from stylelib.corpora.corpus import MIN_AUTHORS, fingerprint, shuffled
+from stylelib.corpora.corpus import LEAST_ITEMS, MIN_AUTHORS, documents_table, fingerprint, shuffled
 from stylelib.corpora.domains import chosen
 from stylelib.corpora.language import tell_language
-from stylelib.corpora.overlap import sketch, sketched
+from stylelib.corpora.overlap import sketch, sketched, without_overlap
 from stylelib.corpora.passages import rows_by_work, split_sentences
 from stylelib.errors import StylelibError, unknown
 
@@ -154,3 +155,60 @@ def _recorded(name: str) -> pd.DataFrame:
     table = study.load(name)
     provenance.corpora[name] = fingerprint(table)
     return table
+
+
+def verification_problems(corpus: str, hints: Mapping[str, Any]) -> pd.DataFrame:
+    """PAN 2014's problems, for "pan14", or problems like them from any corpus of authors.
+
+    A row is a text of a `problem`, in the `split` "train" or "test" of a `corpus`. `same` is whether the one
+    text that is not `known` is by the writer of the others. From a corpus of authors, half of those with two
+    works or more go to each split. Each has two problems: their last work, and the next author's.
+    """
+    if corpus == "pan14":
+        return _recorded(corpus)
+    authors = Authors(corpus, hints, 0)
+    shelves = [own for name in list(authors.counts)[:200] if len(own := authors.shelf(name)) > 1]
+    if len(shelves) < LEAST_ITEMS:
+        raise StylelibError(f"Verification needs {LEAST_ITEMS} authors with two works each: add some.")
+    rows = []
+    for split, half in {"train": shelves[::2], "test": shelves[1::2]}.items():
+        for number, own in enumerate(half):
+            for same, last in {True: own[-1], False: half[number - 1][-1]}.items():
+                works = [*((True, work) for work in own[:-1][:5]), (False, last)]
+                problem = f"{split} {number} {same}"
+                rows += [(split, problem, known, " ".join(work.documents), same) for known, work in works]
+    table = pd.DataFrame(rows, columns=["split", "problem", "known", "text", "same"])
+    return table.assign(corpus=Path(corpus).name)
+
+
+def whole_works(
+    corpus: str,
+    least: int,
+    *,
+    words: int = 0,
+    dialogue: float = 0,
+    authors: int = 250,
+    hints: Mapping[str, Any] | None = None,
+) -> dict[str, list[str]]:
+    """The works, oldest first, of the first `authors` by name who have `least` of them, without any overlap.
+
+    A work counts if it has so many `words`, and a quotation mark in that share of `dialogue` of its documents.
+    """
+    table, rows = load_corpus(corpus, **(hints or {})), []
+    for name, own in table.groupby("author"):
+        documents = (own := own.sort_values("time", kind="stable"))["text"].tolist()
+        works = [[documents[row] for row in work] for work in rows_by_work(own).values()]
+        works = [
+            work for work in works if sum('"' in one or "“" in one for one in work) >= dialogue * len(work)
+        ]
+        texts = [text for text in map("\n\n".join, works) if len(text.split(None, words)) >= words]
+        if len(texts) >= least and (authors := authors - 1) >= 0:
+            rows += [{"author": name, "text": text} for text in texts[: 2 * least]]
+        elif authors < 0:
+            break
+    shelves = without_overlap(documents_table(rows))[0].groupby("author")["text"].agg(list)
+    if not (found := {name: texts for name, texts in shelves.items() if len(texts) >= least}):
+        raise StylelibError(
+            f"No author of {corpus} has {least} works: ask for fewer, or give another corpus."
+        )
+    return found

@@ -11,7 +11,7 @@ from scipy import sparse, special, stats
 from sklearn.metrics import roc_curve
 
 from stylelib.errors import StylelibError
-from stylelib.measures.arguments import as_labels, as_matrix, as_vectors, by_label, check_rows
+from stylelib.measures.arguments import as_labels, as_matrix, as_numbers, as_vectors, by_label, check_rows
 from stylelib.measures.bootstrap import Estimate
 
 _PAIRS = 10_000  # Of each kind, matching and not.
@@ -84,6 +84,29 @@ def delong(matching: np.ndarray, other: np.ndarray) -> tuple[Estimate, str]:
         return Estimate(auc, nan, nan), "no variance, as when the pairs separate perfectly"
     half = stats.norm.ppf(0.975) * error / (auc * (1 - auc))
     return Estimate(auc, *special.expit(special.logit(auc) + np.array([-half, half]))), ""
+
+
+def verification_scores(ratios: ArrayLike, same: ArrayLike, *, undecided: float = 0.0) -> pd.Series:
+    """The `AUC`, `c@1` and `Cllr` of log-likelihood ratios to base 10, given which pairs are the `same`.
+
+    c@1 (Peñas and Rodrigo 2011) is accuracy that credits an unanswered pair with the accuracy over all. A
+    ratio within `undecided` of 0 is no answer. Cllr (Brümmer and du Preez 2006) is the ratios' cost in bits,
+    with both kinds of pair counting alike: 0 is perfect, and 1 is what saying nothing costs.
+    """
+    truth = as_labels(by_label(same, "same", ratios=ratios), "same")
+    ratios = as_numbers(ratios, "ratios")
+    check_rows(ratios=ratios, same=truth)
+    if set(truth) != {True, False} or np.isnan(ratios).any():
+        raise StylelibError("Every pair needs a ratio, and `same` must hold both True and False.")
+    truth, answered = truth.astype(bool), abs(ratios) > undecided
+    costs = np.logaddexp2(0, np.where(truth, -ratios, ratios) * np.log2(10))
+    return pd.Series(
+        {
+            "AUC": _placements(ratios[truth], ratios[~truth])[0].mean(),
+            "c@1": (answered & ((ratios > 0) == truth)).mean() * (2 - answered.mean()),
+            "Cllr": (costs[truth].mean() + costs[~truth].mean()) / 2,
+        }
+    )
 
 
 def _groups(labels: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

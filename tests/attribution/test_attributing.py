@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from sklearn.feature_extraction.text import HashingVectorizer
+from stylelib.attribution.candidates import load_reader, read
 
 from stylelib import StylelibError, attribute_texts
-from stylelib.attribution.candidates import load_reader, read
 from stylelib.cli import main
 
 words = HashingVectorizer(n_features=2048).transform

@@ -50,6 +50,8 @@ BUILDERS: dict[str, Callable[[Files, Counts], pd.DataFrame]] = {
     "federalist": others.federalist,
     "bibles": others.bibles,
     "disguises": others.disguises,
+    "news": others.news,
+    "pan14": others.pan14,
 }
 
 _read = partial(pd.read_parquet, page_checksum_verification=True)

@@ -10,7 +10,16 @@ import regex
 from stylelib.corpora.corpus import documents_table
 from stylelib.corpora.passages import split_sentences
 from stylelib.corpora.read import read_corpus
-from stylelib.corpora.study.cleaning import Counts, Files, csv_rows, decoded
+from stylelib.corpora.study.cleaning import (
+    Authors,
+    Counts,
+    Document,
+    Files,
+    csv_rows,
+    decoded,
+    finish,
+    rewritten,
+)
 
 _STRAP_PAIR = re.compile(
     r'^<span class="bold">Input</span> = (.*)\n<span class="bold">Paraphrase</span> = (.*)$', re.M
@@ -30,6 +39,16 @@ _FEDERALISTS = {
     **dict.fromkeys([*range(49, 59), 62, 63], "disputed"),
 }
 _JOINT = (18, 19, 20)
+# A closing line with the reporter's desk and telephone number, as in "-- Sydney Newsroom 61-2 9373-1800".
+_NEWSROOM = re.compile(r"(?:\(\(|--|(?<!\S)-\s)[^\n]{0,80}[0-9]{3}[^\n]{0,60}\Z")
+_PAN14 = {
+    "du_essays": "Dutch essays",
+    "du_reviews": "Dutch reviews",
+    "en_essays": "English essays",
+    "en_novels": "English novels",
+    "gr_articles": "Greek articles",
+    "sp_articles": "Spanish articles",
+}
 
 
 def cds(files: Files, count: Counts) -> pd.DataFrame:
@@ -128,3 +147,28 @@ def disguises(files: Files, count: Counts) -> pd.DataFrame:
     table = table[table["works"] < 2]
     count("without samples that span two works", table.groupby("author").indices)
     return documents_table(table)
+
+
+def news(files: Files, count: Counts) -> pd.DataFrame:
+    """A row an article, in the order of the agency's numbers, which is roughly that of time."""
+    authors: Authors = {}
+    for name in sorted(files, key=lambda name: int(name.rpartition("/")[2].removesuffix("newsML.txt"))):
+        authors.setdefault(name.split("/")[1], []).append(Document(decoded(files[name].read_bytes())))
+    unsigned = rewritten(count("articles", authors), lambda _, text: _NEWSROOM.sub("", text.rstrip()))
+    return finish("news", unsigned, count)
+
+
+def pan14(files: Files, count: Counts) -> pd.DataFrame:
+    """A row a text of a problem. `same` is whether the unknown text is by the writer of the `known` ones."""
+    truths, rows = {}, []
+    for name, path in files.items():
+        if name.endswith("/truth.txt"):
+            lines = map(str.split, path.read_text(encoding="utf-8-sig").splitlines())
+            truths |= {(*name.split("/")[:2], problem): answer == "Y" for problem, answer in lines}
+    for name, path in files.items():
+        *place, file = name.split("/")
+        if (same := truths.get(tuple(place))) is not None:
+            text = decoded(path.read_bytes()).lstrip("\ufeff").strip()
+            rows.append((_PAN14[place[0]], *place[1:], file.startswith("known"), text, same))
+    count("problems", list(truths))
+    return pd.DataFrame(count("texts", rows), columns=["corpus", "split", "problem", "known", "text", "same"])
