@@ -21,6 +21,7 @@ parts:
       - file: notebooks/rewriting
       - file: notebooks/audit
       - file: notebooks/attribution
+      - file: notebooks/verification
   - caption: Methods
     chapters:
       - file: book/uar

@@ -137,7 +137,7 @@ def _parser() -> argparse.ArgumentParser:
     for each in (attribute, verify):
         each.add_argument("texts", nargs="+", type=Path, metavar="TEXTS", help="files, folders or tables")
         each.add_argument("--corpus", required=True, metavar="PATH", help="the writers' known works")
-        each.add_argument("--encoder", help="a model or module:callable, in place of counting 4-grams and words")
+        each.add_argument("--encoder", help="a model or module:callable (default: count 4-grams and words)")
         each.add_argument("--out", type=Path, metavar="FILE.csv", help="write every column there")
     verify.add_argument("--author", required=True, metavar="NAME", help="one of the corpus's authors")
     attribute.add_argument("--background", metavar="PATH", help="works of the same kind by other writers")

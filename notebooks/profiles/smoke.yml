@@ -44,3 +44,6 @@ profile_values:
   edited_documents: 1
   discrimination_documents: 16
   explained_queries: 3
+  candidate_counts: [2]
+  drawn_candidates: 2
+  background_authors: 8

@@ -18,13 +18,14 @@ from stylelib.attribution.methods import (
     COUNTS,
     Method,
     View,
+    encoded_passages,
     encoding,
     equal_pieces,
     evenly,
     load_reader,
     squared,
 )
-from stylelib.corpora import Corpus, load_corpus
+from stylelib.corpora import Authors, Corpus, load_corpus
 from stylelib.corpora.corpus import documents_table, shuffled
 from stylelib.corpora.overlap import overlap_note, sketch, sketched, without_overlap
 from stylelib.corpora.passages import strip_gutenberg, works_of
@@ -49,7 +50,6 @@ class Writer:
         self.name, self.works = name, [" ".join(work.split()) for work in works]
         self.parts = np.array_split(np.arange(len(works)), min(FOLDS, len(works)))
         self.sizes = np.array([sum(len(self.works[work]) for work in part) for part in self.parts])
-        self.trained_on = False  # Whether the encoder has learnt from these works.
         self._kept: dict[Any, Any] = {}
 
     @cached_property
@@ -181,7 +181,7 @@ class Lineup:
         return int(2 ** (steps / 2))
 
     def passages(self, text: str, length: int = 0) -> list[list[str]]:
-        """`text` in pieces of that length, or of its own `length`, each as passages. Their scores are averaged."""
+        """`text` in pieces of its `length`, or of that given, each as passages. It scores their mean."""
         view, text = next(iter(self.method.values())), " ".join(text.split())
         return [view.cut(piece) for piece in equal_pieces(text, length or self.length(text))]
 
@@ -226,8 +226,6 @@ class Lineup:
     @cached_property
     def flattered(self) -> str:
         """Why held-out works are easier to recognise than the writers' other texts would be, if they are."""
-        if seen := sum(writer.trained_on for writer in self.writers):
-            return f"the encoder was trained on {seen:,} of these writers"
         works = [Counter(name for work in writer.names for name in work) for writer in self.candidates]
         owners, alike = Counter(name for own in works for name in own), []
         for writer, own in zip(self.candidates, works, strict=True):
@@ -281,7 +279,7 @@ def load_lineup(
         if not (others := shuffled(set(rest["author"]) - set(names))[:_MOST_OTHERS]):
             raise StylelibError("The background has only the candidates: give works by other writers.")
         tables.append(rest[rest["author"].isin(others)])
-    shelves = _without_copies(pd.concat(tables, ignore_index=True), texts).groupby("author")
+    shelves = _without_copies(everyone := pd.concat(tables, ignore_index=True), texts).groupby("author")
     writers = {
         name: Writer(name, [" ".join(work.documents) for work in works_of(rows) if work.documents])
         for name, rows in shelves
@@ -293,15 +291,16 @@ def load_lineup(
             if len(names) < 2
             else f"All that is known of {lost[0]!r} is a copy of other text here: add a work, or drop them."
         )
-    method = COUNTS
-    if encoder is not None:
-        reader = load_reader(encoder, trust_remote_code)
-        method = {reader.name: encoding(reader)}
-        works = [work for writer in writers.values() for work in writer.works]
-        reader.examine([method[reader.name].cut(work[:300])[0] for work in evenly(works, 500 / len(works))])
-    return Lineup(
-        [writers[name] for name in names], [writers[one] for one in others if one in writers], method
-    )
+    sides = [[writers[name] for name in side if name in writers] for side in (names, others)]
+    if encoder is None:
+        return Lineup(*sides)
+    reader = load_reader(encoder, trust_remote_code)
+    lineup = Lineup(*sides, {reader.name: encoding(reader)})
+    works = [work for writer in lineup.writers for work in writer.works[:10]]
+    reader.examine([encoded_passages(work[:300], [reader])[0] for work in works])
+    if reader.training and (seen := Authors(everyone, {}, 0).known_to(reader, list(writers))):
+        lineup.flattered = f"the encoder was trained on {len(seen):,} of these writers"
+    return lineup
 
 
 def _without_copies(known: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
@@ -314,7 +313,7 @@ def _without_copies(known: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
     known, copied = kept[kept.index >= 0], asked["text"].drop(kept.index, errors="ignore").tolist()
     if copied := [piece for text in copied if text.strip() for piece in equal_pieces(text, len(text) / 3)]:
         # A much longer work that holds such a text is no copy of it, and must be looked for.
-        known = known[~sketched(([text] for text in known["text"]), sketch([copied]))]
+        known = known[~np.fromiter(sketched(([text] for text in known["text"]), sketch([copied])), bool)]
     if left_out:
         print(overlap_note(left_out), file=sys.stderr)
     return known

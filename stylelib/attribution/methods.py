@@ -38,12 +38,14 @@ class View(NamedTuple):
     most: float = math.inf
 
     def means(self, texts: Sequence[Sequence[str]], squares: bool = False) -> Any:
-        """The mean row of each text's passages, which weigh by their length; and the mean square if asked."""
+        """The mean row of each text's passages, weighted by their length, and if asked the mean square."""
         distinct: dict[str, int] = {}
         columns = [distinct.setdefault(passage, len(distinct)) for text in texts for passage in text]
         sizes = [np.array([len(passage) or 1 for passage in text], np.float32) for text in texts]
         starts = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-        shares = sparse.csr_array((np.concatenate([size / size.sum() for size in sizes]), np.int32(columns), starts))
+        shares = sparse.csr_array(
+            (np.concatenate([size / size.sum() for size in sizes]), np.int32(columns), starts)
+        )
         rows = self.read(list(distinct))
         return (shares @ rows, shares @ squared(rows)) if squares else shares @ rows
 

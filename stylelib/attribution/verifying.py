@@ -102,7 +102,7 @@ def _calibrated(
         raise StylelibError(
             f"There is too little to calibrate on. It takes {_LEAST_WORKS} works of {length:,} characters or "
             f"more by writers who have at least two, and {_LEAST_BY_OTHERS} such works by others than the "
-            f"author. The corpus gives {works} and {others}: add works, or writers. Short works count jointly."
+            f"author. The corpus gives {works} and {others}: add works or writers. Short works are joined."
         )
     folds = [(own, pairs[pairs["fold"] != fold]) for fold, own in pairs.groupby("fold")]
     tested = pd.concat(own.assign(LLR=ratios(own["score"].to_numpy(), rest)) for own, rest in folds)

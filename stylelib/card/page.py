@@ -128,7 +128,7 @@ def _attribution(scores: Scores) -> None:
     works = scores.tables["attribution"]
     say(
         "With so few authors, each of their works is held out in turn, and given to the author whose other "
-        f"works are nearest. The intervals hold for these authors only. {works['notes'].iloc[0]}",
+        "works are nearest. The intervals hold for these authors only.",
         lead="Attribution takes their place.",
     )
     table = _wide(scores.figures("attribution", "accuracy")).set_axis(["of all works"], axis=1)

@@ -192,7 +192,7 @@ def whole_works(
 ) -> dict[str, list[str]]:
     """The works, oldest first, of the first `authors` by name who have `least` of them, without any overlap.
 
-    A work counts if it has so many `words`, and a quotation mark in that share of `dialogue` of its documents.
+    A work counts if it has so many `words`, and if the share `dialogue` of its documents hold a quotation.
     """
     table, rows = load_corpus(corpus, **(hints or {})), []
     for name, own in table.groupby("author"):

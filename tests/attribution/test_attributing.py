@@ -1,180 +1,190 @@
 """`attribute_texts` and its command."""
 
-import random
+import textwrap
 
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from sklearn.feature_extraction.text import HashingVectorizer
-from stylelib.attribution.candidates import load_reader, read
+from writers import corpus, essay, excerpts
 
-from stylelib import StylelibError, attribute_texts
+from stylelib import StylelibError, attribute_texts, load_encoder
+from stylelib.attribution import BAR, Lineup, Writer
+from stylelib.attribution.methods import encoded_passages
 from stylelib.cli import main
+from stylelib.runs import load_published
 
 words = HashingVectorizer(n_features=2048).transform
-COMMON = "the of and to in it is that was for on as with by at".split()  # noqa: SIM905
-OWN = {"Ash": ["upon", "whilst"], "Elm": ["among", "while"], "Oak": ["amid", "thus"]}
+THREE = dict.fromkeys(["Ash", "Elm", "Oak"], 10)
+OTHERS = {f"other {n}": 6 for n in range(10)}
+STRANGERS = [essay(f"stranger {n}", 0) for n in range(60)]
 
 
-def essay(author, seed, length=300, vocabulary=0):
-    rng = random.Random(f"{author}{seed}")
-    pool = COMMON + 2 * OWN[author] + [f"w{n}x" for n in rng.sample(range(10**4), vocabulary)]
-    return " ".join(rng.choices(pool, k=length)) + "."
-
-
-def corpus(sizes, **options):
-    rows = [(author, essay(author, n, **options)) for author, size in sizes.items() for n in range(size)]
-    return pd.DataFrame(rows, columns=["author", "text"])
-
-
-def test_a_row_a_text_in_order_with_the_baselines_beside():
+@pytest.mark.parametrize("encoder", [None, words])
+def test_a_row_a_text_in_order_with_the_baselines_beside(encoder):
     texts = pd.Series([essay("Oak", "a"), " ", essay("Ash", "b"), essay("Oak", "a")], index=list("zyxw"))
-    found = attribute_texts(texts, corpus(dict.fromkeys(OWN, 6)), encoder=words)
+    found = attribute_texts(texts, corpus(THREE), encoder=encoder)
     assert found.index.tolist() == list("zyxw") and found["words"].tolist() == [300, 0, 300, 300]
-    for column in ("author", "4-grams", "Delta"):
+    for column in ("nearest", "4-grams", "Delta"):
         assert found[column].fillna("").tolist() == ["Oak", "", "Ash", "Oak"]
-    assert found["unlike"].tolist() == [False, True, False, False]
-    assert found.loc["z", ["reliability", "trials"]].tolist() == [1, 18]
 
 
-def test_the_margin_is_worked_out_by_hand():
-    def counts(texts):
-        return [[text.count("a"), text.count("b")] for text in texts]
-
-    known = pd.DataFrame({"author": list("AABB"), "text": ["a", "aaabbbb", "b", "bb"]})
-    [row] = attribute_texts(["aaaabbb"], known, encoder=counts).itertuples()
-    # A's works agree by 0.6 and B's by 1, so with one more pair at their mean, by 0.7 and by 0.9.
-    assert row.author == "A"
-    assert row.margin == pytest.approx((0.8 * 0.8 + 0.6 * 0.4) / 0.7**0.5 - 0.6 / 0.9**0.5, abs=1e-6)
-
-
-def test_the_author_with_most_works_does_not_win_every_text():
-    texts = [essay("Elm", f"new{n}", vocabulary=150) for n in range(10)]
-    found = attribute_texts(texts, corpus({"Ash": 40, "Elm": 4}, vocabulary=150), encoder=words)
-    assert (found["author"] == "Elm").mean() > 0.7
-
-
-def test_reliability_is_of_held_out_works_as_short_as_the_text():
-    known = corpus({"Ash": 8, "Elm": 8})
-    assert (
-        attribute_texts([essay("Ash", "a"), "of the"], known, encoder=words)["reliability"].diff().iloc[1]
-        < -0.2
+@pytest.mark.parametrize("background", [None, OTHERS | THREE])
+def test_strangers_are_turned_away_and_candidates_named(background):
+    truth = [name for name in THREE for _ in range(10)]
+    texts = [essay(name, f"new {n}") for n, name in enumerate(truth)]
+    german = "Wir gehen heute zum Markt und kaufen Feigen. " * 30
+    found = attribute_texts(
+        [*texts, german, *STRANGERS], corpus(THREE), background=background and corpus(background)
     )
-    # With the labels mixed, a work that stayed in its author's mean would still be found.
-    mixed = corpus({"Ash": 16}, vocabulary=100).assign(author=["A", "B"] * 8)
-    found = attribute_texts([essay("Ash", "a", vocabulary=100)], mixed, encoder=words)
-    assert found[["reliability", "4-grams reliability", "Delta reliability"]].max(axis=None) < 0.8
+    assert (found["author"][:30] == truth).mean() >= 0.5 and found["nearest"].notna().all()
+    assert pd.isna(found["author"][30]) and found["author"][31:].notna().mean() <= 0.1
 
 
-def test_only_a_stranger_is_flagged_whatever_its_length():
-    texts = [essay("Ash", f"new{length}", length) for length in (20, 100, 600)]
-    texts += ["Wir gehen heute zum Markt und kaufen Feigen. " * count for count in (3, 40)]
-    found = attribute_texts(texts, corpus({"Ash": 8, "Elm": 8}), encoder=words)
-    assert found["unlike"].tolist() == [False] * 3 + [True] * 2
+def test_a_background_of_another_kind_lets_no_stranger_through():
+    unlike = corpus(OTHERS).assign(text=lambda rows: rows["text"].str.upper().str[::-1])
+    assert attribute_texts(STRANGERS, corpus(THREE), background=unlike)["author"].notna().mean() <= 0.1
+
+
+def test_twenty_works_are_no_advantage_over_two():
+    def won(name):
+        known = corpus({name: 22}).assign(author=["large"] * 20 + ["small"] * 2)
+        return attribute_texts([essay(name, f"new {n}") for n in range(20)], known)["nearest"] == "large"
+
+    assert 0.35 < np.mean([won(f"writer {n}") for n in range(12)]) < 0.65
+
+
+def test_the_stated_accuracy_is_that_of_other_works_as_long():
+    truth = [name for name in OTHERS for _ in range(30)]
+    for length in (25, 200):
+        texts = [essay(name, f"new {n}", length) for n, name in enumerate(truth)]
+        found = attribute_texts(texts, corpus(dict.fromkeys(OTHERS, 10)))
+        assert found["accuracy"].mean() == pytest.approx((found["nearest"] == truth).mean(), abs=0.1)
+
+
+def test_a_held_out_work_has_no_part_in_the_fit():
+    shelves = [[essay(name, n) for n in range(5)] for name in THREE]
+    trials, scores = Lineup([Writer("", works) for works in shelves]).held_out([1024])
+    first = trials.query("fold == 0")
+    out = dict(zip(first["writer"], first["work"], strict=True))
+    rest = [Writer("", np.delete(works, out[row]).tolist()) for row, works in enumerate(shelves)]
+    pieces = [shelves[row][work][:1024] for row, work in out.items()]
+    np.testing.assert_allclose(scores[first.index], Lineup(rest).scores(pieces), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("known", "reason"), [(excerpts(THREE), "same names"), (corpus(dict.fromkeys(THREE, 2)), "too few works")]
+)
+def test_no_accuracy_is_stated_where_the_known_works_cannot_give_one(known, reason):
+    [row] = attribute_texts([essay("Ash", "a")], known).itertuples()
+    assert np.isnan(row.accuracy) and reason in row.answer
+
+
+def test_one_work_each_names_nobody_until_there_is_a_background():
+    known, texts = corpus(dict.fromkeys(THREE, 1), length=2000), [essay("Elm", "a", 1500)]
+    [row] = attribute_texts(texts, known).itertuples()
+    assert row.nearest == "Elm" and pd.isna(row.author) and "background" in row.answer
+    background = corpus(dict.fromkeys(OTHERS, 1), length=2000)
+    assert attribute_texts(texts, known, background=background)["author"].item() == "Elm"
+
+
+@pytest.mark.parametrize("around", [0, 4000])
+def test_a_known_copy_of_the_text_is_left_out(around):
+    text, known = essay("Ash", "a"), corpus(THREE)
+    copy = pd.DataFrame(
+        {"author": ["Elm"], "text": f"{essay('Elm', 'b', around)} {textwrap.fill(text).upper()}"}
+    )
+    pd.testing.assert_frame_equal(
+        attribute_texts([text], pd.concat([known, copy])), attribute_texts([text], known)
+    )
+
+
+@pytest.mark.parametrize("encoder", [None, words])
+def test_passages_weigh_by_their_length(encoder):
+    lines = [
+        f"{essay('Ash', f'a{n}', 60)}\n\n" + "\n\n".join(essay("Elm", f"b{n}", 6).split()) for n in range(10)
+    ]
+    assert attribute_texts(["\n\n".join(lines)], corpus(THREE), encoder=encoder)["nearest"].item() == "Ash"
+
+
+def test_a_book_is_read_whole_however_it_is_wrapped():
+    book = f"{essay('Elm', 'a', 6000)} it’s {essay('Ash', 'a', 34_999)}"
+    found = attribute_texts([book, textwrap.fill(book.replace("’", "'"))], corpus(THREE))
+    assert found["words"].tolist() == [41_000] * 2 and found["nearest"].tolist() == ["Ash"] * 2
+    assert found["score"][0] == found["score"][1]
 
 
 def test_a_tie_names_nobody():
-    def commas(texts):
-        return [[text.count(","), 1] for text in texts]
-
-    known = pd.DataFrame({"author": list("AABB"), "text": ["a, b", "c", "d, e", "f"]})
-    [row] = attribute_texts(["g, h"], known, encoder=commas).itertuples()
-    assert pd.isna(row.author) and row.margin == 0
+    known = pd.DataFrame({"author": list("AABB"), "text": ["a, b", "cccc", "d, e", "ffff"]})
+    found = attribute_texts(["g, h"], known, encoder=lambda texts: [[text.count(","), 1] for text in texts])
+    assert found[["author", "nearest"]].isna().all(axis=None) and "tie" in found["answer"].item()
 
 
-def test_a_baseline_that_counts_nothing_names_nobody():
-    found = attribute_texts(["Feigen"], corpus({"Ash": 4, "Elm": 4}), encoder=words)
-    assert found[["4-grams", "Delta"]].isna().all(axis=None)
-
-
-def test_a_candidate_with_only_empty_texts_is_named(capsys):
-    empty = pd.DataFrame({"author": ["Ash", "Oak"], "text": None})
-    attribute_texts(["of the"], pd.concat([corpus({"Ash": 2, "Elm": 2}), empty]), encoder=words)
-    assert capsys.readouterr().err == "Left out 1 author(s) whose texts are all empty, such as 'Oak'.\n"
-
-
-def test_one_work_each_is_enough_and_is_warned_of(capsys):
-    found = attribute_texts([essay("Elm", "a")], corpus({"Ash": 1, "Elm": 1}), encoder=words)
-    assert found["author"].item() == "Elm" and found["trials"].item() == 8
-    assert "2 of the 2 candidates have a single work" in capsys.readouterr().err
-    tiny = pd.DataFrame({"author": ["A", "B"], "text": ["figs", "wrens"]})
-    [row] = attribute_texts(["wrens"], tiny, encoder=words).itertuples()
-    assert (row.author, row.trials, np.isnan(row.reliability)) == ("B", 0, True)
+def test_the_shipped_weights_are_those_that_the_chapter_fitted():
+    pd.testing.assert_frame_equal(BAR, load_published("attribution").tables["bar"].set_index("setting"))
 
 
 @pytest.mark.slow
 def test_passages_lose_nothing_and_fit_the_encoder(tiny_backbone):
-    reader, *_ = readers = load_reader(tiny_backbone, False)
-    reader.encoder._model.max_seq_length = 16
-    text = essay("Ash", 0) + " 今天天气很好，我们去公园。" * 3
-    found = read([text], readers)
-    assert "".join("".join(found).split()) == "".join(text.split())
-    assert max(map(len, reader.encoder._model.tokenizer(found)["input_ids"])) <= 16
+    encoder = load_encoder(tiny_backbone).afresh()
+    text = essay("Ash", 0) + " 今天天气很好，我们去公园。" * 30
+    found = encoded_passages(text, [encoder])
+    assert "".join("".join(found).split()) == "".join(text.split()) and all(map(encoder.reads_whole, found))
 
 
 @pytest.mark.parametrize(
-    ("texts", "sizes", "message"),
+    ("texts", "options", "message"),
     [
-        ("one text", {"Ash": 2, "Elm": 2}, "put it in a list"),
-        ([__file__], {"Ash": 2, "Elm": 2}, "names a file"),
-        ([], {"Ash": 2, "Elm": 2}, "is empty"),
-        ([""], {"Ash": 2, "Elm": 2}, "is blank"),
-        (["a text"], {"Ash": 2}, "has one author"),
+        ("one text", {}, "put it in a list"),
+        ([__file__], {}, "names a file"),
+        ([], {}, "empty"),
+        ([""], {}, "is blank"),
+        (["a text"], {"corpus": corpus({"Ash": 2})}, "has one author"),
+        (["a text"], {"background": corpus(THREE)}, "only the candidates"),
+        ([essay("Elm", 0)], {"corpus": corpus({"Ash": 2, "Elm": 1})}, "'Elm' is a copy"),
     ],
 )
-def test_a_mistake_is_named(texts, sizes, message):
+def test_a_mistake_is_named(texts, options, message):
     with pytest.raises(StylelibError, match=message):
-        attribute_texts(texts, corpus(sizes), encoder=words)
+        attribute_texts(texts, **{"corpus": corpus(THREE)} | options)
 
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    source = (
-        "from sklearn.feature_extraction.text import *\nwords = HashingVectorizer(n_features=2048).transform"
-    )
-    (tmp_path / "bag.py").write_text(source)
-    corpus({"Ash": 4, "Elm": 4}).replace({"Elm": "=Elm<i>"}).to_csv("known.csv", index=False)
-    return lambda *words: main(["attribute", *words, "--corpus", "known.csv", "--encoder", "bag.py:words"])
+    corpus(THREE).replace({"Elm": "=Elm<i>"}).to_csv("known.csv", index=False)
+    return lambda *words: main(["attribute", *words, "--corpus", "known.csv"])
 
 
 @pytest.mark.slow
-def test_the_command_reads_files_folders_and_tables(command, tmp_path, capsys):
+def test_the_command_leads_with_each_answer(command, tmp_path, capsys):
     (tmp_path / "letters").mkdir()
-    (tmp_path / "letters" / "b.txt").write_text(essay("Elm", "b"), encoding="utf-16")
-    (tmp_path / "letters" / "a.txt").write_text(essay("Ash", "a"))
-    pd.DataFrame({"id": [1, 2], "Body": ["", essay("Elm", "c")]}).to_csv("more.csv", sep=";", index=False)
+    (tmp_path / "letters" / "b.txt").write_text(essay("Elm", "b", 600), encoding="utf-16")
+    (tmp_path / "letters" / "a.txt").write_text(STRANGERS[0])
+    pd.DataFrame({"id": [1], "Body": [""]}).to_csv("more.csv", sep=";", index=False)
     assert command("letters", "more.csv", "--out", "found.csv", "--explain", "why.html") == 0
 
-    found = pd.read_csv("found.csv").fillna("")
-    assert found["source"].tolist() == [
-        "letters/a.txt",
-        "letters/b.txt",
-        "more.csv, text 1",
-        "more.csv, text 2",
-    ]
-    assert found["author"].tolist() == ["Ash", "'=Elm<i>", "", "'=Elm<i>"]
-    assert "=Elm<i>" in capsys.readouterr().out.splitlines()[2]
+    found = pd.read_csv("found.csv", index_col="source").fillna("")["author"]
+    assert found.to_dict() == {"letters/a.txt": "", "letters/b.txt": "'=Elm<i>", "more.csv, text 1": ""}
     page = BeautifulSoup((tmp_path / "why.html").read_text(), "html.parser")
-    assert len(page.select("h2")) == 3 and not page.select("i")
-    assert page.select_one("td").text in OWN["Ash"]
-    (tmp_path / "column.csv").write_text('text,\n"upon it, whilst",\n')
-    assert command("column.csv", "--out", "found.csv") == 0
+    for lines in (capsys.readouterr().out.splitlines(), [part.text for part in page.select("p")]):
+        assert "Nobody is named" in lines[0] and "=Elm<i>" in lines[1] and "blank" in lines[2]
+    assert len(page.select("h2")) == 2 and not page.select("i")
+    # What the user adds to the table is not lost.
+    (tmp_path / "found.csv").write_text((tmp_path / "found.csv").read_text() + "mine")
+    assert command("letters", "--out", "found.csv") == 2
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("absent.txt", "no file or folder absent.txt"),
-        ("bag.py", "neither a text file nor a table"),
-        ("numbers.csv", "one column of texts"),
-        ("known.csv --out known.csv", "not a file that stylelib wrote"),
+        ("absent.txt", "absent.txt"),
+        ("known.csv --out known.csv", "would be lost"),
         ("known.csv --explain why.txt", "end its name in .html"),
     ],
 )
-def test_a_mistake_in_the_command_gets_one_sentence(command, tmp_path, capsys, words, message):
-    (tmp_path / "numbers.csv").write_text("id,size\n1,2\n")
+def test_a_mistake_in_the_command_gets_one_sentence(command, capsys, words, message):
     assert command(*words.split()) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line

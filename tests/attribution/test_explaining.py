@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from sklearn.feature_extraction.text import HashingVectorizer
+from writers import corpus, essay
 
 from stylelib import StylelibError, attribute_texts, explain, load_encoder
 from stylelib.attribution.explaining import cut_up, without
@@ -50,20 +51,24 @@ def test_against_takes_off_what_the_other_text_shares():
     assert effects.to_dict() == pytest.approx({"figs": 0.5, "and": 0, "wrens": -0.5}, abs=1e-6)
 
 
-def test_against_is_the_mean_cosine_with_its_episodes():
+def test_against_is_the_mean_cosine_with_its_passages():
     found = explain("a b", "a", against=["a"] * 16 + ["b"] * 16, encoder=counting("a", "b"))
     assert found.totals["score"] == pytest.approx(0, abs=1e-6)
 
 
-def test_an_attribution_is_explained_by_its_own_margin():
-    known, bag = (
-        load_corpus("presidents").groupby("author").head(30)[:90],
-        HashingVectorizer(n_features=512).transform,
-    )
-    text = " ".join(known["text"][:3])
-    [row] = attribute_texts([text], known, encoder=bag).itertuples()
-    found = explain(text, corpus=known, encoder=bag)
-    assert found.totals["score"] == pytest.approx(row.margin, abs=1e-6) and row.author in found.note
+@pytest.mark.parametrize("encoder", [None, HashingVectorizer(n_features=512).transform])
+def test_an_attribution_is_explained_by_its_own_margin_and_answer(encoder):
+    options = {"corpus": corpus({"Ash": 6, "Elm": 6}), "background": corpus({"Oak": 6}), "encoder": encoder}
+    [row] = attribute_texts([text := essay("Elm", "a", 600)], **options).itertuples()
+    found = explain(text, **options)
+    assert found.totals["score"] == pytest.approx(row.margin, abs=1e-5) and "Elm over Ash" in found.note
+    assert repr(found).startswith(row.answer) and found.totals["top"] > found.totals["random"]
+
+
+def test_a_tie_has_no_winner():
+    known = pd.DataFrame({"author": ["Abel"] * 2 + ["Boris"] * 2, "text": ["a, b", "cccc", "d, e", "ffff"]})
+    found = explain("g, h", corpus=known, encoder=lambda texts: [[text.count(","), 1] for text in texts])
+    assert "tie" in found.answer and "Abel" not in repr(found)
 
 
 @pytest.mark.slow
@@ -109,7 +114,7 @@ def test_without_a_tagger_for_the_language_tertle_is_named():
     [
         ({}, "Give either"),
         ({"match": "a", "corpus": "brown"}, "Give either"),
-        ({"match": __file__}, "as `corpus=`"),
+        ({"match": __file__}, "names a file"),
         ({"match": pd.DataFrame()}, "as `corpus=`"),
         ({"match": " "}, "`match` is blank"),
     ],

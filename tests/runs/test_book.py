@@ -26,7 +26,7 @@ from stylelib.runs.results import store
 
 pytestmark = pytest.mark.slow
 HOSTILE = "<i id=x>$a$ {ref}`b`"
-MEASURED = [*EXPERIMENTS, "shortcut", "settings", "epochs", "attribution", "audit"]
+MEASURED = [*EXPERIMENTS, "shortcut", "settings", "epochs", "attribution", "verification", "audit"]
 
 
 def disputed_papers(path):
@@ -187,14 +187,13 @@ def test_the_shortcut_trains_each_of_its_models(site, home):
     assert ranks.groupby("backbone").size().to_dict() == dict.fromkeys(models, 2 * 3 * 8)
 
 
-def test_the_attribution_chapter_divides_each_score(site, home):
+def test_the_attribution_chapter_divides_each_score_and_drops_a_candidate(site, home):
     tables = measured(home, "attribution").tables
-    totals = tables["totals"].set_index(["encoder", "query"])
+    totals = tables["totals"]
     parts = totals[["content words", "function words", "typography"]].sum(axis=1)
-    assert len(totals) == 2 * 3 and parts.tolist() == pytest.approx(
-        totals.eval("score - blank").tolist(), abs=1e-5
-    )
-    assert tables["federalist"]["method"].tolist() == ["UAR", "SBERT", "4-grams", "Delta"]
+    assert parts.tolist() == pytest.approx((totals["score"] - totals["blank"]).tolist(), abs=1e-5)
+    assert "Madison" not in tables["federalist"].query("case == 'without him'")["nearest"].tolist()
+    assert not tables["decisions"].query("stranger")["right"].any()
 
 
 def test_settings_are_compared_on_validation_authors(site, home):

@@ -8,6 +8,7 @@ import sys
 
 import kernel
 import nbformat
+import pandas as pd
 import pytest
 import zstandard
 
@@ -18,6 +19,7 @@ from stylelib.runs.parameters import load_profile, plan
 
 PAGES = sorted((ROOT / "book" / "manual").glob("*.md"))
 EXPERIMENT = ROOT / "book" / "manual" / "your-experiment.md"
+ATTRIBUTION = ROOT / "book" / "manual" / "attribution.md"
 
 
 def blocks(page):
@@ -109,7 +111,11 @@ def copy(folder, tmp_path, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if page != EXPERIMENT and not all(needs for needs, *_ in blocks(page))],
+    [
+        page
+        for page in PAGES
+        if page not in (EXPERIMENT, ATTRIBUTION) and not all(needs for needs, *_ in blocks(page))
+    ],
     ids=lambda page: page.stem,
 )
 def test_a_pages_commands_run(page, copy, installed):
@@ -124,6 +130,18 @@ def test_ones_own_experiment_shows_in_the_chapter_and_its_sweep_compares(copy, i
     ]
     shown = kernel.shown(copy / "_build" / "notebooks" / "starter" / "masking.ipynb")
     assert all(word in shown for word in ("Kruskal-Wallis", "ADJ+ADV", "long words", "punctuation"))
+
+
+@pytest.mark.slow
+def test_the_examples_of_attribution_give_the_right_answers(copy, installed):
+    names = follow(ATTRIBUTION, copy, installed)
+    assert names["found"]["author"].fillna("").to_dict() == {"Nixon": "", "Reagan": "Reagan"}
+    assert names["evidence"]["LLR"]["Nixon"] < -0.3 < 0.3 < names["evidence"]["LLR"]["Reagan"]
+    assert "margin of Reagan" in names["why"].note
+    assert (
+        pd.read_csv("found.csv")["author"].item() == "Reagan"
+        and pd.read_csv("evidence.csv")["LLR"].item() > 0.3
+    )
 
 
 def test_commands_that_cannot_run_here_are_well_formed():

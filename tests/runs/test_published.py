@@ -153,7 +153,8 @@ def test_the_reference_explains_every_name(site, pages):
 @pytest.mark.parametrize(
     ("name", "profile", "earlier"),
     [
-        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting", "audit", "attribution"]),
+        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting", "audit"]),
+        *((name, "study", set()) for name in ["attribution", "verification"]),
         ("shortcut", "study", {"seeds"}),
         ("distilling", "study-frozen", set()),
         ("settings", "study", {"domains", "sbert"}),
