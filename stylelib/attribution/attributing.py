@@ -26,18 +26,8 @@ BAR = pd.read_csv(Path(__file__).with_name("bar.csv"), index_col="setting")
 
 _LEAST_TRIED, _LEAST_BACKGROUND, _LEAST_WRITERS = 4, 5, 10
 _LARGEST_ERROR = 0.06  # The standard error of an accuracy that is worth stating.
-_COLUMNS = [
-    "words",
-    "author",
-    "nearest",
-    "score",
-    "bar",
-    "runner-up",
-    "margin",
-    "accuracy",
-    "4-grams",
-    "Delta",
-]
+_CHOICE = ["author", "nearest", "score", "bar"]
+_COLUMNS = ["words", *_CHOICE, "runner-up", "margin", "accuracy", "4-grams", "Delta", "answer"]
 
 
 def attribute_texts(
@@ -68,7 +58,7 @@ def attribute_texts(
     """
     index, texts = texts.index if isinstance(texts, pd.Series) else None, as_questioned(texts)
     table = decide(texts, load_lineup(texts, corpus, background, hints, encoder, trust_remote_code))
-    return table[[*_COLUMNS, "answer"]].set_axis(table.index if index is None else index)
+    return table[_COLUMNS].set_axis(table.index if index is None else index)
 
 
 def decide(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
@@ -217,7 +207,7 @@ def attribute_command(
     read = read_unlabelled(paths, options["hints"].get("text"))
     texts = as_questioned(read)
     lineup = load_lineup(texts, corpus, **options)
-    table = decide(texts, lineup)[[*_COLUMNS, "answer"]].set_axis(read.index)
+    table = decide(texts, lineup)[_COLUMNS].set_axis(read.index)
     write_table(table, out, "attribution")
     if explain:
         from stylelib.attribution.explaining import explain_attribution, save_page
@@ -231,7 +221,7 @@ def attribute_command(
                 found = explain_attribution(text, row.answer, lineup, tagger)
                 parts.append(f"<h2>{html.escape(row.Index)}</h2>{found._repr_html_()}")
         save_page(explain, ["<h1>Who wrote these texts, and why?</h1>", *parts])
-    return printed(table, ["author", "nearest", "score", "bar", "accuracy", "4-grams", "Delta"], CAUTION)
+    return printed(table, [*_CHOICE, "accuracy", "4-grams", "Delta"], CAUTION)
 
 
 def require_file(path: Path | None, ending: str, writer: str) -> None:

@@ -135,11 +135,11 @@ def test_ones_own_experiment_shows_in_the_chapter_and_its_sweep_compares(copy, i
 @pytest.mark.slow
 def test_the_examples_of_attribution_give_the_right_answers(copy, installed):
     names = follow(ATTRIBUTION, copy, installed)
-    assert names["found"]["author"].fillna("").to_dict() == {"Nixon": "", "Reagan": "Reagan"}
-    assert names["evidence"]["LLR"]["Nixon"] < -0.3 < 0.3 < names["evidence"]["LLR"]["Reagan"]
-    assert "margin of Reagan" in names["why"].note
+    assert names["found"]["author"].fillna("").to_dict() == {"Carter": "", "Clinton": "Clinton"}
+    assert names["evidence"]["LLR"]["Carter"] < -0.3 < 0.3 < names["evidence"]["LLR"]["Clinton"]
+    assert "margin of Clinton" in names["why"].note
     assert (
-        pd.read_csv("found.csv")["author"].item() == "Reagan"
+        pd.read_csv("found.csv")["author"].item() == "Clinton"
         and pd.read_csv("evidence.csv")["LLR"].item() > 0.3
     )
 
