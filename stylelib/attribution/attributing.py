@@ -138,17 +138,13 @@ def _answer(row: Any, lineup: Lineup) -> str:
         return "The text is blank."
     if pd.isna(row.nearest):
         return "Nobody is named: the nearest candidates tie."
+    answer = f"Nobody is named. {row.nearest} is nearest, but a stranger's text could be as near."
     if not pd.isna(row.author):
-        answer = f"{row.author}: the text is nearer to their works than all but a few strangers' would be."
-    elif pd.isna(row.bar):
-        answer = (
-            f"Nobody is named. {row.nearest} is nearest, but there is too little to tell them from a "
-            "stranger: give a second work of each candidate, or a background of ten other writers."
-        )
-    else:
-        answer = f"Nobody is named. {row.nearest} is nearest, but a stranger's text could be as near."
-        if len(lineup.writers) < _LEAST_WRITERS:
-            answer += " A background of other writers would sharpen that."
+        answer = f"{row.author}: the text is nearer to their works than most strangers' texts would be."
+    if pd.isna(row.bar):
+        answer += " To tell, give a second work by each candidate, or a background of ten other writers."
+    elif len(lineup.writers) < _LEAST_WRITERS:
+        answer += " So few writers cannot rule out one who writes alike: a background of others would help."
     if pd.isna(row.accuracy):
         return f"{answer} No accuracy is stated, since {lineup.flattered or 'too few works can be held out'}."
     return f"{answer} If a candidate wrote it, the nearest is right about {row.accuracy:.0%} of the time."

@@ -13,18 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stylelib.attribution.methods import (
-    COUNTED,
-    COUNTS,
-    Method,
-    View,
-    encoded_passages,
-    encoding,
-    equal_pieces,
-    evenly,
-    load_reader,
-    squared,
-)
+from stylelib.attribution import methods
+from stylelib.attribution.methods import COUNTS, Method, View, equal_pieces, evenly, squared
 from stylelib.corpora import Authors, Corpus, load_corpus
 from stylelib.corpora.corpus import documents_table, shuffled
 from stylelib.corpora.overlap import overlap_note, sketch, sketched, without_overlap
@@ -110,7 +100,7 @@ class Space:
         spread = shares @ (squared_means @ weights) - profiles**2 @ weights
         evenness = shares.power(2).sum(axis=1)
         # A single part has no spread, and is taken to be as noisy as a mean of so many passages.
-        noise = (variance @ weights) / np.maximum(1, totals / COUNTED)
+        noise = (variance @ weights) / np.maximum(1, totals / methods.COUNTED)
         np.divide(spread * evenness, 1 - evenness, out=noise, where=evenness < 0.999)
         pull = (noise * fitted - noise[fitted].mean()) / fitted.sum()
 
@@ -284,20 +274,18 @@ def load_lineup(
         name: Writer(name, [" ".join(work.documents) for work in works_of(rows) if work.documents])
         for name, rows in shelves
     }
-    if len(names) < 2 or (lost := [name for name in names if name not in writers]):
-        raise StylelibError(
-            "The corpus has one author, and there must be others to compare with: add other writers' works, "
-            "or see with `stylelib data inspect` how it is read."
-            if len(names) < 2
-            else f"All that is known of {lost[0]!r} is a copy of other text here: add a work, or drop them."
-        )
     sides = [[writers[name] for name in side if name in writers] for side in (names, others)]
+    if len(sides[0]) < 2 or suspect not in (None, *writers):
+        raise StylelibError(
+            "The corpus has one author, or lacks the one in question, once copies are left out: add other "
+            "works, or see with `stylelib data inspect` how it is read."
+        )
     if encoder is None:
         return Lineup(*sides)
-    reader = load_reader(encoder, trust_remote_code)
-    lineup = Lineup(*sides, {reader.name: encoding(reader)})
+    reader = methods.load_reader(encoder, trust_remote_code)
+    lineup = Lineup(*sides, {reader.name: methods.encoding(reader)})
     works = [work for writer in lineup.writers for work in writer.works[:10]]
-    reader.examine([encoded_passages(work[:300], [reader])[0] for work in works])
+    reader.examine([methods.encoded_passages(work[:300], [reader])[0] for work in works])
     if reader.training and (seen := Authors(everyone, {}, 0).known_to(reader, list(writers))):
         lineup.flattered = f"the encoder was trained on {len(seen):,} of these writers"
     return lineup

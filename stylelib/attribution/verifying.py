@@ -17,7 +17,7 @@ from stylelib.measures import verification_scores
 
 _LEAST_WORKS, _LEAST_BY_OTHERS = 20, 10
 # Ratios up to each of these have that strength, as on the verbal scales of forensic laboratories.
-_STRENGTHS = {10: "weak", 100: "moderate", 1000: "moderately strong", math.inf: "strong"}
+_STRENGTHS = {10: "weak", 100: "moderate", math.inf: "moderately strong"}
 _NEUTRAL = 2
 
 

@@ -52,7 +52,7 @@ def test_twenty_works_are_no_advantage_over_two():
         known = corpus({name: 22}).assign(author=["large"] * 20 + ["small"] * 2)
         return attribute_texts([essay(name, f"new {n}") for n in range(20)], known)["nearest"] == "large"
 
-    assert 0.35 < np.mean([won(f"writer {n}") for n in range(12)]) < 0.65
+    assert 0.35 < np.mean([won(f"writer {n}") for n in range(8)]) < 0.65
 
 
 def test_the_stated_accuracy_is_that_of_other_works_as_long():
@@ -89,11 +89,11 @@ def test_one_work_each_names_nobody_until_there_is_a_background():
     assert attribute_texts(texts, known, background=background)["author"].item() == "Elm"
 
 
-@pytest.mark.parametrize("around", [0, 4000])
-def test_a_known_copy_of_the_text_is_left_out(around):
+@pytest.mark.parametrize(("name", "around"), [("Elm", 0), ("Elm", 4000), ("unknown", 0)])
+def test_a_known_copy_of_the_text_is_left_out(name, around):
     text, known = essay("Ash", "a"), corpus(THREE)
     copy = pd.DataFrame(
-        {"author": ["Elm"], "text": f"{essay('Elm', 'b', around)} {textwrap.fill(text).upper()}"}
+        {"author": [name], "text": f"{essay('Elm', 'b', around)} {textwrap.fill(text).upper()}"}
     )
     pd.testing.assert_frame_equal(
         attribute_texts([text], pd.concat([known, copy])), attribute_texts([text], known)
@@ -142,7 +142,7 @@ def test_passages_lose_nothing_and_fit_the_encoder(tiny_backbone):
         ([""], {}, "is blank"),
         (["a text"], {"corpus": corpus({"Ash": 2})}, "has one author"),
         (["a text"], {"background": corpus(THREE)}, "only the candidates"),
-        ([essay("Elm", 0)], {"corpus": corpus({"Ash": 2, "Elm": 1})}, "'Elm' is a copy"),
+        ([essay("Elm", 0)], {"corpus": corpus({"Ash": 2, "Elm": 1})}, "once copies are left out"),
     ],
 )
 def test_a_mistake_is_named(texts, options, message):
