@@ -25,6 +25,8 @@ TIE = 1e-6
 BAR = pd.read_csv(Path(__file__).with_name("bar.csv"), index_col="setting")
 
 _LEAST_TRIED, _LEAST_BACKGROUND, _LEAST_WRITERS = 4, 5, 10
+_MANY_CANDIDATES = 25  # So many are their own background.
+_LONG = 20_000  # Characters, from which a text has a bar of its own.
 _LARGEST_ERROR = 0.06  # The standard error of an accuracy that is worth stating.
 _CHOICE = ["author", "nearest", "score", "bar"]
 _COLUMNS = ["words", *_CHOICE, "runner-up", "margin", "accuracy", "4-grams", "Delta", "answer"]
@@ -76,7 +78,7 @@ def decide(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
     counted = views if counts is lineup else counts.view_scores(list(map(counts.passages, filled.values())))
     trials, held_out = lineup.held_out(lengths)
     figures = {
-        length: _figures(trials[own], held_out[own], lineup)
+        length: _figures(trials[own], held_out[own], length, lineup)
         for length in set(lengths)
         for own in [(trials["length"] == length).to_numpy()]
     }
@@ -100,7 +102,7 @@ def _nearest(scores: np.ndarray, names: list[str]) -> str | None:
     return names[scores[: len(names)].argmax()] if first - second >= TIE else None
 
 
-def _figures(trials: pd.DataFrame, scores: np.ndarray, lineup: Lineup) -> dict[str, Any]:
+def _figures(trials: pd.DataFrame, scores: np.ndarray, length: int, lineup: Lineup) -> dict[str, Any]:
     """What the held-out pieces of one length say. They give no `setting` if they are too few for a bar."""
     count, writers, wrong = len(lineup.candidates), trials["writer"].to_numpy(int), scores.copy()
     trials = trials.assign(own=scores[np.arange(len(trials)), writers])
@@ -108,29 +110,32 @@ def _figures(trials: pd.DataFrame, scores: np.ndarray, lineup: Lineup) -> dict[s
     rivals, inside = pd.DataFrame(wrong[:, :count]), writers < count
     trials = trials.assign(right=trials["own"] > rivals.max(axis=1).to_numpy() + TIE).dropna()
     own = trials.groupby("writer")["own"].mean()
-    setting = "background" if len(lineup.writers) - count >= _LEAST_BACKGROUND else "alone"
+    many = len(lineup.writers) >= min(count + _LEAST_BACKGROUND, _MANY_CANDIDATES)
+    setting = "background" if many else "alone"
     if len(trials.drop_duplicates(["writer", "work"])) < _LEAST_TRIED:
         enough = len(lineup.writers) >= _LEAST_WRITERS and len(set(writers)) >= _LEAST_TRIED
         setting = "one work each" if enough else ""
     base = np.fmax(0, rivals[inside].stack().astype(float).mean())
     return {
-        "setting": setting,
+        "setting": setting and setting + ", long" * (length >= _LONG),
         "base": base,
         "own": np.fmax(0, own.reindex(range(count), fill_value=own.mean()).to_numpy() - base),
         "chance": rivals.stack().astype(float).std() * special.ndtri(0.9 ** (1 / count)),
         "rivals": np.fmax(0, rivals.max(axis=1).astype(float).quantile(0.9) - base),
-        "accuracy": math.nan if lineup.flattered else _accuracy(trials.query(f"writer < {count}"), count),
+        "accuracy": math.nan if lineup.flattered else _accuracy(trials, lineup.candidates),
     }
 
 
-def _accuracy(trials: pd.DataFrame, candidates: int) -> float:
+def _accuracy(trials: pd.DataFrame, candidates: list[Writer]) -> float:
     """The share of held-out works that go back to their writer, with each writer counting alike."""
-    writers = trials.groupby(["writer", "work"])["right"].mean().groupby("writer")
-    if writers.ngroups < 0.8 * candidates:
+    own = trials[trials["writer"] < len(candidates)]
+    writers = own.groupby(["writer", "work"])["right"].mean().groupby("writer")
+    # With under four works, holding one out takes away too much of what is known of a writer.
+    if writers.ngroups < 0.8 * len(candidates) or np.median([len(one.works) for one in candidates]) < 4:
         return math.nan
-    accuracy, works = writers.mean().mean(), writers.ngroups**2 / (1 / writers.size()).sum()
-    wary = (accuracy * works + 1) / (works + 2)  # A few works that are all right prove little.
-    return accuracy if wary * (1 - wary) / works <= _LARGEST_ERROR**2 else math.nan
+    works = writers.ngroups**2 / (1 / writers.size()).sum()
+    accuracy = (writers.mean().mean() * works + 1) / (works + 2)  # A few right ones prove little.
+    return accuracy if accuracy * (1 - accuracy) / works <= _LARGEST_ERROR**2 else math.nan
 
 
 def _answer(row: Any, lineup: Lineup) -> str:

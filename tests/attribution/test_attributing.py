@@ -180,7 +180,7 @@ def test_the_command_leads_with_each_answer(command, tmp_path, capsys):
     ("words", "message"),
     [
         ("absent.txt", "absent.txt"),
-        ("known.csv --out known.csv", "would be lost"),
+        ("known.csv --out known.csv", "known.csv is no"),
         ("known.csv --explain why.txt", "end its name in .html"),
     ],
 )
