@@ -8,6 +8,7 @@ import os
 import random
 import re
 import shutil
+import string
 import threading
 import time
 from pathlib import Path
@@ -28,7 +29,7 @@ from stylelib.runs.parameters import EXPERIMENTS, load_profile
 pytestmark = pytest.mark.slow
 NOUNS = ["cat", "dog", "market", "train", "garden", "letter", "river", "song", "window", "friend"]
 VERBS = ["saw", "likes", "found", "wants", "left", "painted"]
-HAN = "我们 今天 喜欢 学习 音乐 北京 天气 朋友 电影 工作 时间 城市 咖啡 周末 火车"
+HAN = "我们今天喜欢学习音乐北京天气朋友电影工作时间城市咖啡周末火车"
 # Training and test authors in each of LUAR's folders, and the names of its files.
 REDDIT = ["validation_queries", "validation_targets", "test_queries", "test_targets"]
 LUAR = {
@@ -44,8 +45,12 @@ def sentences(author, count, place=""):
     """Each author has favourite nouns and a favourite ending."""
     taste, rng = random.Random(str(author)), random.Random(f"{author} {place}")
     nouns, end = taste.sample(NOUNS, 5), taste.choice([".", "!", "...", "?"])
+
+    def name():  # Sentences that differed in only a few words would count as copies.
+        return "".join(rng.choices(string.ascii_lowercase, k=5)).title()
+
     return [
-        f"The {rng.choice(nouns)} {rng.choice(VERBS)} {rng.randrange(999)} {rng.choice(nouns)}s in Rome{end}"
+        f"The {rng.choice(nouns)} of {name()} {rng.choice(VERBS)} {rng.choice(nouns)}s in {name()}{end}"
         for _ in range(count)
     ]
 
@@ -73,7 +78,7 @@ def write_wangs_corpora(folder):
         day = pd.Timestamp("2012-01-02") + pd.Timedelta(weeks=week - 1)
         # The last author posts too seldom for the paper.
         posts = [
-            f"m{week}x{author},,u{author},,web,0,{''.join(rng.choices(HAN.split(), k=6))}。,,{day},,"
+            f"m{week}x{author},,u{author},,web,0,{''.join(rng.choices(HAN, k=12))}。,,{day},,"
             for author in range(21 if week % 4 else 20)
         ]
         write(folder / "weiboscope" / f"week{week}.csv", [f"{columns},permission_denied", *posts])
