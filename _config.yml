@@ -25,6 +25,7 @@ sphinx:
     autodoc_inherit_docstrings: false
     autodoc_preserve_defaults: true
     autodoc_typehints: none
+    napoleon_use_ivar: true  # Otherwise a field that `Attributes:` describes is listed twice.
     default_role: literal
     bibtex_bibfiles: [book/references.bib]
     bibtex_reference_style: author_year
