@@ -163,7 +163,7 @@ def load_domains(
 
 def _apart(domain: Domain, tested: Sequence[Domain]) -> Domain:
     """The domain without any training author whose text is in a test, as it may be in another corpus."""
-    sides = [side for one in tested for side in (one.targets, one.queries, *(one.validation or ()))]
+    sides = [side for one in tested for side in (one.targets, one.queries)]
     episodes = list(chain.from_iterable(sides))
 
     def find() -> dict[str, np.ndarray]:
