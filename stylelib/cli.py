@@ -39,7 +39,8 @@ def _recompute(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
-    from stylelib.card import audit, audit_arguments, report_folder
+    from stylelib.card import audit, audit_arguments
+    from stylelib.card.card import report_folder
     from stylelib.runs.parameters import in_force
 
     flags = {name: getattr(arguments, name) for name in ("corpus", "quote", "trust_remote_code")}
@@ -55,7 +56,7 @@ def _audit(arguments: argparse.Namespace) -> None:
 
 
 def _attribute(arguments: argparse.Namespace) -> None:
-    from stylelib.attribution import attribute_command
+    from stylelib.attribution.attributing import attribute_command
 
     names = ("background", "encoder", "out", "explain", "tagger", "trust_remote_code")
     options = {name: getattr(arguments, name) for name in names}
@@ -63,7 +64,7 @@ def _attribute(arguments: argparse.Namespace) -> None:
 
 
 def _verify(arguments: argparse.Namespace) -> None:
-    from stylelib.attribution import verify_command
+    from stylelib.attribution.verifying import verify_command
 
     options = {name: getattr(arguments, name) for name in ("author", "encoder", "out", "trust_remote_code")}
     print(verify_command(arguments.texts, arguments.corpus, hints=dict(arguments.hint), **options))
@@ -85,15 +86,15 @@ def _init(arguments: argparse.Namespace) -> None:
 
 
 def _data(arguments: argparse.Namespace) -> None:
-    from stylelib import corpora
+
+    from stylelib.corpora.catalogue import describe, inspect_corpus
+    from stylelib.corpora.study import fetch, listing
 
     if arguments.task == "inspect":
-        report = corpora.inspect_corpus(arguments.path, **dict(arguments.hint))
-        print(json.dumps(report, indent=1) if arguments.json else corpora.describe(report))
+        report = inspect_corpus(arguments.path, **dict(arguments.hint))
+        print(json.dumps(report, indent=1) if arguments.json else describe(report))
     else:
-        print(
-            corpora.listing() if arguments.task == "list" else corpora.fetch(arguments.name, arguments.source)
-        )
+        print(listing() if arguments.task == "list" else fetch(arguments.name, arguments.source))
 
 
 def _parser() -> argparse.ArgumentParser:

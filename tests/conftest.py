@@ -15,7 +15,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _fresh_cache(tmp_path_factory):
     """Tests share the downloads of the real cache, but none of its results."""
-    from stylelib.text import DEFAULT_TAGGER, pipeline_folder
+    from stylelib.text import pipeline_folder
+    from stylelib.text.tagging import DEFAULT_TAGGER
 
     homes = [str(nltk_folder("brown").parent.parent), os.environ.get("NLTK_DATA", "")]
     package = pipeline_folder(DEFAULT_TAGGER).parent

@@ -12,12 +12,16 @@ from scipy import special
 
 from stylelib.attribution.lineup import FOLDS, Lineup, Writer, as_questioned, load_lineup
 from stylelib.attribution.methods import COUNTS, encoded_passages, evenly
-from stylelib.corpora import Authors, Corpus, read_unlabelled
-from stylelib.encoders import Encoder, ahead
+from stylelib.corpora.catalogue import Authors
+from stylelib.corpora.read import Corpus, read_unlabelled
+from stylelib.encoders import Encoder
+from stylelib.encoders.encoder import ahead
 from stylelib.errors import StylelibError
 from stylelib.files import require_room, write_files
-from stylelib.report import as_csv, collected, say
-from stylelib.text import word_spans
+from stylelib.report import say
+from stylelib.report.display import collected
+from stylelib.report.downloads import as_csv
+from stylelib.text.typography import word_spans
 
 CAUTION = "This is no forensic evidence: read “Responsible use” in the manual before you act on it."
 TIE = 1e-6

@@ -16,12 +16,17 @@ import regex
 from stylelib.attribution.attributing import TIE, decide
 from stylelib.attribution.lineup import Lineup, as_questioned, load_lineup
 from stylelib.attribution.methods import encoding, evenly, load_reader
-from stylelib.corpora import HAN, Corpus, foreign_language
-from stylelib.encoders import unit
+from stylelib.corpora.language import HAN, foreign_language
+from stylelib.corpora.read import Corpus
+from stylelib.encoders.encoder import unit
 from stylelib.errors import StylelibError
 from stylelib.files import write_files
-from stylelib.report import collected, listed, page, say, show_highlights, show_table
-from stylelib.text import DEFAULT_TAGGER, EMOJI, ContentWords, word_spans
+from stylelib.report import listed, say, show_table
+from stylelib.report.display import collected, show_highlights
+from stylelib.report.pages import page
+from stylelib.text.masking import ContentWords
+from stylelib.text.tagging import DEFAULT_TAGGER
+from stylelib.text.typography import EMOJI, word_spans
 
 Scorer = Callable[[list[list[str]]], np.ndarray]  # From versions of a text, each as passages.
 

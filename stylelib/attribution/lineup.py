@@ -15,10 +15,12 @@ from scipy import sparse
 
 from stylelib.attribution import methods
 from stylelib.attribution.methods import COUNTS, Method, View, equal_pieces, evenly, squared
-from stylelib.corpora import Authors, Corpus, load_corpus
+from stylelib.corpora import load_corpus
+from stylelib.corpora.catalogue import Authors
 from stylelib.corpora.corpus import documents_table, shuffled
 from stylelib.corpora.overlap import overlap_note, sketch, sketched, without_overlap
 from stylelib.corpora.passages import strip_gutenberg, works_of
+from stylelib.corpora.read import Corpus
 from stylelib.errors import StylelibError, as_items, as_texts, listed
 
 FOLDS = 5

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from stylelib.corpora import HAN
-from stylelib.encoders import Encoder, load_encoders
+from stylelib.corpora.language import HAN
+from stylelib.encoders import Encoder
+from stylelib.encoders.loading import load_encoders
 from stylelib.errors import StylelibError
 
 _BITS = 16  # Features are hashed to columns, so counting needs no vocabulary and is done once.

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from stylelib.attribution.attributing import CAUTION, printed, require_file, word_counts, write_table
 from stylelib.attribution.lineup import as_questioned, load_lineup
-from stylelib.corpora import Corpus, read_unlabelled
+from stylelib.corpora.read import Corpus, read_unlabelled
 from stylelib.errors import StylelibError
 from stylelib.measures import verification_scores
 

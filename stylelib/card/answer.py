@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stylelib.card.scores import LEFT_OUT, LOWER_IS_BETTER, Key, Scores
-from stylelib.corpora import LEAST_ITEMS
+from stylelib.corpora.corpus import LEAST_ITEMS
 from stylelib.errors import listed
 from stylelib.measures import interval
 from stylelib.report import say, show_table

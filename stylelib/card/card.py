@@ -17,9 +17,11 @@ from stylelib.card.answer import answers, head_to_head
 from stylelib.card.scores import Scores
 from stylelib.card.tests import TESTS, AuditOptions, Trial, take
 from stylelib.checks import check_parameter
-from stylelib.corpora import Corpus
+from stylelib.corpora.read import Corpus
 from stylelib.errors import StylelibError, as_items, unknown
 from stylelib.files import require_room, write_files
+from stylelib.report import pages
+from stylelib.report.display import collected, show_record
 
 _FORMAT_VERSION = 1
 _WRITER = "report card"
@@ -121,7 +123,7 @@ class ReportCard:
             numbers[name] = json.loads(self.tables.get(name, pd.DataFrame()).to_json(orient="records"))
         numbers |= {"corpus": numbers["corpus"][0], "record": self._made()}
         text = json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-        files = {"report.html": report.page(self._parts()).encode(), "report.json": text.encode()}
+        files = {"report.html": pages.page(self._parts()).encode(), "report.json": text.encode()}
         return write_files(report_folder(folder), files, _WRITER)
 
     def _made(self) -> dict[str, Any]:
@@ -129,7 +131,7 @@ class ReportCard:
         return provenance.without_folders(record)
 
     def _parts(self) -> list[str]:
-        with report.collected() as parts:
+        with collected() as parts:
             parts.append(MarkdownIt().render(page.TITLE))
             for section, heading in page.HEADINGS.items():
                 if page.was_asked(self._scores, section):
@@ -139,7 +141,7 @@ class ReportCard:
                     self.show("quotes")
             if self._record:
                 parts.append("<h2>What made this page</h2>")
-                report.show_record(self._made(), None)
+                show_record(self._made(), None)
         return parts
 
     def _repr_html_(self) -> str:

@@ -12,8 +12,11 @@ from stylelib.card.answer import show_answer, show_summary
 from stylelib.card.scores import LEFT_OUT, UNCLEAR, Scores
 from stylelib.errors import listed, unknown
 from stylelib.files import shortened
-from stylelib.measures import Estimate, bootstrap_columns, interval
-from stylelib.report import say, show_figure, show_html, show_table
+from stylelib.measures import Estimate, interval
+from stylelib.measures.bootstrap import bootstrap_columns
+from stylelib.report import say, show_figure, show_table
+from stylelib.report.display import show_html
+from stylelib.report.plots import cross_plot
 
 TITLE, *_PARTS = re.split(r"(?m)^## (.+) \{#(\w+)\}$", Path(__file__).with_name("page.md").read_text("utf-8"))
 HEADINGS = dict(zip(_PARTS[1::3], _PARTS[::3], strict=True))
@@ -50,7 +53,7 @@ def _axes(scores: Scores) -> None:
     )
     points = pd.concat({"MRR above chance": above, "The same, as a share of plain": kept}, names=["title"])
     show_figure(
-        report.cross_plot(points.reset_index(), x="content", y="style", hue="encoder", panel="title"),
+        cross_plot(points.reset_index(), x="content", y="style", hue="encoder", panel="title"),
         f"How well each encoder finds an author among {scores.size['authors']:,}, from whole queries and "
         "targets. Above the dashed line it keeps more by style than by content. Bars are 95% intervals.",
         alt="Each encoder as a point with error bars, content across and style up, about a diagonal line.",

@@ -11,18 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib.corpora import (
-    EPISODE_LENGTH,
-    LEAST_ITEMS,
-    LONG_WORK,
-    MIN_AUTHORS,
-    MIN_DOCUMENTS,
-    Authors,
-    Corpus,
-    Work,
-    both_ends,
-    spread,
-)
+from stylelib.corpora.catalogue import Authors
+from stylelib.corpora.corpus import EPISODE_LENGTH, LEAST_ITEMS, MIN_AUTHORS, MIN_DOCUMENTS, both_ends
+from stylelib.corpora.passages import LONG_WORK, Work, spread
+from stylelib.corpora.read import Corpus
 from stylelib.errors import StylelibError, listed
 
 Episodes = list[list[str]]

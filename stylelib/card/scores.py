@@ -8,16 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib.measures import (
-    Estimate,
-    bootstrap_mean,
-    chance_mrr,
-    delong,
-    delong_error,
-    holm_table,
-    interval,
-    t_test,
-)
+from stylelib.measures import Estimate, bootstrap_mean, chance_mrr, holm_table, interval
+from stylelib.measures.significance import t_test
+from stylelib.measures.verifying import delong, delong_error
 
 Key = tuple[str, str, str]  # The test, the measure and the condition.
 # Each encoder's estimate, and the standard error and degrees of freedom of the difference between two.

@@ -9,15 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib import attribution, corpora, measures, text
+from stylelib import corpora, measures, text
+from stylelib.attribution.attributing import held_out_works
 from stylelib.card.answer import ACROSS
 from stylelib.card.sample import Sample
 from stylelib.checks import Count, Natural, Plural
-from stylelib.corpora import LEAST_ITEMS, Corpus
-from stylelib.encoders import Recipe, UARSettings, VectorFile, load_encoders
+from stylelib.corpora.corpus import LEAST_ITEMS, MIN_AUTHORS
+from stylelib.corpora.language import foreign_language, tell_language
+from stylelib.corpora.read import Corpus
+from stylelib.corpora.samples import stel_tasks
+from stylelib.encoders import Recipe, UARSettings
+from stylelib.encoders.baselines import VectorFile
+from stylelib.encoders.loading import load_encoders
 from stylelib.errors import StylelibError
 from stylelib.files import shortened
-from stylelib.text import ContentWords, Window, each_document, flatten
+from stylelib.measures.bootstrap import bootstrap_columns
+from stylelib.measures.ranking import distance_ranks
+from stylelib.measures.verifying import stel, verification
+from stylelib.text import Window, each_document, flatten
+from stylelib.text.features import neutral_features
+from stylelib.text.masking import ContentWords
+from stylelib.text.paraphrasing import DISTILLED
 
 Tables = dict[str, pd.DataFrame]
 Episodes = Sequence[list[str]]
@@ -113,14 +125,14 @@ class Trial:
 
     def not_english(self, part: str) -> str:
         """Why a test cannot run on this corpus, when a `part` of it reads only English."""
-        other = corpora.foreign_language(self.whole)
+        other = foreign_language(self.whole)
         remedy = f"It looks like {other}." if other else "If it is, set corpus_language to en."
         return f"The corpus does not look English, the language of {part}. {remedy}"
 
     def ranked(self, distances: np.ndarray) -> pd.DataFrame:
         """A row for each query. `query` is the number of its author, so an author's queries share it."""
         owners = self.sample.owners[: len(distances)]
-        return pd.DataFrame({"query": owners, "rank": measures.distance_ranks(distances, owners)})
+        return pd.DataFrame({"query": owners, "rank": distance_ranks(distances, owners)})
 
     def search(self, conditions: Mapping[str, tuple[Episodes, Episodes]], *only: str) -> pd.DataFrame:
         """The ranks under each condition's queries and targets, for all encoders that read or `only` some."""
@@ -213,7 +225,7 @@ def _retrieval(trial: Trial) -> Tables:
     if why := sample.lacks(LEAST_ITEMS):
         works = pd.DataFrame()
         if len(sample.names) > 1:
-            works = attribution.held_out_works(sample.everyone, sample.names, trial.readers, sample.unnamed)
+            works = held_out_works(sample.everyone, sample.names, trial.readers, sample.unnamed)
         return {"ranks": _reason(why)} | ({"attribution": works} if len(works) else {})
     ranks, eer, pairs = {}, {}, {}
     for count in (count for count in (1, 2, 4, 8, 16) if count <= sample.documents):
@@ -226,9 +238,7 @@ def _retrieval(trial: Trial) -> Tables:
             else:
                 continue
             ranks[count, label] = trial.ranked(found)
-            eer[count, label], pairs[count, label] = measures.verification(
-                found, owners=sample.owners, seed=seed
-            )
+            eer[count, label], pairs[count, label] = verification(found, owners=sample.owners, seed=seed)
     parts = {"ranks": ranks, "eer": eer, "pairs": pairs}
     tables = {name: _stack(part, "condition", "encoder") for name, part in parts.items()}
     return tables | ({"pairs": _reason(why)} if (why := sample.lacks(_AUTHORS_FOR_AUC)) else {})
@@ -275,7 +285,7 @@ def _typography(trial: Trial) -> Tables:
 def _paraphrase(trial: Trial) -> Tables | str:
     """The search with the queries reworded, and how much of their meaning and wording is left."""
     model = trial.options.paraphraser
-    if not trial.english and (model == text.DISTILLED or model.startswith("google/flan-t5")):
+    if not trial.english and (model == DISTILLED or model.startswith("google/flan-t5")):
         return trial.not_english(f"the paraphraser {model}")
 
     def reworded(texts: list[str]) -> list[str]:
@@ -305,14 +315,14 @@ def _styles(trial: Trial) -> Tables | str:
             table = corpora.labelled_documents(name, most=most, least=max(16, most), random_state=seed)
         except StylelibError:
             return f"{shortened(name)} lacks two labels with {max(16, most)} documents each."
-        if (corpora.tell_language(table["text"]) == "en") != trial.english:
+        if (tell_language(table["text"]) == "en") != trial.english:
             return f"{shortened(name)} is not in the corpus's language: set style_corpus and topic_corpus."
         table = table.sort_values("label", kind="stable")
         groups = np.array(trial.window.cut(table["text"]), object).reshape(-1, 2, _GROUP)
         labels = table["label"][:: 2 * _GROUP]
         for label, encoder in trial.readers.items():
             distances = encoder.distances(groups[:, 0].tolist(), groups[:, 1].tolist())
-            rates[task, label] = measures.verification(distances, labels, seed=seed).eer.assign(
+            rates[task, label] = verification(distances, labels, seed=seed).eer.assign(
                 labels=labels.nunique()
             )
     return {"discrimination": _stack(rates, "condition", "encoder")}
@@ -321,11 +331,11 @@ def _styles(trial: Trial) -> Tables | str:
 def _stel(trial: Trial) -> Tables | str:
     if not trial.english:
         return trial.not_english("STEL's tasks")
-    if (tasks := corpora.stel_tasks()) is None:
+    if (tasks := stel_tasks()) is None:
         return "Its tasks are not on this machine: run “stylelib data fetch stel”."
     items = {"item": range(len(tasks)), "component": tasks["component"]}
     answers = {
-        label: measures.stel(tasks, encoder.distances).assign(**items).melt(list(items), var_name="condition")
+        label: stel(tasks, encoder.distances).assign(**items).melt(list(items), var_name="condition")
         for label, encoder in trial.readers.items()
     }
     return {"stel": _stack(answers, "encoder")}
@@ -338,7 +348,7 @@ def _features(trial: Trial) -> Tables | str:
         return why
     episodes = [query + target for query, target in zip(trial.queries, trial.targets, strict=False)]
     texts = list(map("\n\n".join, episodes))
-    counted = text.style_features(texts, tagger=tagger) if trial.english else text.neutral_features(texts)
+    counted = text.style_features(texts, tagger=tagger) if trial.english else neutral_features(texts)
     for label, encoder in trial.encoders.items():
         if isinstance(encoder, VectorFile):
             vectors = np.array([encoder.by_author[name].mean(axis=0) for name in trial.sample.names])
@@ -348,7 +358,7 @@ def _features(trial: Trial) -> Tables | str:
         means = (errors := errors.dropna(axis=1)).T.groupby(level="family", sort=False).mean().T
         means = means.assign(**{"all families": means.mean(axis=1), "item": range(len(means))})
         families[label] = means.melt("item", var_name="condition")
-        draws = measures.bootstrap_columns(errors)
+        draws = bootstrap_columns(errors)
         rows = [(*name, *measures.interval(column)) for name, column in draws.items()]
         features[label] = pd.DataFrame(rows, columns=["family", "feature", "value", "low", "high"])
     return {"families": _stack(families, "encoder"), "features": _stack(features, "encoder")}
@@ -364,7 +374,7 @@ TESTS: dict[str, tuple[Callable[[Trial], Tables | str], str, int]] = {
     "paraphrase": (_paraphrase, "paraphrased", LEAST_ITEMS),
     "styles": (_styles, "discrimination", 0),
     "stel": (_stel, "stel", 0),
-    "features": (_features, "families", corpora.MIN_AUTHORS),
+    "features": (_features, "families", MIN_AUTHORS),
 }
 
 

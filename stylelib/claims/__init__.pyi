@@ -3,9 +3,3 @@ from .claim import tally as tally
 from .claim import verdicts as verdicts
 from .wang import kept_by_uar as kept_by_uar
 from .wang import kept_of_query as kept_of_query
-
-# isort: split
-# Private: for stylelib's other packages.
-from .claim import Claim as Claim
-from .claim import all_claims as all_claims
-from .wang import kept_in_paper as kept_in_paper

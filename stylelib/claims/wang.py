@@ -10,7 +10,8 @@ import pandas as pd
 from scipy.stats import norm
 
 from stylelib.claims.claim import ALIKE, Claim, Draws, Tables, least, mean_in_step, reported
-from stylelib.measures import REPLICATES, bootstrap_mean, bootstrap_mrr, kendall, share_of
+from stylelib.measures import bootstrap_mean, bootstrap_mrr, kendall, share_of
+from stylelib.measures.bootstrap import REPLICATES
 from stylelib.text import schema_name
 
 _SBERT = "SBERT among `baselines`"

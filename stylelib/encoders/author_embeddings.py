@@ -17,7 +17,7 @@ from stylelib import cache
 from stylelib.checks import Count, Natural, check_parameter
 from stylelib.encoders.encoder import Episodes, as_episodes
 from stylelib.errors import StylelibError
-from stylelib.text import WORD_RULES, words
+from stylelib.text.typography import WORD_RULES, words
 
 Tagged = Iterable[tuple[int, Sequence[str]]]
 

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import cache
-from stylelib.corpora import read_vectors
+from stylelib.corpora.vectors import read_vectors
 from stylelib.encoders.encoder import Encoder, Episodes, as_episodes, unit
-from stylelib.text import words
+from stylelib.text.typography import words
 
 _FEATURES = 50_000
 _DELTA_WORDS = 150  # As Burrows (2002) has it.

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stylelib.corpora import is_vector_file
+from stylelib.corpora.vectors import is_vector_file
 from stylelib.encoders.encoder import Encoder
 from stylelib.encoders.function import Function, imported, owner
 from stylelib.errors import StylelibError, as_items, unknown

@@ -28,14 +28,3 @@ from .similarity import bertscore as bertscore
 from .similarity import edit_distance as edit_distance
 from .verifying import discrimination as discrimination
 from .verifying import verification_scores as verification_scores
-
-# isort: split
-# Private: for stylelib's other packages.
-from .bootstrap import REPLICATES as REPLICATES
-from .bootstrap import bootstrap_columns as bootstrap_columns
-from .ranking import distance_ranks as distance_ranks
-from .significance import t_test as t_test
-from .verifying import delong as delong
-from .verifying import delong_error as delong_error
-from .verifying import stel as stel
-from .verifying import verification as verification

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stylelib.corpora import LEAST_ITEMS
+from stylelib.corpora.corpus import LEAST_ITEMS
 from stylelib.errors import StylelibError, number
 
 REPLICATES = 2000

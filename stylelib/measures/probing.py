@@ -29,7 +29,7 @@ from sklearn.svm import SVC, SVR
 
 from stylelib import cache
 from stylelib.cache import progress
-from stylelib.encoders import ahead
+from stylelib.encoders.encoder import ahead
 from stylelib.errors import StylelibError, as_texts
 from stylelib.measures.arguments import as_labels, as_matrix, by_label, check_rows
 

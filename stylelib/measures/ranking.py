@@ -13,7 +13,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_even_slices
 from threadpoolctl import ThreadpoolController
 
-from stylelib.encoders import ahead, load_encoder
+from stylelib.encoders import load_encoder
+from stylelib.encoders.encoder import ahead
 from stylelib.errors import StylelibError
 from stylelib.measures.arguments import as_matrix, as_vectors, by_label
 

@@ -6,6 +6,7 @@ from .chapters import show_domains as show_domains
 from .chapters import show_pooled as show_pooled
 from .chapters import show_scores as show_scores
 from .chapters import show_verdicts as show_verdicts
+from .chapters import verdicts as verdicts
 from .display import listed as listed
 from .display import say as say
 from .display import shortened as shortened
@@ -17,16 +18,3 @@ from .plots import dot_plot as dot_plot
 from .plots import gradient_plot as gradient_plot
 from .plots import radar_plot as radar_plot
 from .plots import scatter_plot as scatter_plot
-
-# isort: split
-# Private: for stylelib's other packages.
-from .display import collected as collected
-from .display import mark_published as mark_published
-from .display import show_highlights as show_highlights
-from .display import show_html as show_html
-from .display import show_record as show_record
-from .downloads import as_csv as as_csv
-from .pages import STYLE_SHEET as STYLE_SHEET
-from .pages import Numbering as Numbering
-from .pages import page as page
-from .plots import cross_plot as cross_plot

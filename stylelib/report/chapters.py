@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from stylelib.claims import Claim, all_claims, kept_in_paper, verdicts
-from stylelib.corpora import LEAST_ITEMS
+from stylelib.claims import verdicts
+from stylelib.claims.claim import Claim, all_claims
+from stylelib.claims.wang import kept_in_paper
+from stylelib.corpora.corpus import LEAST_ITEMS
 from stylelib.errors import listed, number
 from stylelib.files import shortened
 from stylelib.measures import interval, retrieval, score_format

@@ -19,7 +19,7 @@ from nbformat.v4 import new_markdown_cell
 
 from stylelib.errors import RunFailed, StylelibError
 from stylelib.files import ROOT, atomic, check_disk, home, make_room, project, shortened, write_files, writing
-from stylelib.report import STYLE_SHEET, Numbering
+from stylelib.report.pages import STYLE_SHEET, Numbering
 from stylelib.runs.execute import changed, execute, executed_path, noted, request, run_notebooks, side_by_side
 from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_profile, notebooks
 

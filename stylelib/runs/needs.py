@@ -6,10 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stylelib import corpora, encoders, text
+from stylelib.corpora.catalogue import corpus_names, fetch_command
+from stylelib.corpora.stored import LuarFolder
+from stylelib.encoders.loading import BASELINES, is_function, labelled_baselines, split_name
 from stylelib.errors import StylelibError, unknown
 from stylelib.models import on_disk
 from stylelib.runs.parameters import chapter, defaults
+from stylelib.text.paraphrasing import DISTILLED, DISTILLED_BASE, DISTILLED_PAIRS, is_paraphrase_file
+from stylelib.text.tagging import tagger_command
 
 Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that replace its defaults.
 Need = tuple[str, Callable[[str], str]]  # A name, and a function of it that gives a remedy if it is missing.
@@ -60,51 +64,55 @@ def _corpora(path: Path, parameters: Mapping[str, Any]) -> list[Mapping[str, Any
 def _needs(path: Path, parameters: Mapping[str, Any]) -> Iterator[Need]:
     if parameters.get("published"):
         return
+    from stylelib.encoders.sentence import is_saved_model
+
     specs, get = _corpora(path, parameters), parameters.get
     yield from ((spec["corpus"], partial(_corpus, spec)) for spec in specs)
-    yield from ((name, text.tagger_command) for name in map(get, ["tagger", "feature_tagger"]) if name)
+    yield from ((name, tagger_command) for name in map(get, ["tagger", "feature_tagger"]) if name)
     if get("feature_tagger"):
-        yield "cmudict", corpora.fetch_command
+        yield "cmudict", fetch_command
     if get("scheduler"):
         yield "distributed", partial(_extra, "cluster")
 
     names = [get("backbone"), get("shortcut_backbone"), get("bertscore_model"), *(get("audited") or ())]
     names += [get("benchmark_paraphraser") or get("paraphraser"), *(get("timed_paraphrasers") or ())]
-    names += [*encoders.labelled_baselines(get("baselines") or ["SBERT"]).values()]
+    names += [*labelled_baselines(get("baselines") or ["SBERT"]).values()]
     names += [*(get("encoders") or {}).values()]
     # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
-    if {spec["corpus"] for spec in specs} - (set(corpora.corpus_names()) - {"weibo"}):
+    if {spec["corpus"] for spec in specs} - (set(corpus_names()) - {"weibo"}):
         names.append(get("chinese_backbone"))
-    stand_for = {"SBERT": get("regression_sbert") or get("sbert"), text.DISTILLED: text.DISTILLED_BASE}
-    if text.DISTILLED in names:
-        yield text.DISTILLED_PAIRS, corpora.fetch_command
+    stand_for = {"SBERT": get("regression_sbert") or get("sbert"), DISTILLED: DISTILLED_BASE}
+    if DISTILLED in names:
+        yield DISTILLED_PAIRS, fetch_command
     for name in filter(None, (stand_for.get(name, name) for name in names)):
-        if name not in encoders.BASELINES and not encoders.is_function(name):
-            yield encoders.split_name(name)[0], _model
-            if encoders.is_saved_model(name):
+        if name not in BASELINES and not is_function(name):
+            yield split_name(name)[0], _model
+            if is_saved_model(name):
                 yield "tensorflow", partial(_extra, "tensorflow")
 
 
 def _corpus(spec: Mapping[str, Any], name: str) -> str:
-    if name in corpora.corpus_names():
-        return corpora.fetch_command(name)
+    if name in corpus_names():
+        return fetch_command(name)
     if not (path := Path(name).expanduser()).exists() and not set(name) & set("./\\"):
-        raise unknown("corpus or path", name, corpora.corpus_names())
+        raise unknown("corpus or path", name, corpus_names())
     if not path.is_file() and not any(path.glob("*")):
         return f"There is nothing at {path.absolute()}."
     if spec.get("split") == "files":
-        corpora.LuarFolder(spec)
+        LuarFolder(spec)
     return ""
 
 
 def _model(name: str) -> str:
+    from stylelib.encoders.sentence import is_saved_model, saved_model_command  # It loads torch.
+
     if Path(name).expanduser().is_file():  # Vectors or paraphrases.
         return ""
-    if encoders.is_saved_model(name):
-        return encoders.saved_model_command(name)
+    if is_saved_model(name):
+        return saved_model_command(name)
     if on_disk(name):
         return ""
-    if name.count("/") > 1 or name.startswith((".", "/", "~")) or text.is_paraphrase_file(name):
+    if name.count("/") > 1 or name.startswith((".", "/", "~")) or is_paraphrase_file(name):
         return f"There is nothing at {Path(name).expanduser().absolute()}."
     return f"hf download {name.replace('@', ' --revision ')}"
 

@@ -16,12 +16,14 @@ from stylelib.checks import Count as Count
 from stylelib.checks import Natural, Several, check_parameter
 from stylelib.checks import Plural as Plural
 from stylelib.checks import Share as Share
-from stylelib.corpora import AuthorsSpec, DomainSpec
+from stylelib.corpora.domains import DomainSpec
+from stylelib.corpora.samples import AuthorsSpec
 from stylelib.encoders import Recipe as Recipe
-from stylelib.encoders import labelled_baselines
+from stylelib.encoders.loading import labelled_baselines
 from stylelib.errors import StylelibError, unknown
 from stylelib.files import project
-from stylelib.text import TERTLE, labelled_schemas
+from stylelib.text import labelled_schemas
+from stylelib.text.masking import TERTLE
 
 EXPERIMENTS = ("masking", "tertle", "paraphrase", "generalisation", "regression")
 # These say how the work is shared out, or what the run is called, and not what is measured.

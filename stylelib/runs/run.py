@@ -6,6 +6,7 @@ import time
 from collections import UserDict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
@@ -14,7 +15,8 @@ from stylelib import cache, provenance
 from stylelib.errors import StylelibError, listed, unknown
 from stylelib.files import shortened
 from stylelib.provenance import recorded, without_folders
-from stylelib.report import mark_published, say, show_record
+from stylelib.report import say
+from stylelib.report.display import mark_published, show_record
 from stylelib.runs import parameters, results
 from stylelib.runs.cluster import connect
 from stylelib.runs.parameters import Parameter, check_names, check_values, design, load_profile, profiles
@@ -107,7 +109,8 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
     """Check the notebook's parameters. Call it with `globals()`, in the cell after the parameters cell."""
     declared, injected = _parameter_cells(namespace.get("In", []))
     given = _apply_profile(namespace, declared, injected)
-    check_values(values := {name: namespace[name] for name in declared}, declared)
+    namespace.update(values := {name: _plain(namespace[name]) for name in declared})
+    check_values(values, declared)
     for loaded in (provenance.corpora, provenance.models, provenance.workers):
         loaded.clear()
     published = _show_published(notebook, namespace, declared, given) if values.get("published") else None
@@ -122,6 +125,15 @@ def start_run(notebook: str, namespace: dict[str, Any]) -> Run:
         steps = shell.input_transformers_cleanup
         steps[:] = [*(step for step in steps if not isinstance(step, Run)), run]
     return run
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers as Python's own, which the checks and the record know."""
+    if type(value) is dict:
+        return {key: _plain(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(_plain, value))
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _parameter_cells(history: list[str]) -> tuple[dict[str, Parameter], set[str]]:

@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from stylelib.checks import Natural
-from stylelib.corpora import EPISODE_LENGTH, TRAINING_DOCUMENTS, Authors, both_ends, check_limit
-from stylelib.encoders import UAR, CharacterNgrams, UARSettings, require_room
+from stylelib.corpora.catalogue import Authors
+from stylelib.corpora.corpus import EPISODE_LENGTH, TRAINING_DOCUMENTS, both_ends, check_limit
+from stylelib.encoders import UAR, CharacterNgrams, UARSettings
+from stylelib.encoders.uar import require_room
 from stylelib.errors import StylelibError
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, search
 from stylelib.runs.parameters import Overrides, Parameter, settle
-from stylelib.text import DEFAULT_TAGGER, Window, as_schema, each_document, mask
+from stylelib.text import Window, each_document, mask
+from stylelib.text.masking import as_schema
+from stylelib.text.tagging import DEFAULT_TAGGER
 
 PARAMETERS = {field.name: Parameter(field.type, field.default) for field in fields(UARSettings)} | {
     "training_documents": Parameter(Natural, TRAINING_DOCUMENTS),

@@ -13,20 +13,3 @@ from .tagging import pipeline_folder as pipeline_folder
 from .typography import flatten as flatten
 from .window import Window as Window
 from .window import each_document as each_document
-
-# isort: split
-# Private: for stylelib's other packages.
-from .features import neutral_features as neutral_features
-from .masking import TERTLE as TERTLE
-from .masking import ContentWords as ContentWords
-from .masking import as_schema as as_schema
-from .paraphrasing import DISTILLED as DISTILLED
-from .paraphrasing import DISTILLED_BASE as DISTILLED_BASE
-from .paraphrasing import DISTILLED_PAIRS as DISTILLED_PAIRS
-from .paraphrasing import is_paraphrase_file as is_paraphrase_file
-from .tagging import DEFAULT_TAGGER as DEFAULT_TAGGER
-from .tagging import tagger_command as tagger_command
-from .typography import EMOJI as EMOJI
-from .typography import WORD_RULES as WORD_RULES
-from .typography import word_spans as word_spans
-from .typography import words as words

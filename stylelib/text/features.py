@@ -20,7 +20,9 @@ from threadpoolctl import threadpool_limits
 
 from stylelib import cache
 from stylelib.checks import Count, check_parameter
-from stylelib.corpora import HAN, SENTENCE_RULES, foreign_language, nltk_folder, sentence_spans
+from stylelib.corpora.language import HAN, foreign_language
+from stylelib.corpora.passages import SENTENCE_RULES, sentence_spans
+from stylelib.corpora.starter import nltk_folder
 from stylelib.errors import POSITION, StylelibError, as_texts
 from stylelib.text import tagging
 from stylelib.text.typography import A_FACE, AN_ADDRESS, EMOJI, WORD, plain, spelt, word_spans

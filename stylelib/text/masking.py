@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from stylelib.corpora import foreign_language
+from stylelib.corpora.language import foreign_language
 from stylelib.errors import StylelibError, as_items, as_texts, unknown
 from stylelib.text.tagging import CONTENT, DEFAULT_TAGGER, UPOS, Tag, tag, tagger_language
 from stylelib.text.typography import ADDRESS, Span, plain, word_spans, words

@@ -11,7 +11,8 @@ from pydantic import NonNegativeFloat
 
 from stylelib import cache, provenance
 from stylelib.checks import Plural, check_parameter
-from stylelib.corpora import read_table, reference_pairs
+from stylelib.corpora import reference_pairs
+from stylelib.corpora.tables import read_table
 from stylelib.errors import StylelibError, as_texts
 from stylelib.files import atomic
 from stylelib.models import Checkpoint, locate, read_json

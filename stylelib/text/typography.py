@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import regex
 
 from stylelib import cache
-from stylelib.corpora import HAN
+from stylelib.corpora.language import HAN
 from stylelib.errors import as_texts, unknown
 
 # For cache keys. Both libraries have their own tables of characters.

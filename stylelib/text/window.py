@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from stylelib import cache
-from stylelib.corpora import SENTENCE_RULES, StoredAuthors, sentence_spans
+from stylelib.corpora.passages import SENTENCE_RULES, sentence_spans
+from stylelib.corpora.stored import StoredAuthors
 from stylelib.errors import StylelibError, as_items, as_texts
 from stylelib.models import locate, opening
 

@@ -265,7 +265,7 @@ def test_stel_runs_where_the_corpus_has_one_author(monkeypatch):
 
     texts = {"anchor_1": "figs!", "anchor_2": "figs.", "alternative_1": "wrens.", "alternative_2": "wrens!"}
     tasks = pd.DataFrame([texts | {"correct": 2, "component": "marks"}] * 3)
-    monkeypatch.setattr("stylelib.corpora.stel_tasks", lambda: tasks)
+    monkeypatch.setattr("stylelib.card.tests.stel_tasks", lambda: tasks)
     corpus = pd.DataFrame({"author": "a", "text": texts})
     card = stylelib.audit([marks, Words()], corpus, tests=["retrieval", "stel"], corpus_language="en")
     accuracy = values(card.results, "STEL", "accuracy")

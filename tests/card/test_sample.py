@@ -6,7 +6,8 @@ import pytest
 
 from stylelib import StylelibError, cache
 from stylelib.card.sample import Sample
-from stylelib.corpora import load_corpus, tell_language
+from stylelib.corpora import load_corpus
+from stylelib.corpora.language import tell_language
 
 
 def posts(counts):

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylelib.claims import all_claims, kept_by_uar, reported, tally, verdicts
+from stylelib.claims import kept_by_uar, reported, tally, verdicts
+from stylelib.claims.claim import all_claims
 from stylelib.measures import Estimate
 
 CLAIMS, QUERIES = all_claims(), 40

@@ -9,7 +9,9 @@ import pytest
 from damage import DAMAGE, spoil
 
 from stylelib import StylelibError, downloads
-from stylelib.corpora import describe, fetch_command, inspect_corpus, load_corpus, nltk_folder, starter
+from stylelib.corpora import load_corpus, starter
+from stylelib.corpora.catalogue import describe, fetch_command, inspect_corpus
+from stylelib.corpora.starter import nltk_folder
 
 
 def test_brown_has_its_500_samples():

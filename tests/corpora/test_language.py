@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from stylelib import StylelibError, mask, style_features
-from stylelib.corpora import foreign_language, load_corpus, load_domains, tell_language
+from stylelib.corpora import load_corpus, load_domains
+from stylelib.corpora.language import foreign_language, tell_language
 from stylelib.text import masked_share, token_shares
 
 GERMAN = "Der alte Mann verkauft heute frische Feigen auf dem Markt."

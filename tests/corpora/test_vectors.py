@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stylelib import StylelibError
-from stylelib.corpora import read_vectors
+from stylelib.corpora.vectors import read_vectors
 
 VECTORS = {"Zoë": [0.25, -1.5, 3.0], "007": [0.5, 0.5, -0.125], "NA": [-2.75, 1.0, 0.0625]}
 WIDE = pd.DataFrame(VECTORS).T.rename(columns=str).rename_axis("author").reset_index()

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from stylelib import StylelibError, load_encoder
-from stylelib.encoders import CharacterNgrams, load_baselines, load_encoders
+from stylelib.encoders import CharacterNgrams, load_baselines
+from stylelib.encoders.loading import load_encoders
 from stylelib.measures import search
 
 EPISODES = [["aaa", "bb"], ["aaabbbb"]]

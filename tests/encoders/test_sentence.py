@@ -13,7 +13,7 @@ from sentence_transformers import SentenceTransformer, models
 from transformers import AutoModel, AutoTokenizer
 
 from stylelib import StylelibError, load_encoder
-from stylelib.encoders import load_encoders, split_name
+from stylelib.encoders.loading import load_encoders, split_name
 from stylelib.models import locate
 
 pytestmark = pytest.mark.usefixtures("float32")

@@ -4,8 +4,10 @@ import pytest
 import torch
 from scipy import sparse, stats
 
-from stylelib import StylelibError, corpora, encoders, measures, text
-from stylelib.measures.verifying import _resamples
+from stylelib import StylelibError, encoders, measures, text
+from stylelib.corpora.language import tell_language
+from stylelib.measures.ranking import distance_ranks
+from stylelib.measures.verifying import _resamples, stel, verification
 
 RANDOM = np.random.default_rng(0)
 NAMES = [f"author {number}" for number in range(24)]
@@ -30,7 +32,7 @@ TAKE_TEXTS = {
     "edit_distance": lambda texts: measures.edit_distance(["a", "b"], texts),
     "bertscore": lambda texts: measures.bertscore(texts, ["a", "b"]),
     "each_document": lambda texts: text.each_document(texts, list),
-    "tell_language": lambda texts: corpora.tell_language(texts),
+    "tell_language": lambda texts: tell_language(texts),
     "content_info": lambda texts: encoders.content_info(texts),
     "lda_topics": lambda texts: measures.lda_topics(texts),
     "episodes": lambda texts: encoders.load_encoder(letters).encode(texts),
@@ -109,9 +111,9 @@ def test_distances_and_vectors_with_nan_are_refused():
     holed = np.where(np.arange(24)[:, None] == 5, np.nan, DISTANCES)
     tasks = pd.DataFrame("A fig.", [0], ["anchor_1", "anchor_2", "alternative_1", "alternative_2", "correct"])
     for call in (
-        lambda: measures.distance_ranks(holed),
-        lambda: measures.verification(holed),
-        lambda: measures.stel(tasks, lambda *_: holed[4:6, :3]),
+        lambda: distance_ranks(holed),
+        lambda: verification(holed),
+        lambda: stel(tasks, lambda *_: holed[4:6, :3]),
         lambda: measures.discrimination({"a": holed}, TOPICS, [1]),
         lambda: measures.discrimination({"a": sparse.csr_array(holed)}, TOPICS, [1]),
     ):

@@ -6,7 +6,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from stylelib import StylelibError, ranks
-from stylelib.measures import discrimination, distance_ranks, stel, verification
+from stylelib.measures import discrimination
+from stylelib.measures.ranking import distance_ranks
 from stylelib.measures.verifying import (
     _groups,
     _independent_pairs,
@@ -14,6 +15,8 @@ from stylelib.measures.verifying import (
     delong,
     delong_error,
     equal_error_rates,
+    stel,
+    verification,
 )
 
 

@@ -8,19 +8,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from stylelib.measures import Estimate
-from stylelib.report import (
-    Numbering,
-    collected,
-    cross_plot,
-    display,
-    dot_plot,
-    in_words,
-    mark_published,
-    radar_plot,
-    say,
-    show_figure,
-    show_table,
-)
+from stylelib.report import display, dot_plot, in_words, radar_plot, say, show_figure, show_table
+from stylelib.report.display import collected, mark_published
+from stylelib.report.pages import Numbering
+from stylelib.report.plots import cross_plot
 
 HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
 

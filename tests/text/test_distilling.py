@@ -11,13 +11,13 @@ from stylelib.models import locate
 from stylelib.runs import load_published
 from stylelib.text import (
     COPY_PENALTY,
-    DISTILLED,
     distillation_pairs,
     distillation_steps,
     distilling,
     paraphrase,
     paraphrasing,
 )
+from stylelib.text.paraphrasing import DISTILLED
 
 WORDS = itertools.product(
     ["We", "They", "You"], ["sold", "saw"], ["the", "the old"], ["boat", "car", "house"]

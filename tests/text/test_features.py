@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from stylelib import StylelibError
 from stylelib.corpora.starter import nltk_folder
-from stylelib.text import neutral_features, style_features, tagging
+from stylelib.text import style_features, tagging
+from stylelib.text.features import neutral_features
 from stylelib.text.tagging import DEFAULT_TAGGER, pipeline_folder
 
 # 54 characters, 2 sentences, 12 words (10 distinct: "the" and "cat" occur twice) and 3 marks.

@@ -8,15 +8,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from stylelib import StylelibError, mask
 from stylelib.corpora import split_sentences
-from stylelib.text import (
-    Schema,
-    Window,
-    labelled_schemas,
-    masked_share,
-    schema_name,
-    token_shares,
-    word_spans,
-)
+from stylelib.text import Schema, Window, labelled_schemas, masked_share, schema_name, token_shares
+from stylelib.text.typography import word_spans
 
 SENTENCE = "We have  quietly sold the old boat to London,\tbut I'm not gonna cry."
 

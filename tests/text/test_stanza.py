@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stylelib import StylelibError, mask, style_features
-from stylelib.text import tagger_command, token_shares
+from stylelib.text import token_shares
+from stylelib.text.tagging import tagger_command
 
 pytestmark = pytest.mark.slow  # Each needs the pipeline trained first.
 CASES = {

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from stylelib import mask, style_features
 from stylelib.encoders.baselines import BurrowsDelta
-from stylelib.text import Schema, flatten, masked_share, tagging, words
+from stylelib.text import Schema, flatten, masked_share, tagging
 from stylelib.text.tagging import DEFAULT_TAGGER
-from stylelib.text.typography import plain
+from stylelib.text.typography import plain, words
 
 KEYBOARD = """"I'm sure we don't sell figs," she said -- it's a well-known rule... They've left Ann's café."""
 TYPINGS = [

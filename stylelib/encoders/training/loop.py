@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from stylelib import cache, devices
-from stylelib.corpora import StoredAuthors
+from stylelib.corpora.stored import StoredAuthors
 from stylelib.encoders.encoder import ahead
 from stylelib.encoders.training.networks import CompactNetwork, Network
 from stylelib.encoders.training.recipes import Head, Job, schedule, seeded

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from stylelib.corpora import EPISODE_LENGTH, StoredAuthors
+from stylelib.corpora.corpus import EPISODE_LENGTH
+from stylelib.corpora.stored import StoredAuthors
 from stylelib.devices import dot_products
 from stylelib.encoders.settings import UARSettings
 from stylelib.encoders.uar import DIMENSIONS

@@ -12,7 +12,7 @@ import torch
 
 from stylelib import cache
 from stylelib.checks import Natural, check_parameter
-from stylelib.corpora import StoredAuthors
+from stylelib.corpora.stored import StoredAuthors
 from stylelib.devices import device, load_model
 from stylelib.encoders.encoder import Episodes, checked_episodes
 from stylelib.encoders.settings import UARSettings
