@@ -234,7 +234,7 @@ class Lineup:
         return -1 if stays else (writer + part) % FOLDS
 
 
-def as_questioned(texts: Iterable[str], name: str = "texts") -> list[str]:
+def as_questioned(texts: Iterable[Any], name: str = "texts") -> list[str]:
     """The texts in question, without what Project Gutenberg adds to a book."""
     texts = list(as_items(texts, name))
     # A bare word is taken for a word, even if a file has that name.
@@ -276,16 +276,16 @@ def load_lineup(
         name: Writer(name, [" ".join(work.documents) for work in works_of(rows) if work.documents])
         for name, rows in shelves
     }
-    sides = [[writers[name] for name in side if name in writers] for side in (names, others)]
-    if len(sides[0]) < 2 or suspect not in (None, *writers):
+    inside, outside = ([writers[name] for name in side if name in writers] for side in (names, others))
+    if len(inside) < 2 or suspect not in (None, *writers):
         raise StylelibError(
             "The corpus has one author, or lacks the one in question, once copies are left out: add other "
             "works, or see with `stylelib data inspect` how it is read."
         )
     if encoder is None:
-        return Lineup(*sides)
+        return Lineup(inside, outside)
     reader = methods.load_reader(encoder, trust_remote_code)
-    lineup = Lineup(*sides, {reader.name: methods.encoding(reader)})
+    lineup = Lineup(inside, outside, {reader.name: methods.encoding(reader)})
     works = [work for writer in lineup.writers for work in writer.works[:10]]
     reader.examine([methods.encoded_passages(work[:300], [reader])[0] for work in works])
     if reader.training and (seen := Authors(everyone, {}, 0).known_to(reader, list(writers))):

@@ -45,7 +45,7 @@ class View(NamedTuple):
         sizes = [np.array([len(passage) or 1 for passage in text], np.float32) for text in texts]
         starts = np.cumsum([0, *map(len, texts)], dtype=np.int32)
         shares = sparse.csr_array(
-            (np.concatenate([size / size.sum() for size in sizes]), np.int32(columns), starts)
+            (np.concatenate([size / size.sum() for size in sizes]), np.array(columns, np.int32), starts)
         )
         rows = self.read(list(distinct))
         return (shares @ rows, shares @ squared(rows)) if squares else shares @ rows

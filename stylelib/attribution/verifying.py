@@ -135,4 +135,4 @@ def verify_command(paths: Sequence[Path], corpus: str, *, out: Path | None, **op
     table = verify(read_unlabelled(paths, options["hints"].get("text")), corpus, **options)
     write_table(table, out, "verification")
     scale = "LLR is to base 10, within ± bound. Cllr is 0 for perfect ratios, and 1 for useless ones."
-    return printed(table, ["LLR", "bound", "Cllr", "works"], f"{scale} {CAUTION}")
+    return printed(table, ["LLR", "bound", "Cllr"], f"{scale} {CAUTION}")

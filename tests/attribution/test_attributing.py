@@ -13,6 +13,7 @@ from stylelib import StylelibError, attribute_texts, load_encoder
 from stylelib.attribution import BAR, Lineup, Writer
 from stylelib.attribution.methods import encoded_passages
 from stylelib.cli import main
+from stylelib.corpora.overlap import sketch
 from stylelib.runs import load_published
 
 words = HashingVectorizer(n_features=2048).transform
@@ -188,3 +189,11 @@ def test_a_mistake_in_the_command_gets_one_sentence(command, capsys, words, mess
     assert command(*words.split()) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_an_encoder_that_was_trained_on_the_candidates_gets_no_accuracy():
+    known, encoder = corpus(THREE), load_encoder(words)
+    assert attribute_texts([essay("Ash", "a")], known, encoder=encoder)["accuracy"].notna().all()
+    encoder.sketch, encoder.training = sketch([known["text"][:10].tolist()]), {"authors": 1}
+    [row] = attribute_texts([essay("Ash", "a")], known, encoder=encoder).itertuples()
+    assert np.isnan(row.accuracy) and "trained on 1 of" in row.answer

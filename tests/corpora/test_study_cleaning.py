@@ -380,3 +380,19 @@ def test_disguises_are_sentences_of_one_work_each(build):
         ["He woke.", "b imitation 01", "imitation"],
         ["It is nice.", "b obfuscation", "obfuscation"],
     ]
+
+
+def test_a_reporters_articles_are_in_order_and_lose_the_desks_line(build):
+    files = {f"C50train/Desk/{n}newsML.txt": f"Shares rose {n} -- or so.\r\n" for n in range(5, 40)}
+    files["C50test/Desk/4newsML.txt"] = "Shares fell.\r\n-- Sydney Newsroom 61-2 9373-1800\r\n"
+    table, _ = build("news", files)
+    assert table["text"][:2].tolist() == ["Shares fell.", "Shares rose 5 -- or so."]
+
+
+def test_a_pan_problem_has_its_own_splits_truth(build):
+    files = {"en_essays/train/truth.txt": "\ufeffE1 Y\r\n", "en_essays/test/truth.txt": "E1 N\r\n"}
+    for split in ("train", "test"):
+        files |= {f"en_essays/{split}/E1/{name}.txt": f"\ufeff{name}" for name in ("known01", "unknown")}
+    table, _ = build("pan14", files)
+    assert table.query("not known").set_index("split")["same"].to_dict() == {"train": True, "test": False}
+    assert set(table.query("known")["text"]) == {"known01"}
