@@ -118,8 +118,8 @@ def show_summary(scores: Scores) -> None:
         taken = {label: key for label, key in _rows(scores).items() if name in scores.estimates[key]}
         verdicts = {label: scores.against_random(key, name) for label, key in taken.items()}
         if unclear := [label for label, verdict in verdicts.items() if verdict not in ("better", "worse")]:
-            say(f"On this evidence, {name} cannot be told from random in {listed(unclear)}.")
+            say(f"On this evidence, {name} cannot be told from random in these tests: {listed(unclear)}.")
         if worse := [label for label, verdict in verdicts.items() if verdict == "worse"]:
-            say(f"{name} does worse than random in {listed(worse)}.")
+            say(f"{name} does worse than random in these tests: {listed(worse)}.")
     if scores.reasons:
-        say(f"{listed(map(LEFT_OUT.get, scores.reasons))}. Their sections say why.", lead="Left out:")
+        say(f"{listed(map(LEFT_OUT.get, scores.reasons))}. The reasons are given below.", lead="Left out:")

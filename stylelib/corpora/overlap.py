@@ -6,34 +6,40 @@ marks do not matter. A *shingle* is the hash of a run of those that begins where
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 import pandas as pd
+import regex
+from scipy import sparse
 
 from stylelib.corpora.passages import strip_gutenberg
 from stylelib.errors import listed
 
 # All lengths are in letters, of which a Chinese character counts for three.
 _SHINGLE = 24  # About five words.
+_PHRASE = 8  # The shingle that survives an edit every few words.
 _MARK = 48  # The shingle by which a model remembers a document. Two writers hardly ever share one.
 _STOCK_REPLY = 40  # Two writers may well type the same text if it is shorter than this.
 _TINY = 12  # A shorter text tells nothing about its writer.
 _COPIED = 0.7  # A text is a copy if other texts hold this share of it.
-_EDGE = 50  # Lines. Further inside a text, a line that recurs is a heading or a reply such as "Yes."
+_EDGE = 50  # Lines or words. Further inside a text, what recurs is a heading or a reply such as "Yes."
+_VARYING = 4  # The most words in a row that may vary in a formula.
 _BLOCK = 2_000_000  # Characters that are hashed at a time.
 _SKETCH = 1_000_000  # The most marks in a sketch, unless that leaves an author under 16.
 
 _WORD = re.compile(r"[^\W_]+")
 # Sentences and lines alternate with the gaps between them, so that joining them gives the text back.
 _GAP = re.compile(r"(\s*\n\s*|(?<=[.!?]) +|(?<=[。！？])(?=\w)| +(?=(?:--+|[—~|]) ?\w))")
+# A name within a sentence or after a dash, a tag, or an address: what tells a formula from a habit.
+_NAMED = regex.compile(r"[^\s.!?]\s+\W?\p{Lu}\p{Ll}|\p{Ll}\p{Lu}|[-–—~] ?\p{Lu}|[#@\[]\w|://|www\.")
 _PLAIN = str.maketrans("‘’“”123456789", "''\"\"000000000")
 
 REPEATS, COPIES, SHARED = "exact repeats", "near copies", "texts that stand under two authors"
-SIGNED = "signatures, footers or opening formulas"
+SIGNED = "a signature, footer or opening formula in some texts"
 
 
 def without_overlap(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
@@ -81,7 +87,9 @@ def _unsigned(texts: list[str], strict: bool) -> list[str]:
     A short sentence may be a turn of phrase, and goes only if it opens or closes a third of the texts.
     """
     often = max(2 if len(texts) == 2 else 3, len(texts) / 10) if strict else max(4, len(texts) / 4)
-    texts = _without_lines(texts, often, often_if_long=2 if strict else often)
+    for way in () if strict else (1, -1):
+        texts = _without_formulas(texts, way)
+    texts = _without_lines(texts, often, often_if_telling=2 if strict else often)
     pieces = [_GAP.split(text.strip()) for text in texts]
     counts = Counter(sentence for parts in pieces for sentence in set(parts[::2]))
     if not (common := {sentence for sentence, count in counts.items() if count >= often and sentence}):
@@ -96,7 +104,45 @@ def _unsigned(texts: list[str], strict: bool) -> list[str]:
     return [_without_sentences(text, parts, formulas) for text, parts in zip(texts, pieces, strict=True)]
 
 
-def _without_lines(texts: list[str], often: float, often_if_long: float) -> list[str]:
+def _without_formulas(texts: list[str], way: int) -> list[str]:
+    """Without the words that open a fifth of the texts, or close them if `way` is -1, however wrapped.
+
+    A few may vary, as a date does. A short run with no name in it, such as "To be fair", stays.
+    """
+    split = str.split if way == 1 else str.rsplit
+    # A link's last part may be new each time.
+    edges = [
+        [
+            word.rpartition("/")[0] if "://" in word else word
+            for word in split(text, None, _EDGE)[::way][:_EDGE]
+        ]
+        for text in texts
+    ]
+    groups = defaultdict(list)
+    for row, words in enumerate(edges):
+        for anchor in enumerate(words[:_VARYING]):
+            groups[anchor].append(row)
+    found = list(texts)
+    for rows in (rows for rows in groups.values() if len(rows) >= max(4, len(texts) / 5)):
+        formula, length = [], 0
+        for place, column in enumerate(zip_longest(*(edges[row] for row in rows)), 1):
+            [(word, count)] = Counter(column).most_common(1)
+            if word and count >= 0.8 * len(rows):
+                formula, length = [*formula, word], place
+            elif place - length >= _VARYING:
+                break
+        if len(formula) > 12 or _NAMED.search(" ".join(formula[::way])):
+            for row in rows:
+                rest = "".join(split(texts[row], None, length)[::way][length:])
+                found[row] = min(found[row], rest, key=len)
+    return found
+
+
+def _is_telling(line: str) -> bool:
+    return len(line) > _STOCK_REPLY or bool(_NAMED.search(line))
+
+
+def _without_lines(texts: list[str], often: float, often_if_telling: float) -> list[str]:
     lines = {row: text.split("\n") for row, text in enumerate(texts) if "\n" in text.strip()}
     keys = {row: list(map(_line_key, own)) for row, own in lines.items()}
     counts = Counter(key for own in keys.values() for key in set(own) if key)
@@ -105,7 +151,7 @@ def _without_lines(texts: list[str], often: float, often_if_long: float) -> list
         kept = [
             line
             for place, (line, key) in enumerate(zip(own, keys[row], strict=True))
-            if counts[key] < (often_if_long if len(key) > 2 * _STOCK_REPLY else often)
+            if counts[key] < (often_if_telling if counts[key] > 1 and _is_telling(line) else often)
             or (_EDGE <= place < len(own) - _EDGE and len(key) < _STOCK_REPLY)
         ]
         if len(kept) < len(own):
@@ -115,6 +161,7 @@ def _without_lines(texts: list[str], often: float, often_if_long: float) -> list
 
 def _line_key(line: str) -> str:
     """A footer may hold the day's date, so numbers are folded, but not in a rating or a paragraph."""
+    line = line.lstrip("> ")
     return " ".join(
         (line.translate(_PLAIN) if _SHINGLE < len(line) <= 2 * _STOCK_REPLY else line).casefold().split()
     )
@@ -153,8 +200,8 @@ def _copies(texts: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndar
         spans = np.minimum(np.diff(starts[found], append=np.inf), _SHINGLE)
         return np.bincount(rows[found], spans, len(texts)) >= _COPIED * np.maximum(lengths, _STOCK_REPLY)
 
-    def habitual(found: np.ndarray) -> np.ndarray:
-        return (pd.Series(found).groupby(authors).transform("mean") >= 0.2).to_numpy()
+    def habitual(found: np.ndarray, share: float = 0.2) -> np.ndarray:
+        return (np.bincount(authors, found) >= np.maximum(3, share * np.bincount(authors)))[authors]
 
     copied = mostly(places.groupby(["hash", "author"])["row"].transform("min") < rows)
     # An earlier text may also lie whole within a much longer one.
@@ -164,22 +211,46 @@ def _copies(texts: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndar
 
     # Stock replies are no copies, except from an author who has many copies of longer texts.
     short = np.flatnonzero(lengths < 3 * _STOCK_REPLY)
-    words = {row: tuple(_WORD.findall(_folded(texts[row]))) for row in short.tolist()}
-    doubtful = (lengths >= _SHINGLE) | (habitual(copied) & (lengths > 0))
-    copied[_extended({row: own for row, own in words.items() if doubtful[row]}, authors)] = True
+    words = {row: " ".join(_WORD.findall(_folded(texts[row]))) for row in short.tolist() if lengths[row]}
+    likeness = _likeness(texts, authors, lengths)
+    likeness[_extended(words, authors)] = 1
+    copied |= (likeness >= 0.6) & (lengths >= _STOCK_REPLY)
+    doubtful = likeness >= 0.3
+    copied |= doubtful & (habitual(copied) | habitual(doubtful, 0.4))
     twins = short[habitual(shared)[short]]
-    writers = pd.Series(authors[twins]).groupby([" ".join(words[row]) for row in twins]).transform("nunique")
+    writers = (
+        pd.Series(authors[twins]).groupby([words.get(row, texts[row]) for row in twins]).transform("nunique")
+    )
     shared[twins[writers > 1]] = True
     return copied, shared
 
 
-def _extended(words: dict[int, tuple[str, ...]], authors: np.ndarray) -> list[int]:
+def _likeness(texts: np.ndarray, authors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """For each text, the most of its phrases, as a share, in an earlier one of like size by its author.
+
+    Only phrases that few of their texts have count, which spares their habits and keeps the time linear.
+    """
+    likeness, order = np.zeros(len(texts)), np.argsort(authors, kind="stable")
+    # Whole authors, about a block of text at a time.
+    read = np.cumsum(np.bincount(authors, lengths, 1))[authors[order]] // _BLOCK
+    for chosen in np.split(order, np.flatnonzero(np.diff(read)) + 1):
+        hashes, rows, *_ = map(np.concatenate, zip(*_shingles(texts[chosen], _PHRASE), strict=True))
+        columns, distinct = pd.factorize(hashes + authors[chosen][rows].astype(np.uint64))
+        has = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(chosen), len(distinct))).sign()
+        rare, sizes = has[:, np.isin(has.sum(axis=0), [2, 3, 4])], has.sum(axis=1)
+        both = sparse.tril(rare @ rare.T, -1)
+        smaller, larger = np.sort([sizes[both.row], sizes[both.col]], axis=0)
+        np.maximum.at(likeness, chosen[both.row], both.data / smaller * (larger <= 2.5 * smaller))
+    return likeness
+
+
+def _extended(words: dict[int, str], authors: np.ndarray) -> list[int]:
     """Rows too short for shingles, whose words are an earlier row's but for a few at one end."""
     later = []
     for way in (1, -1):
         ordered = sorted((authors[row], own[::way], row) for row, own in words.items())
         for (author, one, first), (other, two, second) in pairwise(ordered):
-            if author == other and two[: len(one)] == one and len(two) - len(one) <= max(2, len(one)):
+            if author == other and two.startswith(one) and len(two) <= 2 * len(one) + _TINY:
                 later.append(max(first, second))
     return later
 
@@ -187,13 +258,12 @@ def _extended(words: dict[int, tuple[str, ...]], authors: np.ndarray) -> list[in
 def sketch(authors: Sequence[Sequence[str]]) -> np.ndarray:
     """What a model remembers of its training authors: a row for each document, with a hash and an author.
 
-    The hash is of a few words from the document's middle, and the author is a number. No text can be read.
+    The hash is of a few words from the document's start, and the author is a number. No text can be read.
     """
     each, found = max(16, _SKETCH // max(1, len(authors))), []
     for number, own in enumerate(authors):
         hashes, rows = _marks(own)
-        _, first, count = np.unique(rows, return_index=True, return_counts=True)
-        marks = np.unique(hashes[first + count // 2])[:each]
+        marks = np.unique(hashes[np.unique(rows, return_index=True)[1]])[:each]
         found.append(np.column_stack([marks, np.full_like(marks, number)]))
     return np.concatenate([np.empty((0, 2), np.uint64), *found])
 

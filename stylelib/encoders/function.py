@@ -38,6 +38,12 @@ class Function(Encoder):
         self._width: int | None = None
         self.tokenizer = tokenizer_of(self._model)
         vars(self).update(reading(self._model, self.tokenizer, self._function))
+        # A function that wraps one model may cut or prompt as it likes, but passes the masks on to it.
+        if inspect.isfunction(source) and not hasattr(source, "mask_token"):
+            named = inspect.getclosurevars(source)
+            models = [one for one in (named.globals | named.nonlocals).values() if tokenizer_of(one)]  # type: ignore[operator]
+            if len(models) == 1:
+                self._model, self.mask_token = models[0], tokenizer_of(models[0]).mask_token or "<mask>"
 
     def afresh(self) -> Self:
         fresh = super().afresh()

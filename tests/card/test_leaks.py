@@ -36,7 +36,7 @@ def test_copies_footers_and_shared_texts_change_nothing(posts, tiny_backbone):
     found = card(spoilt, tiny_backbone)
     pd.testing.assert_frame_equal(found.results, clean.results)
     assert all(
-        part in found._repr_html_() for part in ("near copies (480)", "two authors (16)", "formulas (480)")
+        part in found._repr_html_() for part in ("near copies (480)", "two authors (16)", "some texts (480)")
     )
 
 

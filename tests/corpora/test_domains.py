@@ -150,9 +150,7 @@ def test_the_regression_takes_200_sentences_a_work_from_other_authors(tmp_path):
         {
             "author": author,
             "work": work,
-            "text": " ".join(
-                f"Part {part * 30 + n} is {hash((part, n, len(works), author == 'one'))}." for n in range(30)
-            ),
+            "text": " ".join(f"P{abs(hash((part, n, len(works), author == 'one')))}x." for n in range(30)),
         }
         for author, works in {"one": "a", "two": "ab", "seen": "a"}.items()
         for work in works

@@ -33,6 +33,9 @@ EDITS = {
     "a prefix": lambda text: f"Re: {text}",
     "a word cut": lambda text: text.rpartition(" ")[0],
     "wrapped": lambda text: textwrap.fill(text, 14, break_long_words=False),
+    "a typo": lambda text: (
+        " ".join(f"{word}x" if n % 9 == 8 else word for n, word in enumerate(text.split())) + "!"
+    ),
     "curly": lambda text: text.replace("'", "’").replace('"', "“"),
     "capitals and spacing": lambda text: text.upper().replace(" ", "  "),
 }
@@ -93,6 +96,11 @@ def test_stock_replies_and_habits_of_wording_stay():
         "{text}\r\nPosted from the desk of {author} on day {row}",
         "{text} Sent from the phone of {author}.",
         "{text} -- {author}, Accounts",
+        "{text} - Ann {author}, of Acme Ltd",
+        "Ann Ash ({author}) wrote: {text}",
+        "[Acme {author}] {text}",
+        "{text}\nAnn Ash of {author}, week{row} day{row}",
+        "{text} https://example.org/{author}/{row}",
     ],
 )
 def test_what_an_author_puts_in_many_texts_is_taken_out(signed, every):

@@ -186,7 +186,7 @@ def test_gutenberg_gives_ten_random_books_of_authors_who_have_ten(tmp_path):
     for book in books:
         write(
             tmp_path / "data" / "text" / f"{book}_text.txt",
-            [f"{book}, part {row}. {'So on. ' * 30}\n" for row in range(12)],
+            [f"{hashlib.shake_128(f'{book} {row}'.encode()).hexdigest(110)}.\n" for row in range(12)],
         )
     spec = {"corpus": str(tmp_path), "authors": 2, "texts": 10, "exact": True}
     texts = author_texts({"g": spec})["g"]

@@ -209,3 +209,12 @@ def test_a_prompt_stands_as_typed():
 def test_a_setting_is_never_ignored(name, message):
     with pytest.raises(StylelibError, match=message):
         load_encoder(name)
+
+
+def test_a_function_around_a_model_gets_its_mask_token_and_leaves_its_mode():
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(locate("sentence-transformers/all-MiniLM-L6-v2").folder)).train()
+    encoder = load_encoder(lambda texts: model.encode(texts))
+    encoder.encode([["Figs."]])
+    assert encoder.mask_token == "[MASK]" and model.training
