@@ -32,6 +32,7 @@ parts:
       - file: notebooks/benchmarks
         sections:
           - file: notebooks/training
+          - file: notebooks/attribution-speed
       - file: book/references
   - caption: "Manual: getting started"
     chapters:

@@ -27,6 +27,7 @@ from stylelib.runs.results import store
 pytestmark = pytest.mark.slow
 HOSTILE = "<i id=x>$a$ {ref}`b`"
 MEASURED = [*EXPERIMENTS, "shortcut", "settings", "epochs", "attribution", "verification", "audit"]
+MEASURED += ["attribution-speed"]
 
 
 def disputed_papers(path):
