@@ -204,9 +204,6 @@ def _copies(texts: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndar
         return (np.bincount(authors, found) >= np.maximum(3, share * np.bincount(authors)))[authors]
 
     copied = mostly(places.groupby(["hash", "author"])["row"].transform("min") < rows)
-    # An earlier text may also lie whole within a much longer one.
-    remaining = places.assign(row=np.where(copied[rows], -1, rows))
-    copied |= mostly(remaining.groupby(["hash", "author"])["row"].transform("max") > rows)
     shared = mostly(places.groupby("hash")["author"].transform("nunique") > 1) & (lengths >= _STOCK_REPLY)
 
     # Stock replies are no copies, except from an author who has many copies of longer texts.
@@ -215,8 +212,12 @@ def _copies(texts: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndar
     likeness = _likeness(texts, authors, lengths)
     likeness[_extended(words, authors)] = 1
     copied |= (likeness >= 0.6) & (lengths >= _STOCK_REPLY)
-    doubtful = likeness >= 0.3
+    usual = pd.Series(likeness).where(likeness >= 0.3).groupby(authors).transform("median").to_numpy()
+    doubtful = likeness >= np.fmax(0.3, usual / 2)
     copied |= doubtful & (habitual(copied) | habitual(doubtful, 0.4))
+    # An earlier text may also lie whole within a much longer one.
+    remaining = places.assign(row=np.where(copied[rows], -1, rows))
+    copied |= mostly(remaining.groupby(["hash", "author"])["row"].transform("max") > rows)
     twins = short[habitual(shared)[short]]
     writers = (
         pd.Series(authors[twins]).groupby([words.get(row, texts[row]) for row in twins]).transform("nunique")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stylelib.corpora.corpus import LEAST_ITEMS
-from stylelib.errors import StylelibError, number
+from stylelib.errors import StylelibError, number, unknown
 
 REPLICATES = 2000
 _WEIGHTS_AT_ONCE = 2**22  # All replicates of 121,000 queries would take 2 GB.
@@ -95,6 +95,8 @@ def bootstrap_mean(
         found = {key: bootstrap_mean(rows, value, by, over=over) for key, rows in groups}
         return pd.concat(found, axis=1, names=_as_list(within))
     table = table if "seed" in table else table.assign(seed=0)
+    if absent := {value, over, *_as_list(by)} - set(table.columns):
+        raise unknown("column", min(absent), table.columns)
     if table.duplicated(list({over, "seed", *_as_list(by)})).any():
         raise StylelibError(
             f"A group of {by!r} has two rows for one {over}: add the columns that tell them apart, such as "
