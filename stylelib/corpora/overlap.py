@@ -212,8 +212,7 @@ def _copies(texts: np.ndarray, authors: np.ndarray) -> tuple[np.ndarray, np.ndar
     likeness = _likeness(texts, authors, lengths)
     likeness[_extended(words, authors)] = 1
     copied |= (likeness >= 0.6) & (lengths >= _STOCK_REPLY)
-    usual = pd.Series(likeness).where(likeness >= 0.3).groupby(authors).transform("median").to_numpy()
-    doubtful = likeness >= np.fmax(0.3, usual / 2)
+    doubtful = likeness >= 0.3
     copied |= doubtful & (habitual(copied) | habitual(doubtful, 0.4))
     # An earlier text may also lie whole within a much longer one.
     remaining = places.assign(row=np.where(copied[rows], -1, rows))
@@ -231,7 +230,7 @@ def _likeness(texts: np.ndarray, authors: np.ndarray, lengths: np.ndarray) -> np
 
     Only phrases that few of their texts have count, which spares their habits and keeps the time linear.
     """
-    likeness, order = np.zeros(len(texts)), np.argsort(authors, kind="stable")
+    earlier, later, order = np.zeros(len(texts)), np.zeros(len(texts)), np.argsort(authors, kind="stable")
     # Whole authors, about a block of text at a time.
     read = np.cumsum(np.bincount(authors, lengths, 1))[authors[order]] // _BLOCK
     for chosen in np.split(order, np.flatnonzero(np.diff(read)) + 1):
@@ -241,8 +240,11 @@ def _likeness(texts: np.ndarray, authors: np.ndarray, lengths: np.ndarray) -> np
         rare, sizes = has[:, np.isin(has.sum(axis=0), [2, 3, 4])], has.sum(axis=1)
         both = sparse.tril(rare @ rare.T, -1)
         smaller, larger = np.sort([sizes[both.row], sizes[both.col]], axis=0)
-        np.maximum.at(likeness, chosen[both.row], both.data / smaller * (larger <= 2.5 * smaller))
-    return likeness
+        shares = both.data / smaller * (larger <= 2.5 * smaller)
+        np.maximum.at(earlier, chosen[both.row], shares)
+        np.maximum.at(later, chosen[both.col], shares)
+    # A text that is far more like a later one is that one's original.
+    return earlier * (later < earlier + 0.4)
 
 
 def _extended(words: dict[int, str], authors: np.ndarray) -> list[int]:
