@@ -26,7 +26,7 @@ from stylelib.errors import StylelibError, as_items, as_texts, listed
 FOLDS = 5
 _SMOOTHING = 0.1  # Of a usual variance, added to each feature's so that rare ones do not take over.
 _TRIALS, _MOST_PIECES = 400, 16  # About so many held-out pieces in all, and at most so many from a part.
-_SHORTEST, _LONGEST = 8, 2**15  # The characters in such a piece.
+SHORTEST, _LONGEST = 8, 2**15  # The characters in such a piece.
 _ENOUGH_LEFT = 6  # Among so many writers, one with a single work can be held out as a stranger.
 _MOST_OTHERS = 60  # Writers in a background. More cost time, and move the bar little.
 # The share of a writer's capitalised words that recur in their works and are in nobody else's. On validation
@@ -169,7 +169,7 @@ class Lineup:
         """The characters at which `text` is judged: about its own, if the known works have pieces so long."""
         longest = min(_LONGEST, np.median(self._sizes), *(view.most for view in self.method.values()))
         size = len(" ".join(text.split()))
-        steps = min(round(2 * math.log2(max(size, _SHORTEST))), math.floor(2 * math.log2(longest)))
+        steps = min(round(2 * math.log2(max(size, SHORTEST))), math.floor(2 * math.log2(longest)))
         return int(2 ** (steps / 2))
 
     def passages(self, text: str, length: int = 0) -> list[list[str]]:

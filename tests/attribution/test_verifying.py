@@ -74,3 +74,12 @@ def test_the_command_leads_with_each_answer(tmp_path, monkeypatch, capsys):
     first, blank, last = capsys.readouterr().out.splitlines()[:3]
     assert "support that Oak wrote" in first and "blank" in blank and "support that another" in last
     assert np.sign(pd.read_csv("out.csv")["LLR"].dropna()).tolist() == [1, -1]
+
+
+def test_a_text_longer_than_most_works_is_scored_in_pieces_and_more_works_never_refuse():
+    texts = [essay("Ash", "a", 1300), essay("Elm", "a", 1300), essay("Ash", "b", 100)]
+    for size in (10, 22, 40):
+        known = corpus(dict.fromkeys(NAMES[:3], size))
+        found = verify(texts, known, author="Ash")
+        assert np.sign(found["LLR"][:2]).tolist() == [1, -1] and (found["works"] >= 20).all()
+        assert found["LLR"][2] == pytest.approx(verify(texts[2:], known, author="Ash")["LLR"].item())
