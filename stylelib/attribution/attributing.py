@@ -29,6 +29,9 @@ TIE = 1e-6
 BAR = pd.read_csv(Path(__file__).with_name("bar.csv"), index_col="setting")
 
 _LEAST_TRIED, _LEAST_BACKGROUND, _LEAST_WRITERS = 4, 5, 10
+# On validation authors, strangers pass the bar too often with fewer works by the nearest candidate, or without
+# a background with fewer pairs of a known work and a wrong candidate.
+_LEAST_OWN, _LEAST_PAIRS = {"alone": 4, "background": 3}, 40
 _MANY_CANDIDATES = 25  # So many are their own background.
 _LONG = 20_000  # Characters, from which a text has a bar of its own.
 _LARGEST_ERROR = 0.06  # The standard error of an accuracy that is worth stating.
@@ -97,6 +100,9 @@ def decide(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
     table = pd.DataFrame(rows, list(filled), columns).reindex(range(len(texts)))
     weighted = table[list(BAR)].to_numpy(float) * BAR.reindex(table["setting"]).to_numpy()
     table["bar"], table["words"] = table["base"] + weighted.sum(axis=1), word_counts(texts, lineup)
+    works = {writer.name: len(writer.works) for writer in lineup.candidates}
+    thin = (table["setting"] == "alone") & (sum(works.values()) * (len(names) - 1) < _LEAST_PAIRS)
+    table["bar"] = table["bar"].mask(thin | (table["nearest"].map(works) < table["setting"].map(_LEAST_OWN)))
     table["author"] = table["nearest"].where(table["score"] > table["bar"])
     return table.assign(answer=[_answer(row, lineup) for row in table.itertuples()])
 
@@ -151,7 +157,14 @@ def _answer(row: Any, lineup: Lineup) -> str:
     if not pd.isna(row.author):
         answer = f"{row.author}: the text is nearer to their works than most strangers' texts would be."
     if pd.isna(row.bar):
-        answer += " To tell, give a second work by each candidate, or a background of ten other writers."
+        total = max(
+            _LEAST_OWN["alone"] * (count := len(lineup.candidates)), math.ceil(_LEAST_PAIRS / (count - 1))
+        )
+        answer += f" To tell, give {_LEAST_OWN['alone']} works by each candidate and {total} in all, or "
+        answer += (
+            f"{_LEAST_OWN['background']} by each and " * bool(row.setting)
+            + "a background of ten other writers."
+        )
     elif len(lineup.writers) < _LEAST_WRITERS:
         answer += " So few writers cannot rule out one who writes alike: a background of others would help."
     if pd.isna(row.accuracy):

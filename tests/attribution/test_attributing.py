@@ -197,3 +197,23 @@ def test_an_encoder_that_was_trained_on_the_candidates_gets_no_accuracy():
     encoder.sketch, encoder.training = sketch([known["text"][:10].tolist()]), {"authors": 1}
     [row] = attribute_texts([essay("Ash", "a")], known, encoder=encoder).itertuples()
     assert np.isnan(row.accuracy) and "trained on 1 of" in row.answer
+
+
+@pytest.mark.parametrize(
+    ("sizes", "background", "named"),
+    [
+        ((4, 4, 4, 4), None, True),
+        ((3, 20, 20), None, False),
+        ((20, 20), None, True),
+        ((10, 10), None, False),
+        ((3, 3), OTHERS, True),
+        ((2, 10), OTHERS, False),
+    ],
+)
+def test_a_name_takes_enough_known_works(sizes, background, named):
+    known = corpus({f"writer {n}": size for n, size in enumerate(sizes)})
+    texts = [essay("writer 0", f"new {n}") for n in range(10)]
+    found = attribute_texts(texts, known, background=background and corpus(background))
+    found = found[found["nearest"] == "writer 0"]
+    assert len(found) >= 5 and found["author"].notna().any() == named
+    assert (found["answer"].str.contains("4 works by each") != named).all()
