@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from stylelib.attribution.lineup import FOLDS, Lineup, Writer, as_questioned, load_lineup
+from stylelib.attribution.lineup import FOLDS, JUNK, Lineup, Writer, as_questioned, is_junk, load_lineup
 from stylelib.attribution.methods import COUNTS, encoded_passages, evenly
 from stylelib.corpora.catalogue import Authors
 from stylelib.corpora.read import Corpus, read_unlabelled
@@ -29,8 +29,7 @@ TIE = 1e-6
 BAR = pd.read_csv(Path(__file__).with_name("bar.csv"), index_col="setting")
 
 _LEAST_TRIED, _LEAST_BACKGROUND, _LEAST_WRITERS = 4, 5, 10
-# On validation authors, strangers pass the bar too often with fewer works by the nearest candidate, or without
-# a background with fewer pairs of a known work and a wrong candidate.
+# Below these, too many validation strangers pass: the nearest's works, and all works times their rivals.
 _LEAST_OWN, _LEAST_PAIRS = {"alone": 4, "background": 3}, 40
 _MANY_CANDIDATES = 25  # So many are their own background.
 _LONG = 20_000  # Characters, from which a text has a bar of its own.
@@ -66,12 +65,20 @@ def attribute_texts(
         `answer` puts it into sentences. A blank text, or one that ties, has no nearest candidate.
     """
     index, texts = texts.index if isinstance(texts, pd.Series) else None, as_questioned(texts)
-    table = decide(texts, load_lineup(texts, corpus, background, hints, encoder, trust_remote_code))
-    return table[_COLUMNS].set_axis(table.index if index is None else index)
+    table = answered(texts, load_lineup(texts, corpus, background, hints, encoder, trust_remote_code))
+    return table.set_axis(table.index if index is None else index)
+
+
+def answered(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
+    """`attribute_texts` for a line-up that is ready."""
+    table = decide(texts, lineup)[_COLUMNS]
+    junk = table["nearest"].notna() & np.array(list(map(is_junk, texts)))
+    table.loc[junk, ["author", "accuracy", "answer"]] = math.nan, math.nan, f"Nobody is named: {JUNK}."
+    return table
 
 
 def decide(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
-    """`attribute_texts` for a line-up that is ready, with the figures that make up each bar.
+    """Whether each text's nearest candidate passes the bar, with the figures that make it up.
 
     The bar is the `base`, which is what the candidates score for one another if that is above 0, and three
     figures above it, weighted according to the `setting`: `own` is the mean score of the nearest candidate's
@@ -96,7 +103,7 @@ def decide(texts: Sequence[str], lineup: Lineup) -> pd.DataFrame:
         if (nearest := _nearest(scores, names)) is not None:
             row |= {"nearest": nearest, "runner-up": names[second], "margin": scores[first] - scores[second]}
         rows.append(row | {view: _nearest(own, names) for view, own in zip(COUNTS, by_view, strict=True)})
-    columns = [*_COLUMNS, "setting", "base", *BAR]
+    columns = [*_COLUMNS, "setting", "unstated", "base", *BAR]
     table = pd.DataFrame(rows, list(filled), columns).reindex(range(len(texts)))
     weighted = table[list(BAR)].to_numpy(float) * BAR.reindex(table["setting"]).to_numpy()
     table["bar"], table["words"] = table["base"] + weighted.sum(axis=1), word_counts(texts, lineup)
@@ -132,20 +139,24 @@ def _figures(trials: pd.DataFrame, scores: np.ndarray, length: int, lineup: Line
         "own": np.fmax(0, own.reindex(range(count), fill_value=own.mean()).to_numpy() - base),
         "chance": rivals.stack().astype(float).std() * special.ndtri(0.9 ** (1 / count)),
         "rivals": np.fmax(0, rivals.max(axis=1).astype(float).quantile(0.9) - base),
-        "accuracy": math.nan if lineup.flattered else _accuracy(trials, lineup.candidates),
+        **_accuracy(trials, lineup, length),
     }
 
 
-def _accuracy(trials: pd.DataFrame, candidates: list[Writer]) -> float:
-    """The share of held-out works that go back to their writer, with each writer counting alike."""
-    own = trials[trials["writer"] < len(candidates)]
-    writers = own.groupby(["writer", "work"])["right"].mean().groupby("writer")
+def _accuracy(trials: pd.DataFrame, lineup: Lineup, length: int) -> dict[str, Any]:
+    """The share of held-out works that go back to their writer, who all count alike, or why none is known."""
+    candidates, count = lineup.candidates, len(lineup.candidates)
+    writers = trials[trials["writer"] < count].groupby(["writer", "work"])["right"].mean().groupby("writer")
+    held = writers.size().reindex(range(count), fill_value=0)
+    works = writers.ngroups and writers.ngroups**2 / (1 / writers.size()).sum()
+    accuracy = ((works and writers.mean().mean() * works) + 1) / (works + 2)  # A few right ones prove little.
+    needed = accuracy * (1 - accuracy) / _LARGEST_ERROR**2
     # With under four works, holding one out takes away too much of what is known of a writer.
-    if writers.ngroups < 0.8 * len(candidates) or np.median([len(one.works) for one in candidates]) < 4:
-        return math.nan
-    works = writers.ngroups**2 / (1 / writers.size()).sum()
-    accuracy = (writers.mean().mean() * works + 1) / (works + 2)  # A few right ones prove little.
-    return accuracy if accuracy * (1 - accuracy) / works <= _LARGEST_ERROR**2 else math.nan
+    few = writers.ngroups < 0.8 * count or np.median([len(one.works) for one in candidates]) < 4
+    why = f"that takes about {max(4, math.ceil(needed / count))} works of {length:,} characters by each"
+    why += f" candidate, and {candidates[held.argmin()].name}'s make {held.min()} to hold out"
+    why = lineup.flattered or (why if few or works < needed else "")
+    return {"unstated": why} if why else {"accuracy": accuracy}
 
 
 def _answer(row: Any, lineup: Lineup) -> str:
@@ -157,18 +168,14 @@ def _answer(row: Any, lineup: Lineup) -> str:
     if not pd.isna(row.author):
         answer = f"{row.author}: the text is nearer to their works than most strangers' texts would be."
     if pd.isna(row.bar):
-        total = max(
-            _LEAST_OWN["alone"] * (count := len(lineup.candidates)), math.ceil(_LEAST_PAIRS / (count - 1))
-        )
-        answer += f" To tell, give {_LEAST_OWN['alone']} works by each candidate and {total} in all, or "
-        answer += (
-            f"{_LEAST_OWN['background']} by each and " * bool(row.setting)
-            + "a background of ten other writers."
-        )
+        count, (alone, helped) = len(lineup.candidates), _LEAST_OWN.values()
+        total = max(alone * count, math.ceil(_LEAST_PAIRS / (count - 1)))
+        answer += f" To tell, give {alone} works by each candidate and {total} in all, or "
+        answer += f"{helped} by each and " * bool(row.setting) + "a background of ten other writers."
     elif len(lineup.writers) < _LEAST_WRITERS:
         answer += " So few writers cannot rule out one who writes alike: a background of others would help."
     if pd.isna(row.accuracy):
-        return f"{answer} No accuracy is stated, since {lineup.flattered or 'too few works can be held out'}."
+        return f"{answer} No accuracy is stated, since {row.unstated}."
     return f"{answer} If a candidate wrote it, the nearest is right about {row.accuracy:.0%} of the time."
 
 
@@ -225,7 +232,7 @@ def attribute_command(
     read = read_unlabelled(paths, options["hints"].get("text"))
     texts = as_questioned(read)
     lineup = load_lineup(texts, corpus, **options)
-    table = decide(texts, lineup)[_COLUMNS].set_axis(read.index)
+    table = answered(texts, lineup).set_axis(read.index)
     write_table(table, out, "attribution")
     if explain:
         from stylelib.attribution.explaining import explain_attribution, save_page
@@ -251,9 +258,8 @@ def require_file(path: Path | None, ending: str, writer: str) -> None:
 
 def write_table(table: pd.DataFrame, path: Path | None, writer: str) -> None:
     if path:  # The byte-order mark tells Excel that the file is UTF-8.
-        write_files(
-            path.expanduser().parent, {path.name: as_csv(table.reset_index()).encode("utf-8-sig")}, writer
-        )
+        content = as_csv(table.reset_index()).encode("utf-8-sig")
+        write_files(path.expanduser().parent, {path.name: content}, writer)
 
 
 def printed(table: pd.DataFrame, columns: list[str], note: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from stylelib.attribution.attributing import TIE, decide
+from stylelib.attribution.attributing import TIE, answered
 from stylelib.attribution.lineup import Lineup, as_questioned, load_lineup
 from stylelib.attribution.methods import encoding, evenly, load_reader
 from stylelib.corpora.language import HAN, foreign_language
@@ -49,13 +49,14 @@ class Explanation:
     `tokens` has a row for each word, mark and space: its `document`, `text`, `kind` and `effect`.
     `totals` has the `score`, that of a `blank` text, each kind's part of the difference, and what the score
     loses without its `top` tenth of words and marks, and without as many at `random`. `answer` is the
-    attribution that it explains, if there is one.
+    attribution that it explains, if there is one, and `measure` is what the page calls the `score`.
     """
 
     tokens: pd.DataFrame
     totals: pd.Series
     note: str = ""
     answer: str = ""
+    measure: str = "score"
 
     @property
     def division(self) -> pd.Series:
@@ -76,25 +77,24 @@ class Explanation:
         return save_page(Path(path), ["<h1>Why this text matches</h1>", self._repr_html_()])
 
     def _repr_html_(self) -> str:
-        totals = self.totals
+        totals, name = self.totals, self.measure
         with collected() as parts:
             if self.answer:
                 say("", lead=self.answer)
             say(self._summary())
             show_highlights(
                 self.tokens,
-                "Blue words and marks raise the score, and underlined orange ones lower it. The darker, the "
-                "more the score changes when all occurrences are taken out, divided among them. Each "
+                f"Blue words and marks raise the {name}, and underlined orange ones lower it. The darker, "
+                f"the more the {name} changes when all occurrences are taken out, divided among them. Each "
                 "paragraph is a passage that was read by itself.",
             )
             top = self.top.query("effect > 0").head(_LISTED)
             top["text"] = [text if text.strip() else repr(text) for text in top["text"]]
             show_table(top, "The words and marks that do most for the match.", "+.4f")
+            moves = totals.map(lambda fall: f"{'rises' if fall < 0 else 'falls'} by {abs(fall):.3f}")
             say(
-                f"Without its top words and marks, up to about a tenth of the text, the score loses "
-                f"{totals['top']:.3f}. Without as many at random it loses {totals['random']:.3f}.".replace(
-                    " -", " −"
-                ),
+                f"Without its top words and marks, up to about a tenth of the text, the {name} "
+                f"{moves['top']}. Without as many at random it {moves['random']}.",
                 lead="Is this faithful?",
             )
         return "\n".join(parts)
@@ -102,7 +102,9 @@ class Explanation:
     def _summary(self) -> str:
         parts = listed(f"{kind} {part:+.3f}" for kind, part in self.division.items())
         score, blank = self.totals[["score", "blank"]]
-        text = f"The score is {score:.3f}, and a blank text's {blank:.3f}. The gap divides into {parts}."
+        text = f"The {self.measure} is {score:.3f}, and a blank text's {blank:.3f}. The gap is from {parts}."
+        if blank > score:
+            text += " A blank text does better: absent words count too, and these words on balance lower it."
         return f"{text.replace(' -', ' −')} {self.note}".strip()
 
     def __repr__(self) -> str:
@@ -111,9 +113,7 @@ class Explanation:
 
 def save_page(path: Path, parts: list[str]) -> Path:
     if path.suffix.lower() != ".html":
-        raise StylelibError(
-            f"An explanation is a web page, and {path.name} is not named as one: end it in .html."
-        )
+        raise StylelibError(f"An explanation is a web page, and {path.name} is not: end it in .html.")
     return write_files(path.expanduser().parent, {path.name: page(parts).encode()}, "explanation")
 
 
@@ -152,7 +152,7 @@ def explain(
     if corpus is not None:
         whole = " ".join(own)
         lineup = load_lineup([whole], corpus, background, hints, encoder, trust_remote_code)
-        return explain_attribution(whole, decide([whole], lineup)["answer"][0], lineup, tagger)
+        return explain_attribution(whole, answered([whole], lineup)["answer"][0], lineup, tagger)
     if encoder is None or isinstance(match, pd.DataFrame):
         raise StylelibError("`match` is another text, and needs an `encoder`. Give a corpus as `corpus=`.")
     view = encoding(load_reader(encoder, trust_remote_code))
@@ -174,9 +174,9 @@ def explain_attribution(text: str, answer: str, lineup: Lineup, tagger: str) -> 
     pieces, scores = lineup.passages(text), lineup.scores([text])[0, : len(lineup.candidates)]
     first, second = np.argsort(-scores, kind="stable")[:2]
     names = [lineup.candidates[place].name for place in (first, second)]
-    note = f"The score is the margin of {names[0]} over {names[1]}."
+    note = f"The margin is the lead in score of {names[0]} over {names[1]}."
     if scores[first] - scores[second] < TIE:
-        note = "The score is the gap between two candidates who tie."
+        note = "The margin is the gap between two candidates who tie."
     shown = evenly(list(range(len(pieces))), _MOST_SHOWN / len(text))
     if len(shown) < len(pieces):
         note += f" It is that of {len(shown)} of the text's {len(pieces)} stretches, which are shown here."
@@ -188,7 +188,7 @@ def explain_attribution(text: str, answer: str, lineup: Lineup, tagger: str) -> 
 
     passages = [passage for place in shown for passage in pieces[place]]
     known = [work[:2000] for writer in lineup.candidates for work in writer.works[:50]]
-    return replace(_explained(passages, score, known, tagger, note), answer=answer)
+    return replace(_explained(passages, score, known, tagger, note), answer=answer, measure="margin")
 
 
 def _documents(given: Any, name: str) -> list[str]:
@@ -210,9 +210,8 @@ def _explained(text: list[str], score: Scorer, others: list[str], tagger: str, n
     for rows, left in zip(forms, lacking, strict=True):
         effects[rows] = (whole - left) / len(rows)
     ordered = sorted(forms, key=lambda rows: -effects[rows[0]])
-    totals = (
-        {"score": whole} | _division(pieces, whole, score) | _check(pieces, ordered, effects, whole, score)
-    )
+    totals = {"score": whole} | _division(pieces, whole, score)
+    totals |= _check(pieces, ordered, effects, whole, score)
     return Explanation(pieces.assign(effect=effects), pd.Series(totals), f"{note} {words.description}")
 
 

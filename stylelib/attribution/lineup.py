@@ -22,8 +22,10 @@ from stylelib.corpora.overlap import overlap_note, sketch, sketched, without_ove
 from stylelib.corpora.passages import strip_gutenberg, works_of
 from stylelib.corpora.read import Corpus
 from stylelib.errors import StylelibError, as_items, as_texts, listed
+from stylelib.text.typography import word_spans
 
 FOLDS = 5
+JUNK = "the text has too few different words to show a style"
 _SMOOTHING = 0.1  # Of a usual variance, added to each feature's so that rare ones do not take over.
 _TRIALS, _MOST_PIECES = 400, 16  # About so many held-out pieces in all, and at most so many from a part.
 SHORTEST, _LONGEST = 8, 2**15  # The characters in such a piece.
@@ -246,6 +248,12 @@ def as_questioned(texts: Iterable[Any], name: str = "texts") -> list[str]:
     return list(map(strip_gutenberg, texts))
 
 
+def is_junk(text: str) -> bool:
+    """Whether it has under five different words, or under 20 and fewer than the root of all its words."""
+    words = [text[start:end].lower() for start, end in word_spans(text[:_LONGEST])]
+    return len(set(words)) < min(20, max(5, math.sqrt(len(words))))
+
+
 def load_lineup(
     texts: Sequence[str],
     corpus: Corpus,
@@ -280,7 +288,8 @@ def load_lineup(
     if len(inside) < 2 or suspect not in (None, *writers):
         raise StylelibError(
             "The corpus has one author, or lacks the one in question, once copies are left out: add other "
-            "works, or see with `stylelib data inspect` how it is read."
+            "works, or see with `stylelib data inspect` how it is read. For one candidate, use `verify` with "
+            "a corpus that holds other writers too."
         )
     if encoder is None:
         return Lineup(inside, outside)
@@ -300,10 +309,13 @@ def _without_copies(known: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
     )
     asked.index = -1 - asked.index
     kept, left_out = without_overlap(pd.concat([known, asked[asked["text"].str.strip() != ""]]))
-    known, copied = kept[kept.index >= 0], asked["text"].drop(kept.index, errors="ignore").tolist()
+    rest, copied = kept[kept.index >= 0], asked["text"].drop(kept.index, errors="ignore").tolist()
     if copied := [piece for text in copied if text.strip() for piece in equal_pieces(text, len(text) / 3)]:
         # A much longer work that holds such a text is no copy of it, and must be looked for.
-        known = known[~np.fromiter(sketched(([text] for text in known["text"]), sketch([copied])), bool)]
+        rest = rest[~np.fromiter(sketched(([text] for text in rest["text"]), sketch([copied])), bool)]
+        known, left_out = without_overlap(known)
+        if gone := sorted(set(known["author"].drop(rest.index, errors="ignore"))):
+            print(f"Left out: the known copy of a text, under {listed(map(repr, gone))}.", file=sys.stderr)
     if left_out:
         print(overlap_note(left_out), file=sys.stderr)
-    return known
+    return rest

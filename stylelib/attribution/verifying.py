@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from stylelib.attribution.attributing import CAUTION, printed, require_file, word_counts, write_table
-from stylelib.attribution.lineup import SHORTEST, Lineup, as_questioned, load_lineup
+from stylelib.attribution.lineup import JUNK, SHORTEST, Lineup, as_questioned, is_junk, load_lineup
 from stylelib.corpora.read import Corpus, read_unlabelled
 from stylelib.errors import StylelibError
 from stylelib.measures import verification_scores
@@ -62,10 +62,9 @@ def verify(
     Returns:
         A row for each text, in order. `LLR` is the log-likelihood ratio to base 10: at 1 the text's score is
         ten times as likely if `author` wrote it as if another did, and at −1 a tenth. `answer` says so in
-        words. It is calibrated on pieces of so many held-out `works`, which limit it to ± `bound`. They are
-        as long as the text or, if too few works are, as the pieces in which the text is then scored.
-        `Cllr` is the cost of such ratios on pairs that were held out of the calibration too: 0 is perfect,
-        and 1 is no better than saying nothing. `words` is the length of the text.
+        words. It is calibrated on so many held-out `works`, at the text's length or the longest they allow,
+        and they limit it to ± `bound`. `Cllr` is the cost of such ratios on pairs held out of the calibration
+        too: 0 is perfect, and 1 is no better than saying nothing. `words` is the length of the text.
     """
     index, texts = texts.index if isinstance(texts, pd.Series) else None, as_questioned(texts)
     lineup = load_lineup(texts, corpus, None, hints, encoder, trust_remote_code, suspect=str(author))
@@ -75,39 +74,20 @@ def verify(
             "the method, and name the work of each part, so that whole works can be held out."
         )
     filled = pd.Series(texts)[[bool(text.strip()) for text in texts]]
-    lengths, trials, held_out = _supported(lineup, filled.map(lineup.length))
-    scores = lineup.view_scores(list(map(lineup.passages, filled, lengths))).mean(axis=0)[:, 0]
-    parts = []
-    for length, rows in lengths.groupby(lengths).indices.items():
-        own = (trials["length"] == length).to_numpy()
-        found = _calibrated(scores[rows], trials[own], held_out[own])
-        parts.append(pd.DataFrame(found, index=filled.index[rows]))
+    lengths = filled.map(lineup.length)
+    held = lineup.held_out(lengths.tolist())
+    parts = [_calibrated(filled[lengths == length], lineup, length, *held) for length in set(lengths)]
     table = pd.concat(parts).reindex(range(len(texts)))
     table.insert(0, "words", word_counts(texts, lineup))
     table["answer"] = [_strength(row.LLR, row.Cllr, str(author)) for row in table.itertuples()]
+    table.loc[filled.index[filled.map(is_junk)], ["LLR", "answer"]] = math.nan, f"No evidence: {JUNK}."
     return table.astype({"works": "Int64"}).set_axis(table.index if index is None else index)
 
 
-def _supported(lineup: Lineup, lengths: pd.Series) -> tuple[pd.Series, pd.DataFrame, np.ndarray]:
-    """The `lengths`, each shortened until enough works have pieces so long, and those pieces held out."""
-    trials, held_out = lineup.held_out(lengths.tolist())
-    own = np.isfinite(held_out[np.arange(len(trials)), trials["writer"].to_numpy(int)])
-    found = trials.assign(own=own, other=trials["writer"] > 0).drop_duplicates(["length", "writer", "work"])
-    works, others = found.groupby("length")[["own", "other"]].sum().reindex(lengths, fill_value=0).T.values
-    if not (lacking := (works < _LEAST_WORKS) | (others < _LEAST_BY_OTHERS)).any():
-        return lengths, trials, held_out
-    if lengths[lacking].min() <= SHORTEST:
-        raise StylelibError(
-            f"There is too little to calibrate on. It takes {_LEAST_WORKS} works by writers who have at "
-            f"least two, and {_LEAST_BY_OTHERS} works by others than the author. The corpus gives "
-            f"{works.max()} and {others.max()}: add works or writers."
-        )
-    return _supported(
-        lineup, lengths.mask(lacking, (2 ** ((2 * np.log2(lengths)).round() / 2 - 0.5)).astype(int))
-    )
-
-
-def _calibrated(scores: np.ndarray, trials: pd.DataFrame, held_out: np.ndarray) -> dict[str, Any]:
+def _calibrated(texts: pd.Series, lineup: Lineup, length: int, trials: Any, held_out: Any) -> pd.DataFrame:
+    """The evidence at that `length`, or at the longest below it for which enough works can be held out."""
+    own = (trials["length"] == length).to_numpy()
+    trials, held_out = trials[own], held_out[own]
     rows, writers = np.nonzero(np.isfinite(held_out))
     pairs = trials.iloc[rows].assign(score=held_out[rows, writers])
     pairs["same"] = pairs["writer"] == writers
@@ -115,11 +95,19 @@ def _calibrated(scores: np.ndarray, trials: pd.DataFrame, held_out: np.ndarray) 
     def ratios(wanted: np.ndarray, known: pd.DataFrame) -> np.ndarray:
         return likelihood_ratios(wanted, known["score"].to_numpy(), known["same"].to_numpy(), _works(known))
 
-    works = _works(pairs)
+    works, others = _works(pairs), len(trials.query("writer > 0").drop_duplicates(["writer", "work"]))
+    if works < _LEAST_WORKS or others < _LEAST_BY_OTHERS:
+        if (shorter := int(2 ** (round(2 * math.log2(length) - 1) / 2))) >= SHORTEST:
+            return _calibrated(texts, lineup, shorter, *lineup.held_out([shorter]))
+        raise StylelibError(
+            f"There is too little to calibrate on. It takes {_LEAST_WORKS} works by writers with two or "
+            f"more, and {_LEAST_BY_OTHERS} by others than the author. The corpus gives {works} and {others}."
+        )
     folds = [(own, pairs[pairs["fold"] != fold]) for fold, own in pairs.groupby("fold")]
     tested = pd.concat(own.assign(LLR=ratios(own["score"].to_numpy(), rest)) for own, rest in folds)
     cost = verification_scores(tested["LLR"].to_numpy(), tested["same"].to_numpy())["Cllr"]
-    return {"LLR": ratios(scores, pairs), "bound": math.log10(works + 1), "Cllr": cost, "works": works}
+    found = pd.DataFrame({"LLR": ratios(lineup.scores(texts.tolist(), length)[:, 0], pairs)}, texts.index)
+    return found.assign(bound=math.log10(works + 1), Cllr=cost, works=works)
 
 
 def _works(pairs: pd.DataFrame) -> int:

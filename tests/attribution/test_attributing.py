@@ -1,5 +1,6 @@
 """`attribute_texts` and its command."""
 
+import re
 import textwrap
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_a_held_out_work_has_no_part_in_the_fit():
 
 
 @pytest.mark.parametrize(
-    ("known", "reason"), [(excerpts(THREE), "same names"), (corpus(dict.fromkeys(THREE, 2)), "too few works")]
+    ("known", "reason"), [(excerpts(THREE), "same names"), (corpus(dict.fromkeys(THREE, 2)), "Ash's make 2")]
 )
 def test_no_accuracy_is_stated_where_the_known_works_cannot_give_one(known, reason):
     [row] = attribute_texts([essay("Ash", "a")], known).itertuples()
@@ -142,6 +143,7 @@ def test_passages_lose_nothing_and_fit_the_encoder(tiny_backbone):
         ([], {}, "empty"),
         ([""], {}, "is blank"),
         (["a text"], {"corpus": corpus({"Ash": 2})}, "has one author"),
+        (["a text"], {"corpus": corpus({"Ash": 2}), "background": corpus(OTHERS)}, "`verify`"),
         (["a text"], {"background": corpus(THREE)}, "only the candidates"),
         ([essay("Elm", 0)], {"corpus": corpus({"Ash": 2, "Elm": 1})}, "once copies are left out"),
     ],
@@ -217,3 +219,28 @@ def test_a_name_takes_enough_known_works(sizes, background, named):
     found = found[found["nearest"] == "writer 0"]
     assert len(found) >= 5 and found["author"].notna().any() == named
     assert (found["answer"].str.contains("4 works by each") != named).all()
+
+
+def test_junk_has_no_author():
+    known = corpus(THREE)
+    commonest = pd.Series(essay("Ash", "a", 3000).split()).value_counts().index
+    junk = ["a", "!!!", "the the the " * 300, *commonest[:10], " ".join(commonest[:8]).center(40) * 40]
+    found = attribute_texts([essay("Ash", "a", 600), *junk], known)
+    assert found["author"].dropna().to_dict() == {0: "Ash"} and found["accuracy"][1:].isna().all()
+    assert found["answer"][1:].str.contains("different words").all()
+
+
+def test_as_many_works_as_the_answer_asks_for_give_an_accuracy():
+    text = [essay("Ash", "a", 250)]
+    answer = attribute_texts(text, corpus({"Ash": 40, "Elm": 3, "Oak": 1}))["answer"].item()
+    asked = int(re.search(r"about (\d+) works .* Oak's make 0", answer)[1])
+    assert asked < 30 and attribute_texts(text, corpus(dict.fromkeys(THREE, asked)))["accuracy"].notna().all()
+
+
+def test_a_known_copy_is_reported_and_texts_in_question_that_are_alike_are_not(capsys):
+    known, text = corpus(THREE), essay("Ash", "a")
+    attribute_texts([text, text.upper()], known)
+    assert not capsys.readouterr().err
+    attribute_texts([essay("Elm", 0)], known)
+    [line] = capsys.readouterr().err.splitlines()
+    assert "known copy" in line and "Elm" in line

@@ -63,6 +63,15 @@ def test_an_attribution_is_explained_by_its_own_margin_and_answer(encoder):
     found = explain(text, **options)
     assert found.totals["score"] == pytest.approx(row.margin, abs=1e-5) and "Elm over Ash" in found.note
     assert repr(found).startswith(row.answer) and found.totals["top"] > found.totals["random"]
+    assert f"The margin is {row.margin:.3f}" in repr(found) and "the score" not in found._repr_html_().lower()
+
+
+@pytest.mark.parametrize(("blank", "random", "change"), [(0.3, -0.01, "rises"), (0.1, 0.01, "falls")])
+def test_the_page_says_which_way_each_figure_points(blank, random, change):
+    found = explain("a b", "a", encoder=counting("a", "b"))
+    found.totals.update({"score": 0.2, "blank": blank, "random": random})
+    page = found._repr_html_()
+    assert f"it {change} by 0.010" in page and ("A blank text does better" in page) == (blank > 0.2)
 
 
 def test_a_tie_has_no_winner():

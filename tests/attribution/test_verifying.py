@@ -83,3 +83,10 @@ def test_a_text_longer_than_most_works_is_scored_in_pieces_and_more_works_never_
         found = verify(texts, known, author="Ash")
         assert np.sign(found["LLR"][:2]).tolist() == [1, -1] and (found["works"] >= 20).all()
         assert found["LLR"][2] == pytest.approx(verify(texts[2:], known, author="Ash")["LLR"].item())
+
+
+def test_junk_is_no_evidence():
+    found = verify(["a", essay("Ash", "a"), "the the the " * 300], KNOWN, author="Ash")
+    assert (
+        found["LLR"].isna().tolist() == found["answer"].str.contains("different words").tolist() == [1, 0, 1]
+    )
