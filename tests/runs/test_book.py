@@ -27,7 +27,6 @@ from stylelib.runs.results import store
 pytestmark = pytest.mark.slow
 HOSTILE = "<i id=x>$a$ {ref}`b`"
 MEASURED = [*EXPERIMENTS, "shortcut", "settings", "epochs", "attribution", "verification", "audit"]
-MEASURED += ["attribution-speed"]
 
 
 def disputed_papers(path):
@@ -209,6 +208,6 @@ def test_epochs_are_chosen_on_authors_whom_the_regression_does_not_test(site, ho
     assert list(measured(home, "epochs").tables["errors"].groupby(["setting", "value"]).size()) == [12] * 6
 
 
-@pytest.mark.parametrize("name", ["benchmarks", "distilling", "rewriting", "training"])
+@pytest.mark.parametrize("name", ["benchmarks", "attribution-speed", "distilling", "rewriting", "training"])
 def test_a_chapter_shows_its_published_tables_until_it_is_run(site, name):
     assert "Published results." in page(site / "notebooks" / f"{name}.html").article.text

@@ -169,3 +169,13 @@ def test_an_encoder_of_marks_follows_style_and_one_of_numbers_content(home, tmp_
         "obfuscation": 7,
         "ordinary": 1,
     }
+
+
+def test_attribution_is_timed_on_both_cases(home, monkeypatch):
+    monkeypatch.setattr(
+        "stylelib.runs.timed", lambda step, make, sizes: [Timing(step(make(sizes[-1])), 1, 1)]
+    )
+    with kernel.in_process():
+        assert main(["run", "attribution-speed", "--profile", "smoke"]) == 0
+    table = load_measurements(home / "data" / "results" / "smoke" / "attribution-speed").tables["attribution"]
+    assert table.query("program == 'stylelib'")["case"].tolist() == ["articles", "a novel"]
