@@ -5,17 +5,13 @@ parts:
     chapters:
       - file: notebooks/verdicts
       - file: book/glossary
-  - caption: Experiments
+  - caption: The papers' experiments
     chapters:
       - file: notebooks/masking
-        sections:
-          - file: notebooks/shortcut
       - file: notebooks/tertle
       - file: notebooks/paraphrase
       - file: notebooks/generalisation
       - file: notebooks/regression
-        sections:
-          - file: notebooks/epochs
   - caption: Beyond the papers
     chapters:
       - file: notebooks/rewriting
@@ -25,15 +21,18 @@ parts:
   - caption: Methods
     chapters:
       - file: book/uar
-        sections:
-          - file: notebooks/settings
-      - file: notebooks/distilling
       - file: book/departures
+      - file: book/references
+  - caption: "Appendix: side checks"
+    chapters:
+      - file: notebooks/shortcut
+      - file: notebooks/settings
+      - file: notebooks/epochs
+      - file: notebooks/distilling
       - file: notebooks/benchmarks
         sections:
           - file: notebooks/training
           - file: notebooks/attribution-speed
-      - file: book/references
   - caption: "Manual: getting started"
     chapters:
       - file: book/manual/first-result
