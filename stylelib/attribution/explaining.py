@@ -1,22 +1,19 @@
 """`explain`: which words and marks drive a match (Wang et al., §8), found by taking them out."""
 
-import math
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise, permutations
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import regex
 
 from stylelib.attribution.attributing import TIE, answered
 from stylelib.attribution.lineup import Lineup, as_questioned, load_lineup
 from stylelib.attribution.methods import encoding, evenly, load_reader
-from stylelib.corpora.language import HAN, foreign_language
+from stylelib.corpora.language import foreign_language
 from stylelib.corpora.read import Corpus
 from stylelib.encoders.encoder import unit
 from stylelib.errors import StylelibError
@@ -24,22 +21,16 @@ from stylelib.files import write_files
 from stylelib.report import listed, say, show_table
 from stylelib.report.display import collected, show_highlights
 from stylelib.report.pages import page
-from stylelib.text.masking import ContentWords
+from stylelib.text.ingredients import BLANK, INGREDIENTS, SPACE, TYPOGRAPHY, cut_up, joined, shapley, versions
+from stylelib.text.masking import ContentWords, chosen_spans
 from stylelib.text.tagging import DEFAULT_TAGGER
-from stylelib.text.typography import EMOJI, word_spans
 
 Scorer = Callable[[list[list[str]]], np.ndarray]  # From versions of a text, each as passages.
 
 _REMOVED, _DRAWS = 0.1, 5  # The share of the text that the check takes out, and how often at random.
 _LISTED = 10
 _MOST_SHOWN = 40_000  # characters
-_VERSIONS = 200  # That are scored at a time.
-KINDS = CONTENT, FUNCTION, TYPOGRAPHY = ("content words", "function words", "typography")
-SPACE = "space"  # A single one, which says nothing.
-
-_BETWEEN_WORDS = regex.compile(rf"\s+|{EMOJI}|(\S)\1*")
-_GONE = "\uffff"  # Not a character, so no text has it.
-_GAP = re.compile(rf" ?{_GONE}(?: ?{_GONE})* ?")
+_AT_ONCE = 200  # Edits of the text that are scored at a time.
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,13 +52,13 @@ class Explanation:
     @property
     def division(self) -> pd.Series:
         """The parts of content words, function words and typography, which add up to score less blank."""
-        return self.totals[list(KINDS)]
+        return self.totals[list(reversed(INGREDIENTS))]
 
     @property
     def top(self) -> pd.DataFrame:
         """Each distinct word or mark with its `count` and its whole `effect`, the most helpful first."""
         tokens = (
-            retyped(self.tokens).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False)["effect"]
+            _retyped(self.tokens).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False)["effect"]
         )
         table = tokens.agg(count="size", effect="sum").reset_index()
         return table.sort_values("effect", ascending=False, kind="stable", ignore_index=True)
@@ -199,36 +190,24 @@ def _documents(given: Any, name: str) -> list[str]:
 def _explained(text: list[str], score: Scorer, others: list[str], tagger: str, note: str) -> Explanation:
     """`text` is a list of passages. `others` help to tell its rare words."""
     words = ContentWords(text + others, not foreign_language(text), tagger)
-    pieces = cut_up(text, words.spans(text))
+    cut = [cut_up(one, [tag[:2] for tag in tags]) for one, tags in chosen_spans(text, **words.options)]
+    listing = [(number, *piece) for number, own in enumerate(cut) for piece in own]
+    pieces = pd.DataFrame(listing, columns=["document", "text", "kind"])
     # All occurrences go at once, since an encoder may only notice that a mark is there at all.
-    forms = retyped(pieces).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False).groups.values()
-    versions = without(pieces, [(), *forms])
+    forms = _retyped(pieces).query(f"kind != '{SPACE}'").groupby(["text", "kind"], sort=False).groups.values()
+    edited = _without(pieces, [(), *forms])
     whole, *lacking = np.concatenate(
-        [score(versions[start : start + _VERSIONS]) for start in range(0, len(versions), _VERSIONS)]
+        [score(edited[start : start + _AT_ONCE]) for start in range(0, len(edited), _AT_ONCE)]
     )
     effects = np.zeros(len(pieces))
     for rows, left in zip(forms, lacking, strict=True):
         effects[rows] = (whole - left) / len(rows)
     ordered = sorted(forms, key=lambda rows: -effects[rows[0]])
-    totals = {"score": whole} | _division(pieces, whole, score)
+    made = versions([text], "", **words.options)
+    worth = dict(zip(made, score([version for [version] in made.values()]), strict=True))
+    totals = {"score": whole, "blank": worth[BLANK], **shapley(worth)}
     totals |= _check(pieces, ordered, effects, whole, score)
     return Explanation(pieces.assign(effect=effects), pd.Series(totals), f"{note} {words.description}")
-
-
-def _division(pieces: pd.DataFrame, whole: float, score: Scorer) -> dict[str, float]:
-    """Shapley's value of each kind: what it adds to the score, averaged over the orders of adding the three.
-
-    A capital cannot stay when its word goes, so what retyping the words costs is first given to typography.
-    """
-    sets = [frozenset(kinds) for size in range(len(KINDS) + 1) for kinds in combinations(KINDS, size)]
-    removals = [pieces.index[~pieces["kind"].isin([*kept, SPACE])] for kept in sets]
-    worth = dict(zip(sets, score(without(retyped(pieces), removals)), strict=True))
-    parts = dict.fromkeys(KINDS, 0.0) | {TYPOGRAPHY: whole - worth[sets[-1]]}
-    for order in permutations(KINDS):
-        for place, kind in enumerate(order):
-            gain = worth[frozenset(order[: place + 1])] - worth[frozenset(order[:place])]
-            parts[kind] += gain / math.factorial(len(KINDS))
-    return {"blank": worth[sets[0]], **parts}
 
 
 def _check(
@@ -241,50 +220,25 @@ def _check(
             top += list(rows)
     rng = np.random.default_rng(0)
     draws = [rng.choice(everything, len(top), replace=False) for _ in range(_DRAWS)]
-    chosen, *random = whole - score(without(pieces, [top, *draws]))
+    chosen, *random = whole - score(_without(pieces, [top, *draws]))
     return {"top": chosen, "random": float(np.mean(random))}
 
 
-def cut_up(passages: Sequence[str], content: Sequence[Sequence[tuple[int, int]]]) -> pd.DataFrame:
-    """The `document`, `text` and `kind` of each piece. A word is content if it overlaps a `content` span."""
-    rows = []
-    for number, (passage, spans) in enumerate(zip(passages, content, strict=True)):
-        done = 0
-        for start, end in [*word_spans(passage), (len(passage), len(passage))]:
-            marks = (mark[0] for mark in _BETWEEN_WORDS.finditer(passage, done, start))
-            rows += [(number, mark, SPACE if mark == " " else TYPOGRAPHY) for mark in marks]
-            if start < end:
-                overlaps = any(left < end and start < right for left, right in spans)
-                rows.append((number, passage[start:end], CONTENT if overlaps else FUNCTION))
-            done = end
-    return pd.DataFrame(rows, columns=["document", "text", "kind"])
-
-
-def retyped(pieces: pd.DataFrame) -> pd.DataFrame:
+def _retyped(pieces: pd.DataFrame) -> pd.DataFrame:
     """The pieces without the typography that is inside words: capitals, and curly apostrophes."""
     plain = [text.lower().replace("’", "'") for text in pieces["text"]]
     return pieces.assign(text=pieces["text"].where(pieces["kind"] == TYPOGRAPHY, plain))
 
 
-def without(pieces: pd.DataFrame, removals: Sequence[Collection[int]]) -> list[list[str]]:
+def _without(pieces: pd.DataFrame, removals: Sequence[Collection[int]]) -> list[list[str]]:
     """The passages, once for each set of rows to take out."""
     texts, documents = pieces["text"].tolist(), pieces["document"].tolist()
     rows_of = list(pieces.groupby("document").indices.values())
     whole = ["".join(texts[row] for row in rows) for rows in rows_of]
-    versions = []
+    edited = []
     for removed in map(set, removals):
         version = list(whole)
         for number in {documents[row] for row in removed}:
-            marked = "".join(_GONE if row in removed else texts[row] for row in rows_of[number])
-            version[number] = _GAP.sub(_closed, marked)
-        versions.append(version)
-    return versions
-
-
-def _closed(gap: re.Match[str]) -> str:
-    """One space or none, so that a removal neither joins two words nor leaves a sign of itself."""
-    before, after = gap.string[: gap.start()][-1:], gap.string[gap.end() :][:1]
-    if not before.strip() or not after.strip() or (HAN.match(before) and HAN.match(after)):
-        return ""
-    parts_words = after.isalnum() and (before.isalnum() or " " in gap[0])
-    return " " if gap[0].endswith(" ") or parts_words else ""
+            version[number] = joined([None if row in removed else texts[row] for row in rows_of[number]])
+        edited.append(version)
+    return edited

@@ -7,6 +7,7 @@ from stylelib.corpora.corpus import LEAST_ITEMS
 from stylelib.errors import listed
 from stylelib.measures import interval
 from stylelib.report import say, show_table
+from stylelib.text.ingredients import CONTENT, FUNCTION, INGREDIENTS, WHOLE
 
 ACROSS = 8  # Documents a side, in the test across topics. Few authors have whole episodes on two topics.
 _RIVAL = "character 4-grams"
@@ -19,15 +20,17 @@ def _rows(scores: Scores) -> dict[str, Key]:
     apart = f"in {min(ACROSS, size['documents'])}-document queries"
     within = " within a work" * bool(size["same work"])
     wanted = {
+        ("axes", "MRR", WHOLE): f"retrieval{within}",
         ("masking", "MRR", "plain"): f"retrieval{within}",
         ("amount of text", "MRR", whole): f"retrieval{within}",
         ("amount of text", "EER", whole): f"verification{within}",
         ("attribution", "accuracy", "held-out works"): "attribution",
         ("masking", "MRR", "masked"): "content words masked",
-        ("axes", "MRR", "content"): "content words alone",
+        ("axes", "MRR", CONTENT): "content words alone",
+        ("axes", "MRR", f"{FUNCTION} and {CONTENT}"): "without typography",
         ("different topics", "MRR", "different topics"): f"different topics {apart}",
         ("different topics", "MRR", "different works"): f"different works {apart}",
-        ("edited queries", "MRR", "all typography"): f"typography flattened {short}",
+        ("same topic", "accuracy", "same topic"): "the author against the topic",
         ("edited queries", "MRR", "paraphrased"): f"paraphrases {short}",
         ("style against topic", "EER", "style"): "broad styles",
         ("style against topic", "EER", "topic"): "news topics",
@@ -62,19 +65,15 @@ def _answer(scores: Scores, name: str) -> tuple[str, str]:
             text += ". " if name == _RIVAL else f" and {_RIVAL} score {own[_RIVAL].value:.2f}. "
     if count < LEAST_ITEMS:
         return unsure, f"{text}Telling style from content takes {LEAST_ITEMS} authors."
-    if scores.kinds[name] == "file" or "axes" not in scores.tables:
+    if scores.kinds[name] == "file" or "versions" not in scores.tables:
         return f"{name}.", f"{text}It did not take the test “axes”, which tells style from content."
-    if name not in scores.estimates.get(("axes", "share of plain", "style"), {}):
-        return unsure, f"{text}It is not clearly above chance on plain text."
-    style, content = (scores.estimates["axes", "share of plain", axis][name] for axis in ("style", "content"))
-    text += f"Of its score above chance, it keeps {style:.0%} when the content words are masked, and "
-    above, where = (
-        scores.above_chance(scores.tables["axes"]),
-        " within a work" * bool(scores.size["same work"]),
-    )
-    leanings = f"{name} leans to content{where}.", unsure, f"{name} leans to style{where}."
-    leaning = interval(above["style", name] - above["content", name]).side(0, leanings)
-    return leaning, f"{text}{content:.0%} when only they are left."
+    if name not in scores.estimates.get(("axes", "share", CONTENT), {}):
+        return unsure, f"{text}It does not clearly outscore the lengths of the documents alone."
+    parts = listed(f"{scores.estimates['axes', 'share', one][name]:.0%} from {one}" for one in INGREDIENTS)
+    where = " within a work" * bool(scores.size["same work"])
+    leanings = f"{name} leans to style{where}.", unsure, f"{name} leans to content{where}."
+    leaning = interval(scores.shares[CONTENT, name]).side(0.5, leanings)
+    return leaning, f"{text}Of its gain over the lengths of the documents alone, it gets {parts}."
 
 
 def show_answer(scores: Scores) -> None:

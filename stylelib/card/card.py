@@ -34,7 +34,7 @@ def audit(encoders: Any, corpus: Corpus, *, tests: Iterable[str] = (), **options
         encoders: One encoder, a list of them, or a mapping from labels to them. Each is what `load_encoder`
             takes, by name or live. A live one is read afresh by every audit.
         corpus: A path, a DataFrame, or the name of one of the project's corpora.
-        tests: Some of "retrieval", "masking", "axes", "topics", "typography", "paraphrase", "styles", "stel"
+        tests: Some of "retrieval", "masking", "axes", "topics", "same-topic", "paraphrase", "styles", "stel"
             and "features". By default all run. One that the corpus cannot take is left out, with its reason.
         options: The parameters of the notebook `audit`, such as `hints`, `audit_authors`, `tokens`, `tagger`
             and `paraphraser`.

@@ -16,7 +16,6 @@ from stylelib.measures import Estimate, interval
 from stylelib.measures.bootstrap import bootstrap_columns
 from stylelib.report import say, show_figure, show_table
 from stylelib.report.display import show_html
-from stylelib.report.plots import cross_plot
 
 TITLE, *_PARTS = re.split(r"(?m)^## (.+) \{#(\w+)\}$", Path(__file__).with_name("page.md").read_text("utf-8"))
 HEADINGS = dict(zip(_PARTS[1::3], _PARTS[::3], strict=True))
@@ -48,23 +47,16 @@ def _compare(scores: Scores, test: str, measure: str, leads: dict[str, str]) -> 
 
 def _axes(scores: Scores) -> None:
     say(scores.size["content words"])
-    above, kept = (
-        _wide(scores.figures("axes", measure)) for measure in ("MRR above chance", "share of plain")
-    )
-    points = pd.concat({"MRR above chance": above, "The same, as a share of plain": kept}, names=["title"])
-    show_figure(
-        cross_plot(points.reset_index(), x="content", y="style", hue="encoder", panel="title"),
-        f"How well each encoder finds an author among {scores.size['authors']:,}, from whole queries and "
-        "targets. Above the dashed line it keeps more by style than by content. Bars are 95% intervals.",
-        alt="Each encoder as a point with error bars, content across and style up, about a diagonal line.",
-    )
-    _compare(scores, "axes", "MRR above chance", {"style": "On style,", "content": "On content,"})
-    show_table(
-        above[["plain", "style", "content"]].join(kept.add_suffix(" share")),
-        "The two axes. Shares are given only where the plain score is clearly above chance.",
-        dict.fromkeys(above, ".2f") | {"style share": ".0%", "content share": ".0%"},
-        folded=True,
-    )
+    if len(found := scores.figures("axes", "share")):
+        show_figure(
+            report.dot_plot(found.assign(title=""), x="share", y="encoder", hue="condition", panel="title"),
+            f"What each encoder relies on to find an author among {scores.size['authors']:,}. One that gains "
+            "nothing clear from the text has no shares.",
+            alt="For each encoder, a dot and an interval for typography, function words and content words.",
+        )
+        show_table(_wide(found), "The three shares.", ".0%")
+    by_version = _wide(scores.figures("axes", "MRR")).T.rename_axis("kept")
+    show_table(by_version, "The MRR in each of the eight versions.", ".2f", folded=True)
 
 
 def _method(scores: Scores) -> None:
@@ -144,14 +136,24 @@ def _attribution(scores: Scores) -> None:
 
 
 def _content(scores: Scores) -> None:
+    if "triples" in scores.tables:
+        show_table(
+            _wide(scores.figures("same topic", "accuracy")).set_axis(["nearer to its author"], axis=1),
+            "How often a document is nearer to its author's on another topic than to another author's on the "
+            f"same topic, over {scores.tables['triples']['item'].nunique():,} authors. Chance is a half.",
+            ".0%",
+        )
+        _compare(scores, "same topic", "accuracy", {"same topic": "With the topic held fixed,"})
     panels = {}
     if "masked" in scores.tables:
-        if "axes" not in scores.tables:
+        if "versions" not in scores.tables:
             say(scores.size["content words"])
         panels["Content words masked"] = scores.figures("masking", "MRR")
     if (across := scores.tables.get("across")) is not None:
         title = f"{across['condition'].iloc[-1].capitalize()}, {across['query'].nunique()} authors"
         panels[title] = scores.figures("different topics", "MRR")
+    if not panels:
+        return
     by_subject = pd.concat(panels, names=["title"]).reset_index("title")
     show_figure(
         report.dot_plot(by_subject, x="MRR", y="encoder", hue="condition", panel="title"),
@@ -170,20 +172,22 @@ def _wording(scores: Scores) -> None:
     dots = by_edit.query("encoder != 'Random'").assign(series="MRR")
     show_figure(
         report.dot_plot(dots, x="MRR", y="condition", hue="series", panel="encoder"),
-        f"Retrieval after each edit of {scores.size['edited queries']:,} queries, each cut to "
+        f"Retrieval before and after paraphrasing {scores.size['edited queries']:,} queries, each cut to "
         f"{scores.size['edited documents']} of its documents. Each panel has its own scale.",
-        alt="A panel for each encoder, with a dot and an interval for each edit.",
+        alt="A panel for each encoder, with a dot and an interval for each condition.",
     )
-    above = scores.above_chance(pd.concat(scores.tables.get(name) for name in ("ladder", "paraphrased")))
-    main = {"all typography": "flattening all typography", "paraphrased": "paraphrasing"}
+    above = scores.above_chance(scores.tables["paraphrased"])
     for name in scores.kinds.index[scores.kinds == "encoder"]:
-        if interval(above["plain", name]).low > 0:
-            lost = {edit: interval(1 - above[edit, name] / above["plain", name]) for edit, _ in above}
-            costs = listed(f"{words} costs {lost[edit]:.0%}" for edit, words in main.items() if edit in lost)
-            habits = [edit for edit in lost if edit not in ("plain", "paraphrased and flattened", *main)]
-            costly = [f"{edit} ({lost[edit].value:.0%})" for edit in habits if lost[edit].low > 0]
-            alone = f" Habits that it clearly relies on: {listed(costly)}." * bool(habits)
-            say(f"Of its score above chance, {costs}.{alone}", lead=f"{name}.")
+        costs = [
+            f"{interval(1 - above[f'paraphrased{ending}', name] / plain):.0%} {words}"
+            for ending, words in {
+                "": "as the text was typed",
+                ", no typography": "without typography",
+            }.items()
+            if (plain := above.get((f"plain{ending}", name))) is not None and interval(plain).low > 0
+        ]
+        if costs:
+            say(f"Of its score above chance, paraphrasing costs {listed(costs)}.", lead=f"{name}.")
     _compare(scores, "edited queries", "MRR", {"paraphrased": "After paraphrasing,"})
     if "quality" in scores.tables:
         # A paraphrase is a fair test only if it keeps the meaning and changes the words.
@@ -197,7 +201,7 @@ def _wording(scores: Scores) -> None:
             f"The paraphrases are by {shortened(scores.parameters['paraphraser'])}. In each author's first "
             f"document they change {quality['edit distance']:.0%} of the characters. {meaning}"
         )
-    show_table(_wide(by_edit).T.rename_axis("edit"), "The MRR after each edit.", ".2f", folded=True)
+    show_table(_wide(by_edit).T.rename_axis("queries"), "The MRR in each condition.", ".2f", folded=True)
 
 
 def _general(scores: Scores) -> None:
@@ -255,11 +259,11 @@ def _features(scores: Scores) -> None:
 _SECTIONS: dict[str, tuple[Callable[[Scores], None], list[str], list[str]]] = {
     "answer": (show_answer, ["corpus"], []),
     "summary": (show_summary, ["corpus"], []),
-    "axes": (_axes, ["axes"], ["axes"]),
+    "axes": (_axes, ["versions"], ["axes"]),
     "method": (_method, ["corpus"], []),
     "amount": (_amount, ["ranks", "pairs", "attribution"], ["amount of text", "attribution"]),
-    "content": (_content, ["masked", "across"], ["masking", "different topics"]),
-    "wording": (_wording, ["ladder", "paraphrased"], ["edited queries"]),
+    "content": (_content, ["masked", "across", "triples"], ["masking", "different topics", "same topic"]),
+    "wording": (_wording, ["paraphrased"], ["edited queries"]),
     "general": (_general, ["discrimination", "stel"], ["style against topic", "STEL"]),
     "features": (_features, ["families"], ["features"]),
     "limits": (lambda _: None, ["corpus"], []),

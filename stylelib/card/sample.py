@@ -24,6 +24,7 @@ Sides = tuple[list[Work], list[Work]]  # The works of the queries, and those of 
 _CHARACTERS, _LONGEST_PASSAGE = 200 * MIN_DOCUMENTS * 128, 1024
 # An author's queries share one target, so more of them would hardly narrow an interval.
 _MOST_QUERIES = 8
+_TRIPLES = 4  # Of each author.
 
 
 class Sample:
@@ -181,6 +182,22 @@ class Sample:
             if sides and min(map(_size, sides)) >= length
         ]
         return [query for query, _ in pairs], [target[::-1] for _, target in pairs]
+
+    def triples(self, seed: int) -> pd.DataFrame:
+        """For each author, a few documents, each with their `own` on another topic and `another`'s on its."""
+        table = pd.concat(self.everyone.documents(name).assign(item=n) for n, name in enumerate(self.names))
+        table = table.dropna(subset="topic").sample(frac=1, random_state=seed)
+        # One document of each author on a topic, so that nobody is everyone's rival.
+        table = table.drop_duplicates(["item", "topic"])
+        rival = table.groupby("topic")["text"].transform(np.roll, 1)
+        table = table.assign(another=rival.where(table.duplicated("topic", keep=False)))
+        rows = []
+        for item, own in table.groupby("item"):
+            for anchor in own.dropna(subset="another").head(_TRIPLES).itertuples():
+                apart = own[(own["topic"] != anchor.topic) & (own["work"] != anchor.work).fillna(True)]
+                for text in apart["text"].sample(min(1, len(apart)), random_state=seed + len(rows)):
+                    rows.append([item, *self.unnamed([anchor.text, text, anchor.another])])
+        return pd.DataFrame(rows, columns=["item", "text", "own", "another"])
 
     def _by_topic(self, name: str, length: int) -> Sides:
         """The earliest topics go to the query, until it has a work for each document, or half the works."""

@@ -11,6 +11,7 @@ import pandas as pd
 from stylelib.measures import Estimate, bootstrap_mean, chance_mrr, holm_table, interval
 from stylelib.measures.significance import t_test
 from stylelib.measures.verifying import delong, delong_error
+from stylelib.text.ingredients import shares
 
 Key = tuple[str, str, str]  # The test, the measure and the condition.
 # Each encoder's estimate, and the standard error and degrees of freedom of the difference between two.
@@ -20,12 +21,12 @@ UNCLEAR, LOWER_IS_BETTER = "cannot be told apart", ("EER", "MSE")
 _KEYS, _LEVEL = ["test", "measure", "condition"], 0.05
 # What the card calls a test that it left out, by the table that holds the reason.
 LEFT_OUT = {
-    "axes": "the two axes",
+    "versions": "the three shares",
     "ranks": "retrieval and verification",
     "pairs": "AUC",
     "masked": "masking",
     "across": "different topics",
-    "ladder": "surface edits",
+    "triples": "the same topic",
     "paraphrased": "paraphrasing",
     "discrimination": "style against topic",
     "stel": "STEL",
@@ -81,16 +82,15 @@ class Scores:
         self._enter_all(self.tables)
 
     def _enter_all(self, tables: dict[str, pd.DataFrame]) -> None:
-        if "axes" in tables:
-            self._enter("axes", "MRR", _by_author(tables["axes"].query("condition == 'content'")))
-            above = self.above_chance(tables["axes"])
-            # A share of a score that may be nothing would be noise.
-            working = [name for name, draws in above["plain"].items() if interval(draws).low > 0]
-            kept = {axis: above[axis][working] / above["plain"][working] for axis in ("style", "content")}
-            shares = pd.concat(kept, axis=1, names=["condition", "encoder"])
-            for measure, draws in {"MRR above chance": above, "share of plain": shares}.items():
-                tidy = draws.melt(ignore_index=False).reset_index(names="replicate")
-                self._enter("axes", measure, tidy, _replicates)
+        if "versions" in tables:
+            by_author = _by_author(tables["versions"])
+            self._enter("axes", "MRR", by_author)
+            by_author = by_author.rename(columns={"condition": "version"})
+            self.shares = shares(bootstrap_mean(by_author, "value", ["encoder", "version"], over="item"))
+            tidy = self.shares.dropna(axis=1).melt(ignore_index=False).reset_index(names="replicate")
+            self._enter("axes", "share", tidy.rename(columns={"ingredient": "condition"}), _replicates)
+        if "axes" in tables:  # Stored tables may have this one and "ladder".
+            self._enter("axes", "MRR", _by_author(tables["axes"]))
         if "ranks" in tables:
             self._enter("amount of text", "MRR", _by_author(tables["ranks"]))
             for k in self.parameters["recall_at"]:
@@ -106,6 +106,8 @@ class Scores:
             self._enter("masking", "MRR", _by_author(masked))
         if "across" in tables:
             self._enter("different topics", "MRR", _by_author(tables["across"]))
+        if "triples" in tables:
+            self._enter("same topic", "accuracy", tables["triples"])
         for edits in ("ladder", "paraphrased"):  # Their plain queries are the same.
             if edits in tables:
                 self._enter("edited queries", "MRR", _by_author(tables[edits]))

@@ -20,14 +20,16 @@ from stylelib.corpora.read import Corpus
 from stylelib.corpora.samples import stel_tasks
 from stylelib.encoders import Recipe, UARSettings
 from stylelib.encoders.baselines import VectorFile
+from stylelib.encoders.encoder import ahead
 from stylelib.encoders.loading import load_encoders
 from stylelib.errors import StylelibError
 from stylelib.files import shortened
 from stylelib.measures.bootstrap import bootstrap_columns
 from stylelib.measures.ranking import distance_ranks
 from stylelib.measures.verifying import stel, verification
-from stylelib.text import Window, each_document, flatten
+from stylelib.text import Window, each_document
 from stylelib.text.features import neutral_features
+from stylelib.text.ingredients import INGREDIENTS, versions, without_typography
 from stylelib.text.masking import ContentWords
 from stylelib.text.paraphrasing import DISTILLED
 
@@ -143,24 +145,14 @@ class Trial:
         }
         return _stack(found, "condition", "encoder")
 
-    def both_edited(self, edit: Callable[[list[str]], list[str]]) -> tuple[Episodes, Episodes]:
-        return each_document(self.sample.queries, edit), each_document(self.sample.targets, edit)
-
     @cached_property
     def content_words(self) -> ContentWords:
         return ContentWords(self.whole, self.english, self.options.tagger, self.window)
 
-    @cached_property
-    def masked_ranks(self) -> pd.DataFrame:
-        """Two tests need these. Each encoder meets its own mask token."""
-        self.edits["masked"] = self.content_words.masked
-
-        @cache
-        def versions(mask_token: str) -> dict[str, tuple[Episodes, Episodes]]:
-            masked = self.both_edited(partial(self.content_words.masked, mask_token=mask_token))
-            return {"plain": (self.queries, self.targets), "masked": masked}
-
-        searches = (self.search(versions(one.mask_token), label) for label, one in self.readers.items())
+    def search_masked(self, conditions: Callable[[str], Mapping[str, Any]]) -> pd.DataFrame:
+        """`search` under the conditions made with each encoder's own mask token."""
+        made = cache(conditions)
+        searches = (self.search(made(one.mask_token), label) for label, one in self.readers.items())
         return pd.concat(searches, ignore_index=True)
 
     def examine(self) -> pd.DataFrame:
@@ -194,12 +186,12 @@ class Trial:
             **{f"named in {side}": count for side, count in sample.named.items()},
             "edited queries": len(self.short),
             "edited documents": min(self.options.edited_documents, sample.documents),
-            "content words": self.content_words.description if "masked" in self.edits else "",
+            "content words": self.content_words.description if "content_words" in vars(self) else "",
             "UAR": self.uar,
             "notes": " ".join(sample.notes),
         }
         # The example is English, so in another language the corpus's tagger and paraphraser leave it alone.
-        edits = [edit for edit in self.edits if self.english or edit in ("plain", "all typography")]
+        edits = list(self.edits) if self.english else ["plain"]
         example = pd.DataFrame({"edit": edits, "text": [self.edits[edit]([_EXAMPLE])[0] for edit in edits]})
         return {"corpus": pd.DataFrame([described]), "example": example}
 
@@ -244,13 +236,29 @@ def _retrieval(trial: Trial) -> Tables:
     return tables | ({"pairs": _reason(why)} if (why := sample.lacks(_AUTHORS_FOR_AUC)) else {})
 
 
+def _masking(trial: Trial) -> Tables:
+    """The search with the content words masked."""
+    trial.edits["masked"] = trial.content_words.masked
+
+    def conditions(mask_token: str) -> dict[str, Any]:
+        hide = partial(trial.content_words.masked, mask_token=mask_token)
+        masked = [each_document(side, hide) for side in (trial.sample.queries, trial.sample.targets)]
+        return {"plain": (trial.queries, trial.targets), "masked": masked}
+
+    return {"masked": trial.search_masked(conditions)}
+
+
 def _axes(trial: Trial) -> Tables:
-    """The search without the content words, and with those alone."""
-    style = trial.masked_ranks.replace({"condition": {"masked": "style"}})
-    trial.edits["content words alone"] = alone = trial.content_words.alone
-    return {
-        "axes": pd.concat([style, trial.search({"content": trial.both_edited(alone)})], ignore_index=True)
-    }
+    """The search in each of the eight versions, of queries and targets alike."""
+    made = partial(versions, **trial.content_words.options)
+    for kept in INGREDIENTS:
+        trial.edits[f"{kept} alone"] = partial(lambda kept, texts: made([texts])[kept][0], kept)
+
+    def conditions(mask_token: str) -> dict[str, Any]:
+        queries, targets = (made(side, mask_token) for side in (trial.sample.queries, trial.sample.targets))
+        return {label: (queries[label], targets[label]) for label in queries}
+
+    return {"versions": trial.search_masked(conditions)}
 
 
 def _topics(trial: Trial) -> Tables | str:
@@ -267,19 +275,20 @@ def _topics(trial: Trial) -> Tables | str:
     return f"{lack}, and {each} on others."
 
 
-def _typography(trial: Trial) -> Tables:
-    """The search with the queries flattened, one habit at a time and then all."""
-    trial.edits["all typography"] = flatten
-    ladder: dict[str, Episodes] = {"plain": trial.short}
-    for edit in (
-        "case",
-        "punctuation",
-        *["contractions"] * trial.english,
-        "spacing and emoji",
-        "all typography",
-    ):
-        ladder[edit] = each_document(trial.short, partial(flatten, edit=edit))
-    return {"ladder": trial.search({name: (queries, trial.targets) for name, queries in ladder.items()})}
+def _same_topic(trial: Trial) -> Tables | str:
+    """Whether a document is nearer to its author's on another topic than to another's on the same one."""
+    triples = trial.sample.triples(trial.options.random_state)
+    if triples["item"].nunique() < LEAST_ITEMS:
+        return f"Fewer than {LEAST_ITEMS} authors have two named topics, and share one with another author."
+    anchors, own, others = (
+        [[one] for one in trial.window.cut(triples[side])] for side in triples.columns[1:]
+    )
+    found = {}
+    for label, encoder in trial.readers.items():
+        near, far = map(np.diagonal, np.hsplit(encoder.distances(anchors, own + others), 2))
+        right = triples.assign(value=ahead(far - near))
+        found["same topic", label] = right.groupby("item", as_index=False)["value"].mean()
+    return {"triples": _stack(found, "condition", "encoder")}
 
 
 def _paraphrase(trial: Trial) -> Tables | str:
@@ -295,14 +304,17 @@ def _paraphrase(trial: Trial) -> Tables | str:
 
     trial.edits["paraphrased"] = reworded
     new = each_document(trial.short, reworded)
-    versions = {"plain": trial.short, "paraphrased": new}
-    versions["paraphrased and flattened"] = each_document(new, flatten)
+    # Paraphrasing also evens out typography. With that gone from both sides, only the wording differs.
+    flat = partial(each_document, edit=without_typography)
+    conditions = {"plain": (trial.short, trial.targets), "paraphrased": (new, trial.targets)}
+    conditions |= {
+        f"{name}, no typography": (flat(one), flat(two)) for name, (one, two) in conditions.items()
+    }
     sides = [[query[0] for query in queries[: len(trial.targets)]] for queries in (new, trial.short)]
     quality = pd.DataFrame({"edit distance": measures.edit_distance(*sides)})
     if trial.english:
         quality.insert(0, "BERTScore", measures.bertscore(*sides, model=trial.options.bertscore_model))
-    ranks = trial.search({name: (queries, trial.targets) for name, queries in versions.items()})
-    return {"paraphrased": ranks, "quality": quality}
+    return {"paraphrased": trial.search(conditions), "quality": quality}
 
 
 def _styles(trial: Trial) -> Tables | str:
@@ -367,10 +379,10 @@ def _features(trial: Trial) -> Tables | str:
 # For each test: its function, its main table, and the authors that it needs.
 TESTS: dict[str, tuple[Callable[[Trial], Tables | str], str, int]] = {
     "retrieval": (_retrieval, "ranks", 0),
-    "masking": (lambda trial: {"masked": trial.masked_ranks}, "masked", LEAST_ITEMS),
-    "axes": (_axes, "axes", LEAST_ITEMS),
+    "masking": (_masking, "masked", LEAST_ITEMS),
+    "axes": (_axes, "versions", LEAST_ITEMS),
     "topics": (_topics, "across", LEAST_ITEMS),
-    "typography": (_typography, "ladder", LEAST_ITEMS),
+    "same-topic": (_same_topic, "triples", LEAST_ITEMS),
     "paraphrase": (_paraphrase, "paraphrased", LEAST_ITEMS),
     "styles": (_styles, "discrimination", 0),
     "stel": (_stel, "stel", 0),

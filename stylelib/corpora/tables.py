@@ -30,7 +30,7 @@ _USUAL = {
     "time": "createdutc unixreviewtime | time date timestamp datetime created createdat"
     " | published publishedat posted postedat reviewdate reviewtime 日期 时间 | year",
     "work": "work | book story",
-    "topic": "topic | subreddit metasubreddit fandom | category genre",
+    "topic": "topic | subreddit metasubreddit fandom | category genre | prompt product",
 }
 _HEADER_WITHIN = 50  # rows
 _BATCH = 4096  # rows

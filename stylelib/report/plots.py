@@ -129,25 +129,6 @@ def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, colum
 
 
 @style()
-def cross_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str) -> Figure:
-    """A point for each `hue` with its intervals along both axes, and the line where `y` equals `x`."""
-    series = _looks(table[hue])
-    figure, panels = _panels(_by(table, panel), _unjoined(series), 3.6)
-    for axis, group in panels:
-        for name, across, up in zip(group[hue], group[x], group[y], strict=True):
-            line = {"color": series[name]["color"], "linewidth": 1.1}
-            axis.plot(across[1:], [up.value] * 2, **line)
-            axis.plot([across.value] * 2, up[1:], **line)
-            axis.plot(across.value, up.value, markersize=6.5, markeredgecolor="white", **series[name])
-        numbers = np.nan_to_num([*group[x], *group[y]])
-        low, high = min(0, numbers.min()), max(0.05, numbers.max())
-        ends = (low - 0.04 * (high - low), high + 0.06 * (high - low))
-        axis.plot(ends, ends, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
-        axis.set(xlabel=x, ylabel=y, xlim=ends, ylim=ends)
-    return figure
-
-
-@style()
 def band_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, log: bool = False) -> Figure:
     """A line for each `hue`. If `y` is a column of estimates, it has markers and a band for the interval."""
     series = _looks(table[hue])

@@ -18,7 +18,7 @@ from stylelib.text.tagging import tagger_command
 Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that replace its defaults.
 Need = tuple[str, Callable[[str], str]]  # A name, and a function of it that gives a remedy if it is missing.
 
-_ON_EVERY_DOMAIN = ("masking", "tertle", "paraphrase", "settings")  # The others read only the first.
+_ON_EVERY_DOMAIN = ("masking", "tertle", "paraphrase", "signature", "settings")  # Others read the first.
 _GROUPS = ("domains", "corpora")  # How the name of a parameter ends that describes several corpora.
 
 

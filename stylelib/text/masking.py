@@ -16,7 +16,7 @@ import regex
 from stylelib.corpora.language import foreign_language
 from stylelib.errors import StylelibError, as_items, as_texts, unknown
 from stylelib.text.tagging import CONTENT, DEFAULT_TAGGER, UPOS, Tag, tag, tagger_language
-from stylelib.text.typography import ADDRESS, Span, plain, word_spans, words
+from stylelib.text.typography import ADDRESS, plain, word_spans, words
 from stylelib.text.window import Window
 
 _NOUNS, _CONTENT = {"NOUN", "PROPN"}, set(CONTENT)
@@ -132,7 +132,7 @@ def mask(
         training: The texts from which TertLE takes its IDF. By default, `texts`.
     """
     masked, pseudowords = [], isinstance(schema, str) and schema.endswith("pseudowords")
-    for text, spans in _choose(texts, schema, tagger, window, share, training):
+    for text, spans in chosen_spans(texts, schema, tagger, window, share, training):
         parts, position = [], 0
         for start, end, pos in spans:
             parts += [text[position:start], _PSEUDOWORDS[pos] if pseudowords else mask_token]
@@ -147,7 +147,7 @@ def masked_share(texts: Iterable[str], schema: AnySchema, *, marks: bool = False
     With `marks` it is a share of tokens, as in the paper's Table 4: each mark, or run of one, counts too.
     """
     changed = total = 0
-    for text, spans in _choose(texts, schema, **options):
+    for text, spans in chosen_spans(texts, schema, **options):
         ends, found = [end for _, end, _ in spans], word_spans(text)
         if marks:
             edges = [0, *chain(*found), len(text)]
@@ -184,14 +184,14 @@ class ContentWords:
     """`mask`'s settings for any language: PertLE Grande, or TertLE where the tagger cannot read `texts`."""
 
     def __init__(self, texts: list[str], english: bool, tagger: str, window: Window | None = None) -> None:
-        self._options: dict[str, Any] = {"schema": "pertle-grande", "tagger": tagger, "window": window}
+        self.options: dict[str, Any] = {"schema": "pertle-grande", "tagger": tagger, "window": window}
         self.description = (
             f"Content words are nouns, main verbs, adjectives and adverbs, by {Path(tagger).name}'s tags."
         )
         language = "English" if english else foreign_language(texts)
         if (tagged := _LANGUAGES.get(tagger_language(tagger))) == "English" and not english:
             # About the share of English words that PertLE Grande masks.
-            self._options |= {"schema": "tertle-grande", "share": 0.5, "training": texts}
+            self.options |= {"schema": "tertle-grande", "share": 0.5, "training": texts}
             self.description = (
                 "The text does not look English, and no tagger for its language was given. So TertLE stands "
                 "in for one: content words are the 50% of each document's words with the highest "
@@ -204,18 +204,10 @@ class ContentWords:
             )
 
     def masked(self, texts: Iterable[str], mask_token: str = "<mask>") -> list[str]:
-        return mask(texts, mask_token=mask_token, **self._options)
-
-    def spans(self, texts: list[str]) -> list[list[Span]]:
-        return [[tag[:2] for tag in tags] for _, tags in _choose(texts, **self._options)]
-
-    def alone(self, texts: list[str]) -> list[str]:
-        """Each text's content words, in order and in lower case."""
-        chosen = _choose(texts, **self._options)
-        return [" ".join(text[start:end] for start, end, _ in tags).lower() for text, tags in chosen]
+        return mask(texts, mask_token=mask_token, **self.options)
 
 
-def _choose(
+def chosen_spans(
     texts: Iterable[str],
     schema: AnySchema,
     tagger: str = DEFAULT_TAGGER,

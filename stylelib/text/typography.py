@@ -29,7 +29,7 @@ EMOJI = (
     r"|[\ufe0f\u20e3]"
 )
 # Faces of marks alone need no rule, as no mark is content.
-_LETTERED_FACE = r"(?<!\w)(?:[:;=]['-]?[DPpOo]|:3|</?3+|[xX]D+|[oOT][_.][oOT])(?!\w)"
+LETTERED_FACE = r"(?<!\w)(?:[:;=]['-]?[DPpOo]|:3|</?3+|[xX]D+|[oOT][_.][oOT])(?!\w)"
 
 # Chinese and Japanese follow an address with no space.
 _ALNUM = r"[\p{L}\p{M}\p{N}--\p{Han}--\p{Hiragana}--\p{Katakana}]"
@@ -77,7 +77,7 @@ _SPELLING = _rules(
     (r"\p{L}\p{M}{1,8}|[\p{L}--\p{ASCII}]", _composed),
 )
 _MARKS = _rules(
-    (rf"[0-9#*]\ufe0f?\u20e3|{EMOJI}|{_LETTERED_FACE}", f" {A_FACE} "),
+    (rf"[0-9#*]\ufe0f?\u20e3|{EMOJI}|{LETTERED_FACE}", f" {A_FACE} "),
     (r"[\p{P}--\p{ASCII}]", _composed),
     (r"``|''", '"'),
     (r"`", "'"),

@@ -7,7 +7,6 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from writers import corpus, essay
 
 from stylelib import StylelibError, attribute_texts, explain, load_encoder
-from stylelib.attribution.explaining import cut_up, without
 from stylelib.corpora import load_corpus
 
 TEXT = "Well, the Figs are ripe, and we sold the <b>boat</b> for $5!"
@@ -38,9 +37,10 @@ def test_the_division_is_shapleys_worked_out_by_hand():
     assert found.division.tolist() == pytest.approx([(1 + 0.5**0.5) / 2, (0.5**0.5 - 1) / 2, 0], abs=1e-6)
 
 
-def test_capitals_are_typography():
+def test_a_capital_needs_typography_and_a_word_to_stand_on():
+    # Typography scores 1 with either kind of word, so it makes the difference in four orders of six.
     found = explain(TEXT, MATCH, encoder=lambda texts: [[sum(map(str.isupper, text))] for text in texts])
-    assert found.division.tolist() == [0, 0, 1]
+    assert found.division.tolist() == pytest.approx([1 / 6, 1 / 6, 2 / 3])
 
 
 def test_against_takes_off_what_the_other_text_shares():
@@ -88,22 +88,6 @@ def test_a_real_encoders_top_words_cost_more_than_random_ones():
         found = explain(text, match, encoder=encoder)
         assert found.totals["top"] > max(0, 2 * found.totals["random"])
         assert found.division.idxmax() == "content words"
-
-
-@pytest.mark.parametrize(
-    ("text", "gone", "left"),
-    [
-        ("a good, well-made (old) boat.", "good", "a, well-made (old) boat."),
-        ("a good, well-made (old) boat.", ",-()", "a good well made old boat."),
-        ("a good, well-made (old) boat.", "a boat", "good, well-made (old)."),
-        ("one\n\ntwo  three", "\n\n  ", "one two three"),
-        ("天气很好，我们去。", "，", "天气很好我们去。"),
-    ],
-)
-def test_a_removal_joins_no_words_and_leaves_no_gap(text, gone, left):
-    pieces = cut_up([text], [[]])
-    rows = [row for row, piece in enumerate(pieces["text"]) if piece != " " and piece in gone]
-    assert without(pieces, [rows]) == [[left]]
 
 
 def test_the_page_shades_the_text_and_keeps_it_text(tmp_path):

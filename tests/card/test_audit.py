@@ -131,13 +131,12 @@ def card(folder):
 @slow
 def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
     report, page = card
-    shares = values(report["results"], "axes", "share of plain")
-    assert shares["known:form", "style"] > 0.7 > shares["known:form", "content"]
+    shares = values(report["results"], "axes", "share")["known:form"]
+    assert shares["typography"] > 0.4 > 0.2 > shares["content words"] and shares.sum() == pytest.approx(1)
     assert "known:form leans to style." in page.text.partition("Head to head")[0]
     # Chat has too few content words to find anyone by. Brown's authors have one work each.
     brown = stylelib.audit("known:matter", "brown-informative", tests=["axes"], audit_authors=30)
-    shares = values(brown.results, "axes", "share of plain")
-    assert shares["known:matter", "content"] > 0.7 > 0.3 > shares["known:matter", "style"]
+    assert values(brown.results, "axes", "share")["known:matter", "content words"] > 0.9
     assert "known:matter leans to content within a work." in repr(brown)
     assert repr(brown).startswith("This corpus cannot show whether an encoder knows a writer.")
 
@@ -146,11 +145,11 @@ def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
 def test_random_vectors_are_at_chance_everywhere(card):
     authors = card[0]["corpus"]["authors"]
     means = pd.DataFrame(card[0]["results"]).query("encoder == 'Random'").groupby("measure")["value"].mean()
-    assert means[["MRR", "MRR above chance"]].tolist() == pytest.approx([chance_mrr(authors), 0], abs=0.03)
+    assert means["MRR"] == pytest.approx(chance_mrr(authors), abs=0.03)
     assert means[["EER", "AUC", "R@8", "MSE"]].tolist() == pytest.approx(
         [0.5, 0.5, 8 / authors, 1.05], abs=0.08
     )
-    assert "share of plain" not in means
+    assert "share" not in means
 
 
 @slow
@@ -159,14 +158,10 @@ def test_form_minds_typography_and_matches_styles_and_matter_matches_topics(card
         values(card[0]["results"], "edited queries"),
         values(card[0]["results"], "features", "MSE"),
     )
-    assert edits["known:form", "all typography"] < 0.7 * edits["known:form", "plain"]
-    assert edits["known:form", "punctuation"] < 0.8 * edits["known:form", "plain"]
+    assert edits["known:form", "plain, no typography"] < 0.7 * edits["known:form", "plain"]
     assert edits["known:form", "paraphrased"] < edits["known:form", "plain"]
-    assert edits["known:matter", "case"] == edits["known:matter", "plain"]
     assert errors["known:form", "punctuation"] < errors["known:matter", "punctuation"]
-    assert re.search(
-        r"known:form\. Of its score .* typography costs [5-9]\d%.* relies on: \w+ \(", card[1].text
-    )
+    assert re.search(r"known:form\. Of its score above chance, paraphrasing costs .* was typed", card[1].text)
     eer = values(card[0]["results"], "style against topic", "EER")
     assert eer["known:form", "style"] == eer["known:matter", "topic"] == 0
     assert eer["known:form", "topic"] == eer["known:matter", "style"] == 0.5
@@ -181,7 +176,8 @@ def test_every_test_runs_or_gives_its_reason(card):
             *("axes", "amount of text", "masking", "different topics", "edited queries"),
             *("style against topic", "features"),
         }
-    [left] = report["left_out"]
+    topic, left = report["left_out"]
+    assert topic["test"] == "the same topic" and "two named topics" in topic["reason"]
     assert "stylelib data fetch stel" in left["reason"] and left["reason"] in page.text
     assert report["corpus"]["truncated"] > 0
 
@@ -218,7 +214,7 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(folder, german, tiny_
     arguments = ["--corpus", "klein.csv", "--quote", "-p", "chinese_backbone", tiny_backbone]
     report, page = command(tmp_path, *arguments, *(word for one in encoders for word in ("--encoder", one)))
 
-    tests = {"amount of text", "axes", "masking", "edited queries", "features"}
+    tests = {"amount of text", "axes", "masking", "features"}
     assert {row["test"] for row in report["results"]} == tests
     reasons = {row["test"]: row["reason"] for row in report["left_out"]}
     assert "It looks like German." in reasons["paraphrasing"] and "needs 40 authors" in reasons["AUC"]
@@ -247,11 +243,30 @@ def test_another_language_is_masked_by_the_tagger_given(german, tiny_backbone, t
         nlp.to_disk(tmp_path / language)
     options = {"tests": ["axes"], "chinese_backbone": tiny_backbone}
     card = stylelib.audit(words, german, tagger=str(tmp_path / "de"), **options)
-    assert values(card.results, "axes")["HashingVectorizer", "content"] == pytest.approx(1)
-    assert values(card.results, "axes", "MRR above chance")["HashingVectorizer", "style"] < 0.15
+    by_version = values(card.results, "axes")["HashingVectorizer"]
+    assert by_version["content words"] > 0.9 > 0.35 > by_version["typography and function words"]
     assert str(tmp_path) not in card.tables["corpus"].to_csv()
     with pytest.raises(StylelibError, match=r"looks like German, and .* tags French"):
         stylelib.audit(words, german, tagger=str(tmp_path / "fr"), **options)
+
+
+@slow
+def test_with_the_topic_held_fixed_a_reader_of_marks_finds_the_author_and_one_of_words_the_topic():
+    fruits = ["figs", "plums", "pears", "limes", "dates", "grapes"]
+    rows = [
+        (f"writer{own}", fruit, f"The {fruit} {own * 7 + place}{'!' * own}.")
+        for own in range(12)
+        for place, fruit in enumerate(fruits)
+    ]
+    encoders = {
+        "marks": lambda texts: [[text.count("!") == n for n in range(12)] for text in texts],
+        "words": lambda texts: [[fruit in text for fruit in fruits] for text in texts],
+        "neither": lambda texts: [[1, "!" * 11 in text] for text in texts],
+    }
+    corpus = pd.DataFrame(rows, columns=["author", "product", "text"])
+    found = values(stylelib.audit(encoders, corpus, tests=["same-topic"]).results, "same topic", "accuracy")
+    assert (found["marks", "same topic"], found["words", "same topic"]) == (1, 0)
+    assert 0.5 < found["neither", "same topic"] < 0.7  # It ties, unless the last writer is one of the two.
 
 
 @slow

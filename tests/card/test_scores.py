@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from stylelib.card import ReportCard
+from stylelib.text.ingredients import VERSIONS
 
 BASELINES = ["character 4-grams", "Random"]
 
@@ -123,8 +124,18 @@ def test_a_winner_beats_every_other_column(shifts, winner):
     ],
 )
 def test_the_answer_claims_no_more_than_its_intervals(plain, style, content, answer):
-    axes = ranks(plain=plain, style=style, content=content)
-    assert repr(card_of(len(plain), axes=axes, masked=ranks(plain=plain))).startswith(answer)
+    def rank(kept):
+        both = {(True, True): plain, (True, False): style, (False, True): content}
+        return both.get(("typography" in kept, "content words" in kept), [len(plain)] * len(plain))
+
+    tables = ranks(**{label: rank(kept) for label, kept in VERSIONS.items()})
+    assert repr(card_of(len(plain), versions=tables)).startswith(answer)
+
+
+def test_stored_tables_of_two_axes_and_a_ladder_still_give_their_scores():
+    card = card_of(40, axes=ranks(plain=[1] * 40, style=[2] * 40), ladder=ranks(case=[4] * 40))
+    found = card.results.query("encoder == 'good'").set_index("condition")["value"]
+    assert found.to_dict() == pytest.approx({"plain": 1, "style": 0.5, "case": 0.25})
 
 
 def test_beating_random_does_not_depend_on_what_else_is_audited():
