@@ -14,6 +14,7 @@ parts:
       - file: notebooks/regression
   - caption: Beyond the papers
     chapters:
+      - file: notebooks/signature
       - file: notebooks/rewriting
       - file: notebooks/audit
       - file: notebooks/attribution

@@ -26,7 +26,16 @@ from stylelib.runs.results import store
 
 pytestmark = pytest.mark.slow
 HOSTILE = "<i id=x>$a$ {ref}`b`"
-MEASURED = [*EXPERIMENTS, "shortcut", "settings", "epochs", "attribution", "verification", "audit"]
+MEASURED = [
+    *EXPERIMENTS,
+    "signature",
+    "shortcut",
+    "settings",
+    "epochs",
+    "attribution",
+    "verification",
+    "audit",
+]
 
 
 def disputed_papers(path):
