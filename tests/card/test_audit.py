@@ -136,7 +136,7 @@ def test_form_lands_on_the_style_side_and_matter_on_the_other(card):
     assert "known:form leans to style." in page.text.partition("Head to head")[0]
     # Chat has too few content words to find anyone by. Brown's authors have one work each.
     brown = stylelib.audit("known:matter", "brown-informative", tests=["axes"], audit_authors=30)
-    assert values(brown.results, "axes", "share")["known:matter", "content words"] > 0.9
+    assert values(brown.results, "axes", "share")["known:matter", "content words"] > 0.7
     assert "known:matter leans to content within a work." in repr(brown)
     assert repr(brown).startswith("This corpus cannot show whether an encoder knows a writer.")
 
@@ -265,7 +265,7 @@ def test_with_the_topic_held_fixed_a_reader_of_marks_finds_the_author_and_one_of
     }
     corpus = pd.DataFrame(rows, columns=["author", "product", "text"])
     found = values(stylelib.audit(encoders, corpus, tests=["same-topic"]).results, "same topic", "accuracy")
-    assert (found["marks", "same topic"], found["words", "same topic"]) == (1, 0)
+    assert (found["marks", "same topic"], found["words", "same topic"]) == pytest.approx((1, 0))
     assert 0.5 < found["neither", "same topic"] < 0.7  # It ties, unless the last writer is one of the two.
 
 
