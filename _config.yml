@@ -36,7 +36,7 @@ sphinx:
     myst_heading_anchors: 3
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [search.js]
+    html_js_files: [search.js, folds.js]
     html_sourcelink_suffix: ""
     html_theme_options:
       home_page_in_toc: true

@@ -35,3 +35,15 @@ def faults(pages, scratch):
 def search(site, words, scratch):
     """The page of results, from the book at the address `site`."""
     return _open(f"{site}/search.html?q={words}", scratch)[0]
+
+
+def open_folds(address, scratch):
+    """The tables that are unfolded at `address`, those that are when it is printed, and how many fold."""
+    script = """const view = this.contentWindow;
+        const folds = [...view.document.querySelectorAll('figure details')];
+        const open = () => folds.filter((fold) => fold.open).map((fold) => fold.parentElement.id);
+        const linked = open();
+        view.dispatchEvent(new Event('beforeprint'));
+        document.body.textContent = JSON.stringify([linked, open(), folds.length]);"""
+    (scratch / "frame.html").write_text(f'<body><iframe src="{address}" onload="{script}"></iframe></body>')
+    return json.loads(re.search("<body>(.*)</body>", _open(scratch / "frame.html", scratch)[0], re.S)[1])

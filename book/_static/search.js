@@ -13,6 +13,25 @@ addEventListener("DOMContentLoaded", () => {
   const NOT_PROSE = "script, style, pre, .headerlink, .downloads, .sd-dropdown:has(.xref), details.hide";
   const BY_WEIGHT = ["h1, h2, h3", "dt", "p, li, figcaption", "td"];
 
+  // A lone letter, like that of "t test", would match most functions and be marked in most words.
+  const parse = Search._parseQuery;
+  Search._parseQuery = (query) => [query, ...parse(query.replace(/(^|\s)[a-z](?=[\s-]|$)-?/gi, " ")).slice(1)];
+
+  // Sphinx passes over a heading of which the query is less than half. For a phrase, those come first.
+  const search = Search._performSearch;
+  Search._performSearch = (query, ...terms) => {
+    const { alltitles, docnames, titles, filenames } = Search._index;
+    const spaced = (text) => ` ${splitQuery(text.toLowerCase()).join(" ")}`;
+    const results = search(query, ...terms);
+    if (splitQuery(query).length < 2) return results;
+    const headings = Object.entries(alltitles)
+      .filter(([title]) => spaced(title).includes(spaced(query)))
+      .sort(([one], [other]) => other.length - one.length)
+      .flatMap(([title, places]) => places.map(([page, id]) => [docnames[page], id ? `${titles[page]} > ${title}` : title, id ? `#${id}` : "", null, 100, filenames[page]]));
+    // The last result is shown first.
+    return [...results.filter(([page, , id]) => !headings.some((own) => own[0] === page && own[2] === id)), ...headings];
+  };
+
   function bestMatch(article, stems) {
     const matches = (element) => stems.every((stem) => element.textContent.toLowerCase().includes(stem));
     return BY_WEIGHT.map((kind) => [...article.querySelectorAll(kind)].find(matches)).find(Boolean);
@@ -35,4 +54,4 @@ addEventListener("DOMContentLoaded", () => {
     if (place && !anchor) queueMicrotask(() => (summary.parentNode.querySelector("a").hash = place.id));
     return summary;
   };
-});
+}, { capture: true }); // Before Sphinx starts the search.
