@@ -76,9 +76,9 @@ def _render(copies: Mapping[str, Path]) -> Path:
             check_disk(done.stderr, site.parent)
             report = done.stderr.partition("Traceback")[0].replace(f"{folder}/", "").strip() or done.stderr
             raise RunFailed(f"The book did not build, so the last one stays. Jupyter Book said:\n{report}")
-        # A reader who downloads a chapter wants the notebook as it runs, and not as it was folded.
+        # A reader who downloads a chapter wants its cells as they ran, and not as they were folded.
         for offered in built.glob("_sources/notebooks/*.ipynb"):
-            nbformat.write(_without_folders(project() / "notebooks" / offered.name), offered)
+            nbformat.write(_for_readers(copies[offered.stem]), offered)
         paths = filter(Path.is_file, built.rglob("*"))
         files = {path.relative_to(built).as_posix(): path.read_bytes() for path in paths}
     make_room(site, files, "book")
@@ -104,10 +104,18 @@ def _gather(source: Path, copies: Mapping[str, Path]) -> None:
         nbformat.write(_page(copy), source / "notebooks" / f"{stem}.ipynb")
 
 
-def _without_folders(path: Path) -> NotebookNode:
-    """The notebook, with each path of the user's machine among its parameters `shortened`."""
-    notebook = nbformat.read(path, as_version=4)
+def _for_readers(copy: Path) -> NotebookNode:
+    """An executed notebook with its tables numbered, and without the paths of the machine that ran it."""
+    notebook, number = nbformat.read(copy, as_version=4), Numbering(copy.stem)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    for part in [notebook, *notebook.cells, *outputs]:
+        for notes in ("papermill", "stylelib", "execution"):
+            part.get("metadata", {}).pop(notes, None)
+    for data in (output.data for output in outputs if "text/html" in output.get("data", {})):
+        data["text/html"] = number(data["text/html"])
     for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         if {"parameters", "injected-parameters"} & {*cell.metadata.get("tags", [])}:
             cell.source = _QUOTED.sub(lambda text: text[1] + shortened(text[2]) + text[1], cell.source)
     return notebook
@@ -115,13 +123,13 @@ def _without_folders(path: Path) -> NotebookNode:
 
 def _page(copy: Path) -> NotebookNode:
     """All code is folded, papermill's too. Cells that show nothing share the next one's fold."""
-    notebook, number = _without_folders(copy), Numbering(copy.stem)
+    notebook = _for_readers(copy)
     cells: list[NotebookNode] = []
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            # Sphinx turns a link to a notebook into one to its page, but not in a cell's output.
             for data in (output.data for output in cell.outputs if "text/html" in output.get("data", {})):
-                data["text/html"] = number(data["text/html"])
+                data["text/html"] = re.sub(r'(<a href="[\w-]+)\.ipynb\b', r"\1.html", data["text/html"])
             tags = {"hide-input", *cell.metadata.get("tags", [])}
             if cells and cells[-1].cell_type == "code" and not cells[-1].outputs:
                 silent = cells.pop()

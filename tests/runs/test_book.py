@@ -100,6 +100,13 @@ def test_no_page_record_or_table_has_a_path_of_this_machine(site, home):
     assert "chat.parquet" in measured(home, "masking").record["corpora"]
 
 
+def test_a_downloaded_chapter_has_the_parameters_and_results_of_its_page(site):
+    offered = site / "_sources" / "notebooks" / "masking.ipynb"
+    code = "\n".join(cell.source for cell in kernel.code_cells(offered))
+    assert 'profile = "smoke"' in code and '"chat.parquet"' in code
+    assert HOSTILE in kernel.shown(offered)
+
+
 def test_the_reference_has_every_function(site):
     """autodoc passes over a name that fails to load, and says nothing."""
     entries = {term["id"] for term in page(site / "book" / "manual" / "api.html").select("dl.py > dt[id]")}
