@@ -18,6 +18,7 @@ from stylelib.measures import Estimate, interval
 Tables = Mapping[str, pd.DataFrame]
 Draws = dict[str, pd.Series]  # For each part of a claim, its observed figure and then its replicates.
 
+ACROSS = " → "  # In a part's label, between the domains of its training and of its test.
 ALIKE = 0.1  # Two figures are much the same if they are within a tenth.
 _CONTRARY = {"holds": "does not hold", "does not hold": "holds", "inconclusive": "does not hold"}
 
@@ -61,6 +62,7 @@ class Claim:
     source: str
     figure: str
     notebook: str
+    evidence: str  # The anchor of the chapter's table that has the measurements behind the figure.
     ours: Callable[[Tables], Draws]  # From that notebook's tables.
     theirs: Callable[[], Mapping[str, float]] | str  # Or in words, where the paper prints no figure.
     needs: str  # What a run lacks if `ours` finds no part.
@@ -69,6 +71,7 @@ class Claim:
     spec: str = ".0%"
     pool: Callable[[pd.DataFrame], pd.Series] = mean
     counted: bool = True  # False for a check of our stand-ins, or a figure that the paper does not use.
+    unfit: Callable[[Tables], Mapping[str, str]] = lambda _: {}  # The parts that can decide nothing, and why.
 
     @property
     def rule(self) -> str:
@@ -83,10 +86,14 @@ class Claim:
         return "weakest" if self.pool is least else "pooled"
 
     def shown(self, figure: Estimate) -> str:
-        """With one more digit if it rounds onto a margin, where it would seem to contradict its verdict."""
-        margins = {number(end, self.spec) for end in (self.low, self.high)}
-        finer = re.sub(r"\d", lambda digit: str(int(digit[0]) + 1), self.spec)
-        return format(figure, finer if margins & {number(end, self.spec) for end in figure} else self.spec)
+        """With more digits while an end rounds onto a margin, and so would seem to contradict the verdict."""
+        spec, ends = self.spec, [(end, margin) for end in figure[1:] for margin in (self.low, self.high)]
+        while any(abs(a - b) > 1e-9 and number(a, spec) == number(b, spec) for a, b in ends):
+            spec = re.sub(r"\d+", lambda digits: str(int(digits[0]) + 1), spec)
+        return format(figure, spec)
+
+    def pooled(self, draws: Draws) -> Estimate | None:
+        return interval(self.pool(pd.DataFrame(draws))) if draws else None
 
     def their_pooled(self) -> float | None:
         """The paper's own figures, pooled as ours are."""
@@ -101,6 +108,11 @@ class Claim:
         return "holds" if self.low < figure.low and figure.high < self.high else "inconclusive"
 
 
+def within_domains(parts: Mapping[str, Any]) -> dict[str, Any]:
+    """The parts that train and test on one domain."""
+    return {label: part for label, part in parts.items() if ACROSS not in label}
+
+
 def all_claims() -> dict[str, Claim]:
     """Both papers' claims, by key."""
     from stylelib.claims import terreau, wang  # They are made of this module's Claim.
@@ -112,22 +124,34 @@ def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
     """A row for each claim, by key. `results` holds the tables of each notebook that was run.
 
     The columns are `claim`, `verdict`, `parts` (estimates by label), what an untested claim `needs`, the
-    `pooled` estimate that is judged, the `exceptions` (parts that clearly go the other way, or against an
-    inconclusive claim), and whether the claim is `counted` among the papers' own.
+    `pooled` estimate that is judged, the same `within` domains where some parts cross them, the `exceptions`
+    (parts that clearly go the other way, or against an inconclusive claim), and whether the claim is
+    `counted` among the papers' own. Parts whose baseline has not learned are set `aside`, each with its
+    reason, and `with aside` is the verdict if they count.
     """
-    rows = {}
-    for key, claim in all_claims().items():
-        if claim.notebook in results:
-            draws = claim.ours(results[claim.notebook])
-            needs = "" if draws else claim.needs
-        else:
-            draws, needs = {}, f"a run of {claim.notebook}"
-        pooled = interval(claim.pool(pd.DataFrame(draws))) if draws else None
-        verdict, parts = claim.judge(pooled), {label: interval(part) for label, part in draws.items()}
-        exceptions = [label for label, part in parts.items() if claim.judge(part) == _CONTRARY[verdict]]
-        rows[key] = claim.text, verdict, parts, needs, pooled, exceptions, claim.counted
-    columns = ["claim", "verdict", "parts", "needs", "pooled", "exceptions", "counted"]
-    return pd.DataFrame(rows.values(), list(rows), columns)
+    rows = {key: _judged(claim, results.get(claim.notebook)) for key, claim in all_claims().items()}
+    return pd.DataFrame(rows.values(), list(rows))
+
+
+def _judged(claim: Claim, tables: Tables | None) -> dict[str, Any]:
+    every = {} if tables is None else claim.ours(tables)
+    unfit = claim.unfit(tables) if tables and every else {}
+    draws = {label: part for label, part in every.items() if label not in unfit}
+    needs = "baselines that have learned" if every else claim.needs
+    pooled, parts = claim.pooled(draws), {label: interval(part) for label, part in every.items()}
+    verdict, within = claim.judge(pooled), within_domains(draws)
+    return {
+        "claim": claim.text,
+        "verdict": verdict,
+        "parts": parts,
+        "needs": f"a run of {claim.notebook}" if tables is None else "" if draws else needs,
+        "pooled": pooled,
+        "within": claim.pooled(within) if len(within) < len(draws) else None,
+        "exceptions": [label for label in draws if claim.judge(parts[label]) == _CONTRARY[verdict]],
+        "counted": claim.counted,
+        "aside": {label: unfit[label] for label in every if label in unfit},
+        "with aside": claim.judge(claim.pooled(every)),
+    }
 
 
 def tally(judged: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from stylelib.claims.claim import ALIKE, Claim, Draws, Tables, least, mean_in_step, reported
-from stylelib.measures import bootstrap_authors, bootstrap_mean
+from stylelib.errors import listed
+from stylelib.measures import bootstrap_authors, bootstrap_mean, interval
 
 _AUTHOR_EMBEDDINGS = ["Content-Info", "Ngram Doc2Vec"]
 
@@ -80,9 +81,35 @@ def _their_compared(compare: Comparison, families: list[str]) -> dict[str, float
     return compare(mse[families or mse.columns].mean(axis=1).unstack()).to_dict()
 
 
+def _on_topic(corpus: str, tables: Tables) -> pd.DataFrame:
+    rows = tables["topics"][tables["topics"]["corpus"] == corpus]
+    return bootstrap_mean(rows.assign(hit=rows["rank"] == 1), "hit", "encoder", over="author")
+
+
+def _unlearned(tables: Tables) -> dict[str, str]:
+    """The corpora where an author embedding clearly beats random vectors on neither features nor topics.
+
+    To hold the topics and no features is a result, and not a failure to learn.
+    """
+    found = {}
+    for corpus, rows in tables["author-errors"].groupby("corpus") if "author-errors" in tables else ():
+        scores = [-bootstrap_authors(rows, "mse", "encoder"), _on_topic(str(corpus), tables)]
+        if failed := [
+            name
+            for name in _AUTHOR_EMBEDDINGS
+            if not any(interval(score[name] - score["Random"]).low > 0 for score in scores)
+        ]:
+            found[str(corpus)] = f"{listed(failed)} did no better than random vectors"
+    return found
+
+
+def _unlearned_on_topic(tables: Tables) -> dict[str, str]:
+    why = _unlearned(tables).get(_first(tables))
+    return dict.fromkeys(_their_topic(), why) if why else {}
+
+
 def _topic(tables: Tables) -> Draws:
-    rows = tables["topics"][tables["topics"]["corpus"] == _first(tables)]
-    accuracy = bootstrap_mean(rows.assign(hit=rows["rank"] == 1), "hit", "encoder", over="author")
+    accuracy = _on_topic(_first(tables), tables)
     return {
         rival: accuracy["Content-Info"] - accuracy[rival] for rival in _their_topic() if rival in accuracy
     }
@@ -99,7 +126,9 @@ def _probe_claim(
     ours, theirs = partial(_compared, compare, families, encoder), partial(_their_compared, compare, families)
     needs = "each author's errors, which a new run of `regression` stores"
     needs = "USE's weights, under the label USE in `encoders`" if encoder == "USE" else needs
-    return Claim(text, "Terreau §4.3", figure, "regression", ours, theirs, needs, **margin)
+    evidence = "table-mean-mse-family-corpus" if families else "table-mse-over-all-eight"
+    margin["unfit"] = _unlearned
+    return Claim(text, "Terreau §4.3", figure, "regression", evidence, ours, theirs, needs, **margin)
 
 
 def _lead_claim(encoder: str, what: str, families: list[str]) -> Claim:
@@ -114,6 +143,7 @@ CLAIMS = {
         "Terreau, Table 2",
         "Accuracy minus chance among the most authors tried",
         "regression",
+        "table-attribution-from-features-alone",
         _above_chance,
         _their_above_chance,
         "authors with two texts each",
@@ -125,6 +155,7 @@ CLAIMS = {
         "Terreau, Table 2",
         "Accuracy as a share of the paper's on Gutenberg",
         "regression",
+        "table-attribution-from-features-alone",
         _as_reported,
         "100%, by definition",
         "10, 50 or 100 among `attribution_authors`",
@@ -155,11 +186,13 @@ CLAIMS = {
         "Terreau, Table 4",
         "Its accuracy on the first corpus minus the best rival's",
         "regression",
+        "table-predicting-each-author-topic",
         _topic,
         _their_topic,
         "",
         low=0,
         spec="+.2f",
         pool=least,
+        unfit=_unlearned_on_topic,
     ),
 }

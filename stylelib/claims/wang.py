@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from stylelib.claims.claim import ALIKE, Claim, Draws, Tables, least, mean_in_step, reported
+from stylelib.claims.claim import ACROSS, ALIKE, Claim, Draws, Tables, least, mean_in_step, reported
 from stylelib.measures import bootstrap_mean, bootstrap_mrr, kendall, share_of
 from stylelib.measures.bootstrap import REPLICATES
 from stylelib.text import schema_name
@@ -42,7 +42,7 @@ _NEEDS: dict[Scope, list[str]] = {
 
 
 def _pair(train: object, test: object) -> str:
-    return str(train) if train == test else f"{train} → {test}"
+    return str(train) if train == test else f"{train}{ACROSS}{test}"
 
 
 def _ratios(schema: str, base: str, scope: Scope, tables: Tables) -> Draws:
@@ -74,6 +74,7 @@ def _masking(
         f"Wang §{section}",
         f"The MRR of {schema_name(schema)} as a share of {against}",
         notebook,
+        "table-whole-grid-kept-share",
         partial(_ratios, schema, base, scope),
         "“very similar”" if "pseudowords" in schema else partial(_their_ratios, schema, base, scope, figure),
         " and ".join(needs),
@@ -186,7 +187,13 @@ def _error_gaps(task: str, rival: str, tables: Tables) -> Draws:
 def _paraphrase(
     text: str, section: str, figure: str, ours: Any, theirs: Any, needs: str = "", **margin: Any
 ) -> Claim:
-    return Claim(text, f"Wang §{section}", figure, "paraphrase", ours, theirs, needs, **margin)
+    evidence = {
+        "6.2": "table-drop-from-paraphrasing-queries",
+        "6.3": "table-mean-scores-share-paraphrases",
+        "6.4": "table-kendall-bertscore-change-rank",
+        "6.5": "table-uars-trained-more-more",
+    }[section[:3]]
+    return Claim(text, f"Wang §{section}", figure, "paraphrase", evidence, ours, theirs, needs, **margin)
 
 
 def _task(text: str, figure: str, task: str, rival: str, **margin: Any) -> Claim:
@@ -194,7 +201,8 @@ def _task(text: str, figure: str, task: str, rival: str, **margin: Any) -> Claim
     needs = _SBERT if rival == "SBERT" else "UARs of two sizes"
     theirs = "so at every size; no figures printed"
     margin |= {"spec": "+.3f", "pool": mean_in_step}
-    return Claim(text, "Wang §7", figure, "generalisation", ours, theirs, needs, **margin)
+    evidence = "table-gaps-equal-error-rate" if rival == "SBERT" else "table-equal-error-rates"
+    return Claim(text, "Wang §7", figure, "generalisation", evidence, ours, theirs, needs, **margin)
 
 
 CLAIMS = {

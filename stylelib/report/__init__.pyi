@@ -1,5 +1,6 @@
 from .chapters import forest_plot as forest_plot
 from .chapters import in_words as in_words
+from .chapters import say_verdicts as say_verdicts
 from .chapters import show_beside_paper as show_beside_paper
 from .chapters import show_claims as show_claims
 from .chapters import show_domains as show_domains

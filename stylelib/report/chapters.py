@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from stylelib.claims import verdicts
-from stylelib.claims.claim import Claim, all_claims
+from stylelib.claims.claim import Claim, all_claims, within_domains
 from stylelib.claims.wang import kept_in_paper
 from stylelib.corpora.corpus import LEAST_ITEMS
 from stylelib.errors import listed, number
@@ -22,7 +22,8 @@ from stylelib.report.display import say, show_figure, show_table
 from stylelib.report.plots import BLUE, GREY, RED, WIDTH, dot_plot, style
 from stylelib.text import schema_name
 
-_MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?"}
+_MARKS = {"holds": "✓", "does not hold": "✗", "inconclusive": "?", "set aside": "–"}
+_WITHIN = "within a domain"
 # The forest plot's looks.
 _OURS: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 4.5}
 _PARTS: dict[str, Any] = _OURS | {"marker": "|", "alpha": 0.7, "linestyle": ""}
@@ -135,8 +136,54 @@ def _pooled(kept: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(means).rename_axis(columns=["schema", "pairs"])
 
 
-def _figures(claim: Claim, parts: Mapping[str, Any], pooled: Any) -> Mapping[str, Any]:
-    return {claim.judged_on: pooled, **parts} if len(parts) > 1 else parts
+def _figures(claim: Claim, parts: Mapping[str, Any], pooled: Any, within: Any) -> Mapping[str, Any]:
+    means = {claim.judged_on: pooled, _WITHIN: within} if len(parts) > 1 or within is not None else {}
+    return {label: figure for label, figure in {**means, **parts}.items() if figure is not None}
+
+
+def _theirs(claim: Claim) -> str:
+    """The paper's figures. Those across domains count in the pooled one, and are listed in the chapter."""
+    if isinstance(claim.theirs, str):
+        return claim.theirs
+    within = within_domains(parts := claim.theirs())
+    mean = np.mean(list(within.values())) if len(within) < len(parts) else None
+    paper = _figures(claim, within, claim.their_pooled(), mean)
+    return "\n".join(f"{label}: {number(value, claim.spec)}" for label, value in paper.items())
+
+
+def _verdict(claim: Claim, found: pd.Series) -> str:
+    """The verdict, and on further lines whatever qualifies it."""
+    lines = [found["verdict"]]
+    if found["within"] is not None:
+        lines.append(f"Within a domain: {claim.judge(found['within'])}.")
+    if aside := found["aside"]:
+        why = listed(dict.fromkeys(aside.values()))
+        lines += [f"Set aside: {listed(aside)}, as {why}.", f"Otherwise: {found['with aside']}."]
+    return "\n".join(lines)
+
+
+def _evidence(judged: pd.DataFrame) -> dict[str, str]:
+    """For the words of each claim that was measured, the address of its measurements."""
+    claims = [all_claims()[str(key)] for key, parts in judged["parts"].items() if parts]
+    return {claim.text: f"{claim.notebook}.ipynb#{claim.evidence}" for claim in claims}
+
+
+def say_verdicts(judged: pd.DataFrame) -> None:
+    """How many of the papers' claims in `judged` hold, and which do not. Each links to its measurements."""
+    counted = judged[judged["counted"]]
+    sentences = [f"The tests support {(counted['verdict'] == 'holds').sum()} of the {len(counted)} claims."]
+    others = {"does not hold": "go against", "inconclusive": "cannot decide", "untested": "do not cover"}
+    for verdict, words in others.items():
+        if len(texts := counted.loc[counted["verdict"] == verdict, "claim"]):
+            sentences.append(f"They {words} {listed(f'“{text}”' for text in texts)}.")
+    weaker = [
+        f"“{found['claim']}”"
+        for key, found in counted.dropna(subset="within").iterrows()
+        if found["verdict"] == "holds" != all_claims()[str(key)].judge(found["within"])
+    ]
+    if weaker:
+        sentences.append(f"Within a domain, they no longer support {listed(weaker)}.")
+    say(" ".join(sentences), links=_evidence(judged))
 
 
 def show_verdicts(
@@ -146,36 +193,36 @@ def show_verdicts(
     rows, figures = [], []
     for key, found in judged.iterrows():
         claim, lines = all_claims()[str(key)], []
-        for label, part in _figures(claim, found["parts"], found["pooled"]).items():
-            lines.append(f"{_MARKS[claim.judge(part)]} {label}: {claim.shown(part)}")
-            figures.append({"claim": claim.text, "part": label, "figure": part, "verdict": claim.judge(part)})
-        if not isinstance(theirs := claim.theirs, str):
-            paper = _figures(claim, theirs(), claim.their_pooled())
-            theirs = "\n".join(f"{label}: {number(value, claim.spec)}" for label, value in paper.items())
+        for label, part in _figures(claim, found["parts"], found["pooled"], found["within"]).items():
+            verdict = "set aside" if label in found["aside"] else claim.judge(part)
+            lines.append(f"{_MARKS[verdict]} {label}: {claim.shown(part)}")
+            figures.append({"claim": claim.text, "part": label, "figure": part, "verdict": verdict})
         rule = f"{claim.text}\n{claim.source}. {claim.figure} should be {claim.rule}."
         ours = "\n".join(lines) or f"needs {found['needs']}".replace("`", "")
-        rows.append({"claim": rule, "verdict": found["verdict"], "measured": ours, "the paper's": theirs})
-    table = pd.DataFrame(rows)
+        rows.append((rule, _verdict(claim, found), ours, _theirs(claim)))
+    table = pd.DataFrame(rows, columns=["claim", "verdict", "measured", "the paper's"])
     if beside is not None:
         table = table.rename(columns={"verdict": "published", "measured": "published figures"})
         table.insert(1, "your run", beside["verdict"][judged.index].to_numpy())
-    marks = "A figure is marked ✓ if it holds, ✗ if it does not, and ? if it is unclear, before any rounding."
-    show_table(table, f"{caption} {marks}", published=published)
+    marks = "A figure is marked ✓ if it holds, ✗ if it does not, ? if it is unclear and – if it is set aside."
+    show_table(table, f"{caption} {marks}", links=_evidence(judged), published=published)
     if figures:
         caption = "Each figure on its own, to three decimals."
         show_table(pd.DataFrame(figures), caption, folded=True, published=published)
 
 
 def show_claims(notebook: str, tables: Mapping[str, pd.DataFrame]) -> None:
-    """One chapter's rows of the verdicts, judged on its `tables`."""
+    """One chapter's verdicts, judged on its `tables`: in a few sentences, and then in full."""
     own = [key for key, claim in all_claims().items() if claim.notebook == notebook]
-    show_verdicts(verdicts({notebook: tables}).loc[own], "The claims that this chapter tests.")
+    say_verdicts(judged := verdicts({notebook: tables}).loc[own])
+    show_verdicts(judged, "The claims that this chapter tests.")
 
 
 def _draw(axis: Axes, claim: Claim, found: pd.Series, top: float) -> None:
     """One claim on a scale of its own, which runs from 0 to 1 across the axis."""
     theirs = [] if (figure := claim.their_pooled()) is None else [figure]
-    pooled, parts = found["pooled"] or [np.nan] * 3, [part.value for part in found["parts"].values()]
+    pooled = found["pooled"] or [np.nan] * 3
+    parts = [part.value for label, part in found["parts"].items() if label not in found["aside"]]
     margins = [end for end in (claim.low, claim.high) if np.isfinite(end)]
     shown = np.array([*theirs, *margins, *pooled, *parts])
     least, most = np.nanmin(shown), np.nanmax(shown)
@@ -214,6 +261,9 @@ def forest_plot(judged: pd.DataFrame) -> Figure:
         axis.text(-0.03, top + _ROW / 2, textwrap.fill(claim.text, 44), ha="right", va="center", size=9)
         colour, weight = (_VERDICTS[verdict], "bold") if verdict in _VERDICTS else ("black", "normal")
         axis.text(1.03, top + _ROW / 2, verdict, va="center", size=8.5, color=colour, weight=weight)
+        note = f"without {listed(found['aside'])}" if found["aside"] else ""
+        note = note if found["within"] is None else f"within: {claim.judge(found['within'])}"
+        axis.text(1.03, top + _ROW - 0.03, note, va="top", size=6.5)
     handles = {
         "ours, pooled, with its 95% interval": Line2D([], [], **_OURS),
         "our parts, such as the domains": Line2D([], [], **_PARTS),

@@ -22,7 +22,7 @@ from stylelib.errors import listed as listed
 from stylelib.errors import number
 from stylelib.files import shortened as shortened
 from stylelib.measures import Estimate
-from stylelib.report.downloads import as_csv, as_latex, data_address, links, whole_intervals
+from stylelib.report.downloads import as_csv, as_latex, data_address, offers, whole_intervals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,14 +71,32 @@ def collected() -> Iterator[list[str]]:
         _page.reset(before)
 
 
-def say(text: str | Mapping[str, str], *, lead: str = "") -> None:
-    """A paragraph of computed prose, after `lead` in bold; or one for each lead and text of a mapping."""
+def _linked(text: str, links: Mapping[str, str] | None) -> str:
+    """`text` as HTML, in which each phrase of `links` leads to its address."""
+    text, to = (
+        whole_intervals(text, " "),
+        {whole_intervals(key, " "): at for key, at in (links or {}).items()},
+    )
+    if not to:
+        return escape(text)
+    phrases = "|".join(map(re.escape, sorted(to, key=len, reverse=True)))
+    return "".join(
+        f'<a href="{html.escape(to[piece])}">{escape(piece)}</a>' if place % 2 else escape(piece)
+        for place, piece in enumerate(re.split(rf"(?<![\w.])({phrases})(?!\w)", text))
+    )
+
+
+def say(text: str | Mapping[str, str], *, lead: str = "", links: Mapping[str, str] | None = None) -> None:
+    """A paragraph of computed prose, after `lead` in bold; or one for each lead and text of a mapping.
+
+    `links` gives an address for some of its phrases, as in `{"the grid": "masking.ipynb#anova"}`.
+    """
     if not isinstance(text, str):
         for own, paragraph in text.items():
-            say(paragraph, lead=own)
+            say(paragraph, lead=own, links=links)
         return
     bold = f"<strong>{escape(lead)}</strong> " if lead else ""
-    show_html(f"<p>{bold}{escape(whole_intervals(text, ' '))}</p>", f"{lead} {text}".strip())
+    show_html(f"<p>{bold}{_linked(text, links)}</p>", f"{lead} {text}".strip())
 
 
 def show_figure(figure: "Figure", caption: str, *, alt: str, published: bool | None = None) -> None:
@@ -101,7 +119,7 @@ def show_figure(figure: "Figure", caption: str, *, alt: str, published: bool | N
     show_html(
         f'<figure class="plot-figure"><div class="scrolls zooms" tabindex="0">'
         f'<img src="{address}" width="{width}" alt="{html.escape(alt)}"></div><figcaption>{escape(caption)} '
-        f"{links(caption, {'PDF': vectors.getvalue()}, source)}</figcaption></figure>",
+        f"{offers(caption, {'PDF': vectors.getvalue()}, source)}</figcaption></figure>",
         f"[Figure] {caption} {source}".strip(),
     )
 
@@ -120,11 +138,11 @@ def _cell(value: Any, spec: str) -> str:
     return number(value, spec or ".3f") if math.isfinite(value) else "undefined"
 
 
-def _markup(text: str, kind: str) -> str:
+def _markup(text: str, kind: str, links: Mapping[str, str] | None) -> str:
     if kind == "number":
         # Where the table would be too wide, an interval moves under its value.
         return re.sub(r"\[.*\]", r'<span class="interval">\g<0></span>', escape(text))
-    lines = [escape(whole_intervals(line, " ")) for line in text.split("\n")]
+    lines = [_linked(line, links) for line in text.split("\n")]
     return "".join(f"<div>{line}</div>" for line in lines) if len(lines) > 1 else lines[0]
 
 
@@ -135,14 +153,15 @@ def _kind(values: list[Any]) -> str:
     return "prose" if any(len(str(value)) > 32 for value in values) else "label-text"
 
 
-def _grid(rows: list[list[str]], kinds: list[str]) -> str:
+def _grid(rows: list[list[str]], kinds: list[str], links: Mapping[str, str] | None) -> str:
     """The columns of short text before the first of numbers are the rows' labels, which stay in sight."""
     leading = next((place for place, kind in enumerate(kinds) if kind != "label-text"), 0)
     labels = min(_MOST_LABELS, max(1, leading))
 
     def row(cells: Iterable[str], tag: str, scope: str = "") -> str:
         marked = (
-            f'<{tag}{scope} class="{kind}{" row-label" * (place < labels)}">{_markup(text, kind)}</{tag}>'
+            f'<{tag}{scope} class="{kind}{" row-label" * (place < labels)}">'
+            f"{_markup(text, kind, links)}</{tag}>"
             for place, (text, kind) in enumerate(zip(cells, kinds, strict=True))
         )
         return f"<tr>{''.join(marked)}</tr>"
@@ -159,6 +178,7 @@ def show_table(
     formats: Mapping[str, str] | str = "",
     *,
     folded: bool = False,
+    links: Mapping[str, str] | None = None,
     published: bool | None = None,
 ) -> None:
     """A captioned table with links to its CSV and LaTeX.
@@ -166,6 +186,7 @@ def show_table(
     `formats` are format specs by column, or "p" for p values. A named index is shown as columns, and a dash
     marks a missing value. A `folded` table opens on a click. A `published` one says, in its downloads too,
     that it is the published study's; by default that follows the notebook's parameter of the same name.
+    `links` is as in `say`.
     """
     table = table.reset_index(drop=not any(table.index.names))
     specs = [formats if isinstance(formats, str) else formats.get(name, "") for name in table]
@@ -177,11 +198,11 @@ def show_table(
     csv, whole = as_csv(table.assign(provenance=source) if source else table), f"{caption} {source}".strip()
     # The byte-order mark tells Excel that the file is UTF-8.
     files = {"CSV": csv.encode("utf-8-sig"), "LaTeX": as_latex(rows, kinds, whole).encode()}
-    grid = _grid(rows, kinds)
+    grid = _grid(rows, kinds, links)
     if folded:
         grid = f"<details><summary>Show {len(table)} rows</summary>{grid}</details>"
     show_html(
-        f'<figure class="table-figure"><figcaption>{escape(caption)} {links(caption, files, source)}'
+        f'<figure class="table-figure"><figcaption>{escape(caption)} {offers(caption, files, source)}'
         f"</figcaption>{grid}</figure>",
         f"{whole}\n{pd.DataFrame(cells, columns=table.columns).to_string(index=False)}",
     )

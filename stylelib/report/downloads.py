@@ -55,7 +55,7 @@ def data_address(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def links(caption: str, files: Mapping[str, bytes], source: str) -> str:
+def offers(caption: str, files: Mapping[str, bytes], source: str) -> str:
     found = (
         f'<a download="{slug(caption)}.{_KINDS[kind][0]}" href="{data_address(content, _KINDS[kind][1])}">'
         f"{kind}</a>"

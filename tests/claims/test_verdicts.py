@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylelib.claims import kept_by_uar, reported, tally, verdicts
+from stylelib.claims import first_verdicts, kept_by_uar, reported, tally, verdicts
 from stylelib.claims.claim import all_claims
 from stylelib.measures import Estimate
+from stylelib.report import say_verdicts, show_verdicts
 
 CLAIMS, QUERIES = all_claims(), 40
+EMBEDDINGS = ["Content-Info", "Ngram Doc2Vec", "SBERT", "Random"]
 
 
 def ranked(rank, **labels):
@@ -101,6 +103,8 @@ def test_the_masking_claims():
     assert found(judged, "lite") == ("does not hold", {"posts": 1, "fiction": 1, "fiction → posts": 0.1})
     assert judged.loc["lite", "pooled"].value == pytest.approx(0.7)
     assert judged.loc["lite", "exceptions"] == ["posts", "fiction"]
+    assert judged.loc["lite", "within"] == pytest.approx((1, 1, 1))
+    assert judged.loc["grande", "within"] is None  # None of its parts crosses domains.
     assert found(judged, "grande-more") == ("holds", {"posts": 0.5, "fiction": 0.8})
     assert found(judged, "grande") == ("does not hold", {"posts": 0.5, "fiction": 0.8})
     assert found(judged, "xtra-lite") == ("holds", {"fiction": 2, "fiction → posts": 1.25})
@@ -173,13 +177,14 @@ def test_the_claims_about_styles_and_topics():
     assert found(judged, "broad-styles") == ("does not hold", {"groups of 2": -0.05})
 
 
-def test_terreaus_claims():
-    def authors(column, values):
-        return pd.concat(
-            pd.DataFrame({"corpus": "books", "encoder": name, "author": range(20), column: value})
-            for name, value in values.items()
-        )
+def authors(column, values, corpus="books"):
+    return pd.concat(
+        pd.DataFrame({"corpus": corpus, "encoder": name, "author": range(20), column: value})
+        for name, value in values.items()
+    )
 
+
+def test_terreaus_claims():
     errors = {
         "tag": (0.9, 0.6, 0.5),
         "indexes": (0.9, 0.6, 0.9),
@@ -192,12 +197,10 @@ def test_terreaus_claims():
             {"corpus": "books", "authors": 10, "author": np.repeat(range(10), 2), "rank": [1, 3] * 10}
         ),
         "author-errors": pd.concat(
-            authors("mse", dict(zip(["Content-Info", "Ngram Doc2Vec", "SBERT"], row, strict=True))).assign(
-                family=name
-            )
+            authors("mse", dict(zip(EMBEDDINGS, [*row, 1], strict=True))).assign(family=name)
             for name, row in errors.items()
         ),
-        "topics": authors("rank", {"Content-Info": 1, "Ngram Doc2Vec": 2, "SBERT": 1}),
+        "topics": authors("rank", {"Content-Info": 1, "Ngram Doc2Vec": 2, "SBERT": 1, "Random": 2}),
     }
     judged = verdicts({"regression": tables})
     assert found(judged, "attribution") == ("holds", {"books, of 10": 0.4})
@@ -209,6 +212,57 @@ def test_terreaus_claims():
     assert found(judged, "function-words") == ("holds", {"books": round(0.8 / 0.75, 3)})
     assert found(judged, "use") == ("untested", {})
     assert found(judged, "content-info") == ("inconclusive", {"SBERT": 0, "Ngram Doc2Vec": 1})
+
+
+def probed(**corpora):
+    """For each corpus, Content-Info's error and the rank that it gives the topic. Random's are 1 and 2."""
+    errors, topics = [], []
+    for name, (error, rank) in corpora.items():
+        errors.append(authors("mse", dict(zip(EMBEDDINGS, [error, 0.8, 0.8, 1], strict=True)), name))
+        topics.append(authors("rank", dict(zip(EMBEDDINGS, [rank, 1, 1, 2], strict=True)), name))
+    tables = {"author-errors": pd.concat(errors).assign(family="function_words"), "topics": pd.concat(topics)}
+    return verdicts({"regression": tables | {"corpora": pd.DataFrame({"corpus": list(corpora)})}})
+
+
+def test_a_baseline_that_has_not_learned_decides_no_claim(capsys):
+    judged = probed(books=(0.8, 1), songs=(1.2, 2))
+    row = judged.loc["function-words"]
+    assert (row["verdict"], row["with aside"], row["pooled"].value) == ("holds", "does not hold", 1)
+    show_verdicts(judged.loc[["function-words"]], "Verdicts.")
+    assert "Set aside: songs, as Content-Info did no better than random vectors" in capsys.readouterr().out
+    alone = probed(songs=(1.2, 2)).loc[["function-words", "sbert", "content-info"]]
+    assert set(alone["verdict"]) == {"untested"} and set(alone["needs"]) == {"baselines that have learned"}
+
+
+def test_an_embedding_that_holds_only_the_topic_has_learned():
+    row = probed(songs=(1.2, 1)).loc["function-words"]
+    assert (row["verdict"], row["aside"]) == ("does not hold", {})
+
+
+def test_a_pooled_verdict_says_when_it_fails_within_domains(capsys):
+    ranks = [grid("posts", unmasked=4, pertle_lite=5), grid("posts", "mail", unmasked=4, pertle_lite=4)]
+    judged = verdicts({"masking": {"ranks": pd.concat(ranks)}}).loc[["lite"]]
+    say_verdicts(judged)
+    show_verdicts(judged, "Verdicts.")
+    said = capsys.readouterr().out
+    assert "support 1 of the 1 claims. Within a domain, they no longer support “Masking nouns" in said
+    assert "Within a domain: does not hold." in said and "✗ within a domain: 80% [80%, 80%]" in said
+
+
+def test_by_the_first_rules_every_part_within_a_domain_must_hold():
+    pseudowords = {"pertle_lite_pseudowords": 10, "pertle_grande_pseudowords": 16}
+    masking = [
+        grid("posts", unmasked=10, pertle_lite=10, pertle_grande=16, **pseudowords),
+        grid("mail", unmasked=10, pertle_lite=10, pertle_grande=11, **pseudowords),
+        grid("posts", "mail", unmasked=10, pertle_lite=100),
+    ]
+    tertle = [grid(name, unmasked=10, tertle_lite=8, tertle_grande=12) for name in ("posts", "mail")]
+    study = {"masking": {"ranks": pd.concat(masking)}, "tertle": {"ranks": pd.concat(tertle)}}
+    judged = verdicts(study)
+    first, keys = first_verdicts(study, judged), ["lite", "grande", "pseudowords", "tertle", "style"]
+    assert list(judged["verdict"][keys]) == ["does not hold", "holds", "does not hold", "holds", "untested"]
+    assert list(first[keys]) == ["holds", "does not hold", "does not hold", "does not hold", "untested"]
+    assert len(first) == 23
 
 
 def test_the_papers_figures_are_worked_out_from_their_tables():
@@ -233,6 +287,8 @@ def test_the_papers_drops_were_copied_consistently(name):
 def test_a_figure_that_rounds_onto_its_margin_gets_another_digit():
     assert CLAIMS["grande"].shown(Estimate(0.65, 0.6, 0.697)) == "65.0% [60.0%, 69.7%]"
     assert CLAIMS["grande"].shown(Estimate(0.65, 0.6, 0.68)) == "65% [60%, 68%]"
+    assert CLAIMS["xtra-lite"].shown(Estimate(0.96, 0.92, 0.9997)) == "96.00% [92.00%, 99.97%]"
+    assert CLAIMS["xtra-lite"].shown(Estimate(1, 1, 1)) == "100% [100%, 100%]"
 
 
 def test_an_author_with_many_texts_counts_once():

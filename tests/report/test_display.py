@@ -49,6 +49,15 @@ def test_text_stays_text_in_prose_tables_and_figures(shown):
     assert shown[2].img["alt"] == HOSTILE
 
 
+def test_a_link_takes_whole_phrases_and_leaves_text_as_text(shown):
+    links = {"6%": "a.ipynb#six", "6% [5%, 7%]": "b.ipynb", HOSTILE: '"><b>'}
+    say(f"36%, 1.6%, 6% and 6% [5%, 7%] {HOSTILE}", links=links)
+    show_table(pd.DataFrame({"text": ["6%\nof 36%"]}), "Shares.", links=links)
+    assert [link["href"] for link in shown[0].select("a")] == list(links.values())
+    assert HOSTILE in shown[0].text and not shown[0].select("script, b")
+    assert [link.text for link in shown[1].select("td a")] == ["6%"]
+
+
 def test_a_mapping_is_a_paragraph_for_each_lead(shown):
     say({})
     say({"First.": "One.", "": "Two."})
