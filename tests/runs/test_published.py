@@ -1,6 +1,5 @@
 """The committed study: its tables, what the README says of them, and the book made from them alone."""
 
-import json
 import os
 import re
 import subprocess
@@ -8,12 +7,13 @@ import subprocess
 import browser
 import downloads
 import kernel
+import nbformat
 import pandas as pd
 import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from stylelib.claims import kept_by_uar, tally, verdicts
+from stylelib.claims import all_claims, kept_by_uar, tally, verdicts
 from stylelib.files import ROOT
 from stylelib.runs import load_published, parameters
 from stylelib.runs.parameters import EXPERIMENTS, HOW_TO_RUN, load_profile
@@ -67,6 +67,7 @@ def test_every_page_works_offline_at_both_widths(site, pages, tmp_path):
         ("Kendall", "paraphrase.html#kendall-s"),
         ("Weibo", "tertle.html#on-weibo"),
         ("DeLong", "generalisation"),
+        ("t+test", "paraphrase.html#paired-t-tests"),
     ],
 )
 def test_a_search_lands_on_the_section_and_previews_prose(site, served, tmp_path, word, place):
@@ -75,6 +76,7 @@ def test_a_search_lands_on_the_section_and_previews_prose(site, served, tmp_path
         ".search li"
     )
     assert place in results[0].a["href"]
+    assert all(len(mark.text) > 1 for result in results for mark in result.select(".highlighted"))
     assert all("#" in result.a["href"] for result in results)
     previews = [preview.text for result in results for preview in result.select(".context")]
     assert len(previews) > 2 and not any("import " in preview for preview in previews)
@@ -91,6 +93,27 @@ def test_every_link_leads_to_its_anchor(pages):
     ]
     assert [(path.name, anchor) for path, anchor in links if anchor not in anchors[path]] == []
     assert ("masking.html", "table-one-way-anova-seeds") in [(path.name, anchor) for path, anchor in links]
+
+
+@pytest.mark.slow
+def test_each_verdict_is_stated_in_its_chapter_and_links_to_a_table_there(site, pages):
+    def rows(name):
+        found = pages[site / "notebooks" / f"{name}.html"].select("td:first-child > div > a")
+        assert not any(link.find_parent("details") for link in found)
+        return {link.text: (link["href"], link.find_parent("tr").text) for link in found}
+
+    together = rows("verdicts")
+    for claim in (claim for key, claim in all_claims().items() if key != "use"):
+        assert rows(claim.notebook)[claim.text] == together[claim.text]
+        assert together[claim.text][0].startswith(f"{claim.notebook}.html#table-")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not browser.CHROMIUM, reason="needs chromium on the PATH")
+def test_a_folded_table_opens_for_a_link_and_for_print(site, tmp_path):
+    address = (site / "notebooks" / "masking.html").as_uri() + "#table-whole-grid-kept-share"
+    linked, printed, folds = browser.open_folds(address, tmp_path)
+    assert linked == ["table-whole-grid-kept-share"] and len(printed) == folds > 3
 
 
 @pytest.mark.slow
@@ -116,6 +139,8 @@ def test_every_download_has_what_its_table_shows(pages):
     assert len(figures) > 80
     for figure in figures:
         assert downloads.missing_from_csv(figure) == [], figure["id"]
+        # Two figures in one cell would be text to a spreadsheet.
+        assert not re.search(r'(?m)(^|,)"?-?[\d.]+%? [(\[]', downloads.of_kind(figure, ".csv").decode())
         rows = re.findall(
             r"(.*) \\\\$", downloads.of_kind(figure, ".tex").decode().rpartition("\\midrule")[2], re.M
         )
@@ -138,7 +163,14 @@ def test_a_chapter_offers_its_notebook_its_functions_and_the_repository(site, pa
     for path in (ROOT / "notebooks").glob("*.ipynb"):
         page = pages[site / "notebooks" / f"{path.stem}.html"]
         offered = site / "notebooks" / page.select_one(".btn-download-source-button")["href"]
-        assert json.loads(offered.read_bytes()) == json.loads(path.read_bytes())
+        cells = nbformat.read(offered, as_version=4).cells
+        [injected] = [cell for cell in cells if "injected-parameters" in cell.metadata.get("tags", [])]
+        assert "published = True" in injected.source or path.stem == "verdicts"
+        sources = [cell.source for cell in nbformat.read(path, as_version=4).cells]
+        assert [cell.source for cell in cells if cell is not injected] == sources
+        outputs = "".join(output.data["text/html"] for cell in cells for output in cell.get("outputs", []))
+        shown = BeautifulSoup(outputs, "html.parser").select(".stylelib")
+        assert shown and [part.text for part in shown] == [part.text for part in page.select(".stylelib")]
         assert page.select('a[href="https://github.com/owner/stylelib"]')
         names = page.article.select("code.xref")
         assert names and [name.text for name in names if name.parent.name != "a"] == []
