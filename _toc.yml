@@ -15,6 +15,7 @@ parts:
   - caption: Beyond the papers
     chapters:
       - file: notebooks/rewriting
+      - file: notebooks/style
       - file: notebooks/audit
       - file: notebooks/attribution
       - file: notebooks/verification
@@ -43,6 +44,7 @@ parts:
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder
       - file: book/manual/attribution
+      - file: book/manual/style
       - file: book/manual/models
   - caption: "Manual: running experiments"
     chapters:

@@ -37,6 +37,10 @@ profile_values:
   candidate_steps: [1, 5]
   candidate_batches: [4]
 
+  style_steps: 5
+  feature_authors: 5
+  unseen_authors: 10
+
   benchmark_scale: 0.01
 
   audit_authors: 20

@@ -46,6 +46,20 @@ profile_values:
   drawn_candidates: 24
   verification_corpus: pan14
 
+  style_steps: 1000
+  feature_authors: 60
+  topic_domain: reviews
+  story_domain: fiction
+  book_corpus: gutenberg
+  # In the sources, these share a surname and an initial with a writer of two works in `fiction`, or could not be traced.
+  book_writers_left_out: [gutenberg-0020, gutenberg-0027, gutenberg-0084, gutenberg-0112, gutenberg-0114,
+    gutenberg-0127, gutenberg-0141, gutenberg-0146, gutenberg-0170, gutenberg-0244, gutenberg-0246,
+    gutenberg-0306, gutenberg-0328, gutenberg-0347, gutenberg-0348, gutenberg-0351, gutenberg-0430,
+    gutenberg-0449, gutenberg-0452, gutenberg-0455, gutenberg-0479, gutenberg-0500, gutenberg-0588]
+  unseen_corpus: blogs
+  unseen_authors: 200
+  parallel_corpus: bibles
+
   benchmark_corpus: reddit
   benchmark_paraphraser: google/flan-t5-base
 

@@ -6,5 +6,9 @@ from .loading import load_baselines as load_baselines
 from .loading import load_encoder as load_encoder
 from .settings import Recipe as Recipe
 from .settings import UARSettings as UARSettings
+from .style import StyleEncoder as StyleEncoder
+from .style_training import Pool as Pool
+from .style_training import shared_features as shared_features
+from .style_training import train_style as train_style
 from .training.train import train_uar as train_uar
 from .uar import UAR as UAR

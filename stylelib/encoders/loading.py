@@ -10,10 +10,12 @@ from typing import Any
 from stylelib.corpora.vectors import is_vector_file
 from stylelib.encoders.encoder import Encoder
 from stylelib.encoders.function import Function, imported, owner
+from stylelib.encoders.style import StyleEncoder, load_style
 from stylelib.errors import StylelibError, as_items, unknown
 from stylelib.models import locate, read_json
 
 BASELINES = ("character 4-grams", "Burrows's Delta", "Random")
+STYLE = "style"
 
 _SETTINGS = ("pooling", "prompt")
 _POOLINGS = ("mean", "max", "cls", "lasttoken", "pooler")
@@ -23,7 +25,8 @@ def load_encoder(source: Any, *, trust_remote_code: bool = False) -> Encoder:
     """The `Encoder` that `source` stands for.
 
     Args:
-        source: The folder or hub name of a saved UAR, a LUAR checkpoint or any sentence-transformers or
+        source: "style", for the encoder of style that comes with stylelib.
+            Or the folder or hub name of a saved UAR, a LUAR checkpoint or any sentence-transformers or
             transformers model. A transformer's name may end in its pooling and prompt, as in
             "owner/model?pooling=cls&prompt=query: ". Or a TensorFlow SavedModel's folder or TensorFlow Hub
             address. Or a function from texts to vectors, or an object whose `encode` is one, either live or
@@ -48,6 +51,9 @@ def load_encoder(source: Any, *, trust_remote_code: bool = False) -> Encoder:
 def _named(name: str, settings: dict[str, str], trusted: bool) -> Encoder:
     if is_function(name):
         return Function(imported(name), encoder_label(name)).afresh()
+    # A folder of that name is likelier to hold texts or results than a model.
+    if name == STYLE and not any(Path(name).glob("config*.json")):
+        return load_style()
     # These load scikit-learn and torch, which a page of published results does without.
     from stylelib.encoders import baselines
 
@@ -71,8 +77,9 @@ def _named(name: str, settings: dict[str, str], trusted: bool) -> Encoder:
 def load_encoders(
     sources: Iterable[Any], *, trust_remote_code: bool = False, taken: Collection[str] = ()
 ) -> dict[str, Encoder]:
-    """For one piece of work, by label: the encoders, then the three baselines, then any files of vectors.
+    """For one piece of work, by label: the encoders, then the four baselines, then any files of vectors.
 
+    The last baseline is the style encoder, unless it is among the encoders.
     The keys of a mapping are the labels. No other encoder has a baseline's label, or one of those `taken`.
     """
     given = list(sources.values() if isinstance(sources, Mapping) else sources)
@@ -86,6 +93,9 @@ def load_encoders(
         # A baseline that is asked for by name comes first, and only once.
         encoder.name = encoder.name if isinstance(source, str) and encoder.kind == "baseline" else label
         found[encoder.name] = encoder
+    if STYLE not in found and not any(isinstance(one, StyleEncoder) for one in found.values()):
+        found[STYLE] = load_style().afresh()
+        found[STYLE].kind = "baseline"
     return dict(sorted(found.items(), key=lambda item: item[1].kind == "file"))
 
 

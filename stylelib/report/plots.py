@@ -28,6 +28,7 @@ _FIXED = {
     GREEN: ["Content-Info", "character 4-grams"],
     PINK: ["Ngram Doc2Vec", "Burrows's Delta"],
     BLACK: ["USE", "MRPC+"],
+    "#E69F00": ["style"],
     GREY: ["Random", "untrained", "MRPC-"],
 }
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))

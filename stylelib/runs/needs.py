@@ -8,7 +8,7 @@ from typing import Any
 
 from stylelib.corpora.catalogue import corpus_names, fetch_command
 from stylelib.corpora.stored import LuarFolder
-from stylelib.encoders.loading import BASELINES, is_function, labelled_baselines, split_name
+from stylelib.encoders.loading import BASELINES, STYLE, is_function, labelled_baselines, split_name
 from stylelib.errors import StylelibError, unknown
 from stylelib.models import on_disk
 from stylelib.runs.parameters import chapter, defaults
@@ -18,7 +18,14 @@ from stylelib.text.tagging import tagger_command
 Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that replace its defaults.
 Need = tuple[str, Callable[[str], str]]  # A name, and a function of it that gives a remedy if it is missing.
 
-_ON_EVERY_DOMAIN = ("masking", "tertle", "paraphrase", "signature", "settings")  # Others read the first.
+_ON_EVERY_DOMAIN = (
+    "masking",
+    "tertle",
+    "paraphrase",
+    "signature",
+    "settings",
+    "style",
+)  # Others read the first.
 _GROUPS = ("domains", "corpora")  # How the name of a parameter ends that describes several corpora.
 
 
@@ -77,15 +84,18 @@ def _needs(path: Path, parameters: Mapping[str, Any]) -> Iterator[Need]:
     names = [get("backbone"), get("shortcut_backbone"), get("bertscore_model"), *(get("audited") or ())]
     names += [get("benchmark_paraphraser") or get("paraphraser"), *(get("timed_paraphrasers") or ())]
     names += [*labelled_baselines(get("baselines") or ["SBERT"]).values()]
-    names += [*(get("encoders") or {}).values()]
+    names += [*(get("encoders") or {}).values(), get("timed_sbert")]
     # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
     if {spec["corpus"] for spec in specs} - (set(corpus_names()) - {"weibo"}):
         names.append(get("chinese_backbone"))
-    stand_for = {"SBERT": get("regression_sbert") or get("sbert"), DISTILLED: DISTILLED_BASE}
+    stand_for = {
+        "SBERT": get("regression_sbert") or get("small_sbert") or get("sbert"),
+        DISTILLED: DISTILLED_BASE,
+    }
     if DISTILLED in names:
         yield DISTILLED_PAIRS, fetch_command
     for name in filter(None, (stand_for.get(name, name) for name in names)):
-        if name not in BASELINES and not is_function(name):
+        if name not in (*BASELINES, STYLE) and not is_function(name):
             yield split_name(name)[0], _model
             if is_saved_model(name):
                 yield "tensorflow", partial(_extra, "tensorflow")

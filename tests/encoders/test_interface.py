@@ -185,7 +185,7 @@ def test_every_encoder_of_a_card_has_a_label_of_its_own(tmp_path, function):
     found = load_encoders([*files, letters, Model(), Model().encode, function("texts"), "character 4-grams"])
     assert list(found) == [
         *["letters", "Model (4)", "Model (5)", "json.py:f"],
-        *["character 4-grams", "Burrows's Delta", "Random", "v.json (1)", "v.json (2)"],
+        *["character 4-grams", "Burrows's Delta", "Random", "style", "v.json (1)", "v.json (2)"],
     ]
     assert found["v.json (1)"].stored_distances(["Ann"]) is None
     assert load_encoders({"Random": letters})["Random (1)"].kind == "encoder"

@@ -179,3 +179,23 @@ def test_attribution_is_timed_on_both_cases(home, monkeypatch):
         assert main(["run", "attribution-speed", "--profile", "smoke"]) == 0
     table = load_measurements(home / "data" / "results" / "smoke" / "attribution-speed").tables["attribution"]
     assert table.query("program == 'stylelib'")["case"].tolist() == ["articles", "a novel"]
+
+
+def test_the_style_chapter_tells_translations_that_differ_only_in_their_marks(home, tmp_path):
+    # In each chapter the verses have a word of their own, which the style encoder cannot see.
+    verses = [
+        (name, f"{word * 3} and {word * 4} {mark}", f"chapter {word}", f"book {word}")
+        for name, mark in zip("AB", "!?", strict=True)
+        for word in ("bd", "fg", "hj", "km", "np", "qt", "vw", "xz")
+        for _ in range(16)
+    ]
+    verses = [(name, f"{row % 16} {text}", *rest) for row, (name, text, *rest) in enumerate(verses)]
+    pd.DataFrame(verses, columns=["author", "text", "work", "topic"]).to_csv(tmp_path / "v.csv", index=False)
+    options = ["-p", "parallel_corpus", str(tmp_path / "v.csv"), "-p", "passage_pairs", "4"]
+    with kernel.in_process():
+        assert main(["run", "style", "--profile", "smoke", *options]) == 0
+
+    [folder] = home.glob("data/results/smoke-*/style")
+    choices = load_measurements(folder).tables["choices"].query("test == 'translations'")
+    preferred = choices.groupby("encoder")["style"].mean()
+    assert (preferred["style"], preferred["character 4-grams"]) == (1, 0)

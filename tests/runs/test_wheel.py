@@ -28,6 +28,13 @@ def test_the_wheel_carries_the_project_and_no_results_but_the_published(installe
     assert [path.name for path in project.glob("data/results/*")] == ["study"]
 
 
+def test_the_wheel_carries_the_style_encoder_in_five_megabytes(installed, tmp_path):
+    assert Path(installed["PYTHONPATH"], "stylelib", "encoders", "style.npz").stat().st_size <= 5e6
+    code = "import stylelib; print(stylelib.load_encoder('style').encode([['So it is.']]).shape)"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=installed, capture_output=True)
+    assert done.stdout == b"(1, 128)\n"
+
+
 def test_an_installed_stylelib_writes_in_the_users_folders(installed, tmp_path):
     environment = {name: value for name, value in installed.items() if name != "STYLELIB_CACHE"}
     environment |= {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home" / "cache")}
