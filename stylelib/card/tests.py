@@ -13,6 +13,7 @@ from stylelib import corpora, measures, text
 from stylelib.attribution.attributing import held_out_works
 from stylelib.card.answer import ACROSS
 from stylelib.card.sample import Sample
+from stylelib.card.style_row import fair_sample
 from stylelib.checks import Count, Natural, Plural
 from stylelib.corpora.corpus import LEAST_ITEMS, MIN_AUTHORS
 from stylelib.corpora.language import foreign_language, tell_language
@@ -83,15 +84,16 @@ class Trial:
         # A baseline that is asked for by name is audited like any encoder, but chance stays the yardstick.
         self._asked = {one.casefold() for one in sources if isinstance(one, str)} - {"random"}
         self.options = options
-        self.sample = sample = Sample(
+        draw = partial(
+            Sample,
             corpus,
             options.hints,
             authors=options.audit_authors,
             among=[one.by_author for one in given.values() if isinstance(one, VectorFile)],
-            trained=given.values(),
             characters=_CHARACTERS_A_TOKEN * options.tokens,
             random_state=options.random_state,
         )
+        self.sample = sample = fair_sample(draw, given, options.corpus_language)
         self.language = options.corpus_language or sample.everyone.language()
         self.english = self.language == "en"
         # RoBERTa's tokens would hold only a few characters of another script.

@@ -231,6 +231,7 @@ def test_a_small_german_corpus_takes_the_tests_that_it_can(folder, german, tiny_
     ]
     assert (report["encoders"][0]["pooling"], report["encoders"][0]["prompt"]) == ("max", "a/b: ")
     assert "character 4-grams leans to" in page.text.partition("Head to head")[0]
+    assert "The baseline “style” is left out, as it reads only English." in page.text
     assert "TertLE stands in" in page.text and "<b>" in page.text and not page.select("b")
     assert str(Path(tiny_backbone).parent) not in page.text + json.dumps(report)
 

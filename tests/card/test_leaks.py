@@ -1,5 +1,6 @@
 """Text that gives its author away changes no score of the card."""
 
+import random
 import textwrap
 
 import pandas as pd
@@ -8,7 +9,8 @@ import pytest
 from stylelib import StylelibError, audit, load_encoder
 from stylelib.cli import main
 from stylelib.corpora import load_corpus
-from stylelib.encoders import train_uar
+from stylelib.corpora.overlap import sketch
+from stylelib.encoders import StyleEncoder, train_uar
 
 pytestmark = pytest.mark.slow
 
@@ -61,3 +63,28 @@ def test_a_model_of_masked_text_knows_its_authors_too(posts, tiny_backbone, tmp_
     masking = ["--schema", "tertle-lite", "--share", "0.5"]
     assert not main(["train", "--corpus", str(path), "--out", str(tmp_path / "uar"), *settings, *masking])
     assert card(posts[::-1], tiny_backbone, tmp_path / "uar").tables["corpus"]["authors"].item() == 12
+
+
+def test_the_style_row_is_never_tested_on_its_training_authors(posts, tiny_backbone, monkeypatch):
+    def kinds(found):
+        return dict(found.tables["encoders"][["encoder", "kind"]].to_numpy())
+
+    assert kinds(card(posts, tiny_backbone))["style"] == "baseline"
+    assert kinds(card(posts, tiny_backbone, "style"))["style"] == "encoder"
+
+    trained = posts.groupby("author")["text"].agg(list)[:18]
+    arrays = load_encoder("style").arrays | {"sketch": sketch(trained.tolist())}
+    monkeypatch.setattr("stylelib.encoders.loading.load_style", lambda: StyleEncoder(arrays))
+    # The user's own encoder loses no author for its sake.
+    whole = card(posts, tiny_backbone)
+    assert whole.tables["corpus"]["authors"].item() == 30 and "style" not in kinds(whole)
+    assert "“style” is left out, as it was trained on 18 of these authors" in repr(whole)
+    few = audit("Random", posts, tests=["retrieval"], tokens=32, backbone=tiny_backbone, audit_authors=12)
+    assert "style" in kinds(few) and "18 of the corpus's authors were in an encoder's training" in repr(few)
+
+
+def test_one_author_in_another_script_costs_only_the_style_row(posts, tiny_backbone):
+    words = "все счастливые семьи похожи друг на друга каждая несчастливая семья несчастлива".split()  # noqa: SIM905
+    texts = [" ".join(random.Random(n).sample(words, 8)) for n in range(16)]
+    found = card(pd.concat([posts, pd.DataFrame({"author": "Lev", "text": texts})]), tiny_backbone)
+    assert "“style” is left out, as it reads only English" in repr(found)
