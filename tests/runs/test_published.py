@@ -154,7 +154,7 @@ def test_the_reference_explains_every_name(site, pages):
     ("name", "profile", "earlier"),
     [
         *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting", "audit"]),
-        *((name, "study", set()) for name in ["attribution", "verification"]),
+        *((name, "study", set()) for name in ["attribution", "verification", "style"]),
         ("shortcut", "study", {"seeds"}),
         ("distilling", "study-frozen", set()),
         ("settings", "study", {"domains", "sbert"}),
