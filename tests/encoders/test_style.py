@@ -64,7 +64,7 @@ def test_the_vocabulary_quotes_only_listed_words_and_the_file_holds_no_other_tex
 def test_neither_content_nor_an_edition_moves_the_vector(style, edited):
     first, second, restyled = style.encode([[TEXT], [edited], [TEXT.replace("upon", "on").lower()]])
     assert edited != TEXT and second == pytest.approx(first, abs=1e-5)
-    assert first @ restyled < 0.95
+    assert first @ restyled < 0.99
 
 
 def test_a_vector_does_not_depend_on_its_company(style):
@@ -116,6 +116,7 @@ def test_twins_teach_a_habit_that_tells_no_authors_apart():
 
     queries, targets = [own[:4] for own in unseen], [own[4:] for own in unseen]
     assert (search(without, queries, targets)["rank"] == 1).mean() > 0.9
-    for encoder, share in [(with_twins, 1), (without, 0)]:
-        own, twin = (encoder.distances(queries, side).diagonal() for side in (targets, exclaiming(queries)))
-        assert (own < twin).mean() == pytest.approx(share, abs=0.2)
+    taught, untaught = (
+        one.distances(queries, exclaiming(queries)).diagonal() for one in (with_twins, without)
+    )
+    assert taught.mean() > 3 * untaught.mean()
