@@ -1,12 +1,16 @@
 from .catalogue import load_corpus as load_corpus
+from .corpus import shuffled as shuffled
 from .domains import Domain as Domain
 from .domains import describe_domains as describe_domains
 from .domains import growing_sets as growing_sets
 from .domains import load_domains as load_domains
+from .overlap import sketch as sketch
+from .overlap import without_overlap as without_overlap
 from .passages import split_sentences as split_sentences
 from .read import read_corpus as read_corpus
 from .samples import author_texts as author_texts
 from .samples import labelled_documents as labelled_documents
 from .samples import reference_pairs as reference_pairs
+from .samples import stel_tasks as stel_tasks
 from .samples import verification_problems as verification_problems
 from .samples import whole_works as whole_works

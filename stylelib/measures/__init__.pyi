@@ -27,4 +27,5 @@ from .significance import tukey as tukey
 from .similarity import bertscore as bertscore
 from .similarity import edit_distance as edit_distance
 from .verifying import discrimination as discrimination
+from .verifying import stel as stel
 from .verifying import verification_scores as verification_scores
