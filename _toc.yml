@@ -16,6 +16,7 @@ parts:
     chapters:
       - file: notebooks/signature
       - file: notebooks/rewriting
+      - file: notebooks/style
       - file: notebooks/audit
       - file: notebooks/attribution
       - file: notebooks/verification
@@ -44,6 +45,7 @@ parts:
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder
       - file: book/manual/attribution
+      - file: book/manual/style
       - file: book/manual/models
   - caption: "Manual: running experiments"
     chapters:
