@@ -3,6 +3,7 @@ from .attribution import explain as explain
 from .attribution import verify as verify
 from .card import audit as audit
 from .corpora import read_corpus as read_corpus
+from .embedding import embed as embed
 from .encoders import load_encoder as load_encoder
 from .errors import StylelibError as StylelibError
 from .measures import bertscore as bertscore

@@ -70,6 +70,13 @@ def _verify(arguments: argparse.Namespace) -> None:
     print(verify_command(arguments.texts, arguments.corpus, hints=dict(arguments.hint), **options))
 
 
+def _embed(arguments: argparse.Namespace) -> None:
+    from stylelib.embedding.page import embed_command
+
+    options = arguments.encoder, arguments.by, dict(arguments.hint), arguments.trust_remote_code
+    print(embed_command(arguments.path, arguments.out, *options))
+
+
 def _train(arguments: argparse.Namespace) -> None:
     from stylelib.runs.training import train
 
@@ -145,6 +152,16 @@ def _parser() -> argparse.ArgumentParser:
     attribute.add_argument("--explain", type=Path, metavar="FILE.html", help="highlight the reasons there")
     attribute.add_argument("--tagger", default="en_core_web_sm", help="tells content words for --explain")
 
+    embed = command("embed", _embed, "write a corpus's vectors, and a page with their map and dendrogram")
+    embed.add_argument("path", metavar="PATH", help="a corpus, or texts with no authors")
+    embed.add_argument("--out", type=Path, required=True, metavar="DIR", help="for map.html and vectors.csv")
+    embed.add_argument("--encoder", default="style", help="a model or module:callable (default: style)")
+    embed.add_argument(
+        "--by",
+        choices=("work", "author", "text"),
+        help="what gets a vector (default: work, but author beyond 20,000 works, and text with no authors)",
+    )
+
     train = command("train", _train, "train a UAR on your corpus")
     train.add_argument("--corpus", required=True, metavar="PATH", help="a file, folder or name")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the model")
@@ -168,9 +185,9 @@ def _parser() -> argparse.ArgumentParser:
     pair: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
     for each in (run, recompute, audit, train):
         each.add_argument("-p", dest="parameter", help="set a parameter; lists and mappings are YAML", **pair)
-    for each in (inspect, audit, attribute, verify, train):
+    for each in (inspect, audit, attribute, verify, embed, train):
         each.add_argument("--hint", help="settle a doubt about the corpus, as in --hint text body", **pair)
-    for each in (audit, attribute, verify):
+    for each in (audit, attribute, verify, embed):
         each.add_argument("--trust-remote-code", action="store_true", help="run an encoder's own code")
     for options in (run, book, audit, train):
         options.add_argument("--profile", default="starter", metavar="NAME|FILE", help="(default: starter)")

@@ -109,6 +109,10 @@ def _table_entries(columns: dict[str, list[Any]]) -> Iterable[tuple[Any, Any]]:
     if len(columns) < 2:
         raise ValueError("it has no rows, or fewer than two columns")
     authors = columns.pop(_author_column(columns))
+    # `as_csv` puts a quote before a name that a spreadsheet would take for a formula.
+    authors = [re.sub(r"^'(?=[=+\-@])", "", cell) if isinstance(cell, str) else cell for cell in authors]
+    if columns.pop("work", None):
+        return _means(_table_entries({"author": authors} | columns))
     columns = {name: cells for name, cells in columns.items() if not _ROW_LABELS.fullmatch(name)}
     if re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", last := _text(authors[-1])):
         raise ValueError(f"the last row, {last!r}, seems to sum up the others, so delete it or move it up")
@@ -125,6 +129,14 @@ def _table_entries(columns: dict[str, list[Any]]) -> Iterable[tuple[Any, Any]]:
     if doubtful:
         raise ValueError(f"{doubtful[0][:40]!r} may be no dimension, so delete or rename that column")
     return zip(authors, zip(*_as_numbers(columns.values()), strict=True), strict=True)
+
+
+def _means(entries: Iterable[tuple[Any, Any]]) -> Iterable[tuple[Any, Any]]:
+    """One vector an author. Two works are no query and target, since they may share copied text."""
+    works: dict[Any, list[Any]] = {}
+    for author, vector in entries:
+        works.setdefault(as_name(as_string(author)), []).append(np.asarray(vector, np.float64))
+    return ((author, np.mean(vectors, axis=0)) for author, vectors in works.items())
 
 
 def _author_column(columns: dict[str, list[Any]]) -> str:

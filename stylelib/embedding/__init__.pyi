@@ -1,0 +1,1 @@
+from .vectors import embed as embed
