@@ -42,6 +42,7 @@ parts:
     chapters:
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder
+      - file: book/manual/embedding
       - file: book/manual/attribution
       - file: book/manual/models
   - caption: "Manual: running experiments"

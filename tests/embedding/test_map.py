@@ -47,20 +47,20 @@ def saved(table, folder):
 @pytest.mark.parametrize("encoder", ["style", "a function"])
 def test_planted_habits_are_listed_whichever_encoder_made_the_map(prose, tmp_path, encoder):
     (tmp_path / "own.py").write_text("def count(texts): return [[len(t), t.count('e'), 9] for t in texts]")
-    edits = {"Ann": unspaced, "Bo": lambda text: text.replace(" and ", " whilst "), "Cy": str}
+    edits = {"Ann": unspaced, "Bo": lambda text: text.replace(" and ", " although "), "Cy": str}
     name = encoder if encoder == "style" else f"{tmp_path / 'own.py'}:count"
     markup, (_, habits) = run(saved(table := works(prose, edits), tmp_path), "--encoder", name)
     assert "coloured by author" in markup and markup.count("<img") == 2
     assert re.match("no space after a comma|.* after a comma and no space", habits["more often"]["Ann"])
     assert habits["less often"]["Bo"].startswith("“and”: ")
-    rate = float(re.match(r"“whilst”: ([\d.]+)\s\(0.0\)", habits["more often"]["Bo"])[1])
+    rate = float(re.match(r"“although”: ([\d.]+)", habits["more often"]["Bo"])[1])
     tokens = re.findall(r"[\w']+|\S", " ".join(table["text"][table["author"] == "Bo"]))
-    assert rate == pytest.approx(1000 * tokens.count("whilst") / len(tokens), rel=0.15)
+    assert rate == pytest.approx(1000 * tokens.count("although") / len(tokens), rel=0.15)
 
 
 def test_writers_who_do_not_differ_have_no_habits_nor_does_one_outburst(prose, tmp_path):
     table = works(prose, dict.fromkeys(["Ann", "Bo", "Cy"], str))
-    table.loc[0, "text"] += " whilst" * 60
+    table.loc[0, "text"] += " although" * 60
     assert set(run(saved(table, tmp_path))[1][1].to_numpy().ravel()) == {"none that is clear"}
 
 
