@@ -111,9 +111,11 @@ def _table_entries(columns: dict[str, list[Any]]) -> Iterable[tuple[Any, Any]]:
     authors = columns.pop(_author_column(columns))
     # `as_csv` puts a quote before a name that a spreadsheet would take for a formula.
     authors = [re.sub(r"^'(?=[=+\-@])", "", cell) if isinstance(cell, str) else cell for cell in authors]
-    if columns.pop("work", None):
-        return _means(_table_entries({"author": authors} | columns))
     columns = {name: cells for name, cells in columns.items() if not _ROW_LABELS.fullmatch(name)}
+    # Beside other words, as in a table of word frequencies, "work" is a dimension.
+    if [name for name in columns if not name.isdigit()] == ["work"]:
+        del columns["work"]
+        return _means(_table_entries({"author": authors} | columns))
     if re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", last := _text(authors[-1])):
         raise ValueError(f"the last row, {last!r}, seems to sum up the others, so delete it or move it up")
     if len(lists := [cells for cells in columns.values() if _text(cells[0]).startswith("[")]) > 1:

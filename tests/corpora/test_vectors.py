@@ -117,3 +117,11 @@ def test_what_is_in_doubt_is_refused_and_no_hint_is_offered(tmp_path, text, mess
     with pytest.raises(StylelibError, match=message) as error:
         read(tmp_path / "v.csv", text)
     assert "the hint" not in str(error.value)
+
+
+def test_rows_of_works_are_averaged_but_the_word_work_is_a_dimension(tmp_path):
+    (tmp_path / "works.csv").write_text("author,work,0,1\nAnn,7,1.0,0.5\nAnn,9,0.0,0.5\nBo,8,0.5,0.25\n")
+    (tmp_path / "words.csv").write_text("author,the,work\nAnn,0.5,0.5\nBo,0.5,0.25\n")
+    for name in ("works.csv", "words.csv"):
+        found = {author: rows.tolist() for author, rows in read_vectors(str(tmp_path / name)).items()}
+        assert found == {"Ann": [[0.5, 0.5]], "Bo": [[0.5, 0.25]]}
