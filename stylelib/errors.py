@@ -15,6 +15,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 class StylelibError(Exception):
     """A mistake in the input, the parameters or the set-up. The message gives the cause and the remedy."""
 
+    def __init__(self, message: str, *, no_authors: bool = False) -> None:
+        super().__init__(message)
+        self.no_authors = no_authors  # The text could be read if nobody had to be its author.
+
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of a traceback, which would only bury the sentence.
         return [f"{type(self).__name__}: {self}"]

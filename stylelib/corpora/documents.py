@@ -171,7 +171,8 @@ def _find_columns(sample: list[Record], kind: str, label: str, reading: Reading)
         elif role in ("author", "text"):
             raise StylelibError(
                 f"{label} has no column with a usual name for the {role} (it has {shown(names)[1:-1]}): "
-                f"name one with {hint(role, 'COLUMN')}, or add a header if there is none."
+                f"name one with {hint(role, 'COLUMN')}, or add a header if there is none.",
+                no_authors=role == "author",
             )
     reading.formats[kind] += 1
     return columns

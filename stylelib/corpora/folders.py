@@ -121,7 +121,8 @@ def find_layout(files: list[File], label: str) -> str:
     raise StylelibError(
         f"The text files in {label} {doubt}. Give a folder for each of several authors, name the files as in "
         "Jane_Austen___Emma.txt, or put a table beside them with columns for their names and the author. "
-        f"If {shown(credits_of(files, other)[files[0]][0])} is an author, give {hint('format', other)}."
+        f"If {shown(credits_of(files, other)[files[0]][0])} is an author, give {hint('format', other)}.",
+        no_authors=True,
     )
 
 

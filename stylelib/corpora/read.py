@@ -155,7 +155,8 @@ def _rows_at(path: Path, label: str, reading: Reading) -> Iterator[Row]:
         if path.is_file() and len(found) == 1:
             raise StylelibError(
                 f"{label} is one text, with no header that names an author and a text column: give a "
-                f"folder of texts, or {hint('format', 'author-files')} to read it as one author."
+                f"folder of texts, or {hint('format', 'author-files')} to read it as one author.",
+                no_authors=True,
             )
         kind = folders.find_layout(files, label)
     if kind not in ("table", "convokit"):

@@ -1,7 +1,6 @@
 """`embed`: whole texts as vectors, with only a batch of the text in memory at a time."""
 
 import os
-import re
 import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -27,7 +26,6 @@ from stylelib.errors import StylelibError, as_items, unknown
 _LABELS = {"author": ["author"], "work": ["author", "work"], "text": ["source"]}
 _BATCH, _EPISODE = 1_000_000, 100_000  # characters
 _MOST_STRAY = 0.05  # The share of the text that may be in a script which the encoder cannot read.
-_NO_AUTHORS = re.compile("^The text files in|is one text, with no header|with a usual name for the author")
 
 
 def embed(
@@ -191,7 +189,7 @@ def _store(database: sqlite3.Connection, corpus: Any, by: str | None, hints: Map
     except DayComesFirst:
         return _store(database, corpus, by, {**hints, "dayfirst": True})
     except StylelibError as error:
-        if by or not _NO_AUTHORS.search(str(error)):
+        if by or not error.no_authors:
             raise
         print("Found no authors (`stylelib data inspect` says why), so texts stand alone.", file=sys.stderr)
         return _store(database, corpus, "text", hints)
