@@ -44,6 +44,7 @@ parts:
     chapters:
       - file: book/manual/your-corpus
       - file: book/manual/your-encoder
+      - file: book/manual/embedding
       - file: book/manual/attribution
       - file: book/manual/style
       - file: book/manual/models
