@@ -15,8 +15,8 @@ parts:
   - caption: Beyond the papers
     chapters:
       - file: notebooks/signature
-      - file: notebooks/rewriting
       - file: notebooks/style
+      - file: notebooks/rewriting
       - file: notebooks/audit
       - file: notebooks/attribution
       - file: notebooks/verification

@@ -191,7 +191,7 @@ class Sample:
         table = table.drop_duplicates(["item", "topic"])
         rival = table.groupby("topic")["text"].transform(np.roll, 1)
         table = table.assign(another=rival.where(table.duplicated("topic", keep=False)))
-        rows = []
+        rows: list[list[Any]] = []
         for item, own in table.groupby("item"):
             for anchor in own.dropna(subset="another").head(_TRIPLES).itertuples():
                 apart = own[(own["topic"] != anchor.topic) & (own["work"] != anchor.work).fillna(True)]

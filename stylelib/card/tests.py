@@ -252,12 +252,14 @@ def _masking(trial: Trial) -> Tables:
 
 def _axes(trial: Trial) -> Tables:
     """The search in each of the eight versions, of queries and targets alike."""
-    made = partial(versions, **trial.content_words.options)
+    made: Callable[..., Any] = partial(versions, **trial.content_words.options)
     for kept in INGREDIENTS:
         trial.edits[f"{kept} alone"] = partial(lambda kept, texts: made([texts])[kept][0], kept)
 
     def conditions(mask_token: str) -> dict[str, Any]:
-        queries, targets = (made(side, mask_token) for side in (trial.sample.queries, trial.sample.targets))
+        queries, targets = (
+            made(side, stand_in=mask_token) for side in (trial.sample.queries, trial.sample.targets)
+        )
         return {label: (queries[label], targets[label]) for label in queries}
 
     return {"versions": trial.search_masked(conditions)}

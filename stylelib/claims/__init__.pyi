@@ -3,5 +3,3 @@ from .claim import reported as reported
 from .claim import tally as tally
 from .claim import verdicts as verdicts
 from .first import first_verdicts as first_verdicts
-from .wang import kept_by_uar as kept_by_uar
-from .wang import kept_of_query as kept_of_query

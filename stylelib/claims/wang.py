@@ -1,7 +1,7 @@
 """Wang et al.'s claims: about masking (§5, §A.3), paraphrasing (§6) and new tasks (§7)."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from stylelib.claims.claim import ACROSS, ALIKE, Claim, Draws, Tables, least, mean_in_step, reported
-from stylelib.measures import bootstrap_mean, bootstrap_mrr, kendall, share_of
+from stylelib.measures import bootstrap_mean, bootstrap_mrr, kendall
 from stylelib.measures.bootstrap import REPLICATES
 from stylelib.text import schema_name
 
@@ -353,26 +353,3 @@ def kept_in_paper(theirs: pd.DataFrame) -> pd.DataFrame:
     """From the paper's grid, each schema's share of the unmasked MRR within each domain."""
     within = theirs[theirs["train"] == theirs["test"]].set_index("train").drop(columns="test")
     return within.div(within["unmasked"], axis=0).drop(columns="unmasked")
-
-
-def kept_of_query(paraphrase: Tables, encoder: str) -> pd.DataFrame:
-    """Draws of the share of its MRR that `encoder` keeps, by `domain` and `version` of the query."""
-    searches = pd.concat([paraphrase["ranks"], paraphrase["ladder"]])
-    searches = searches[searches["encoder"] == encoder].query("version in ['Orig', 'Para', 'all typography']")
-    return share_of(bootstrap_mrr(searches, "version", within="domain"), version="Orig")
-
-
-def kept_by_uar(study: Mapping[str, Tables]) -> pd.DataFrame:
-    """From the tables of `masking` and `paraphrase`, draws of the share of its MRR that UAR keeps.
-
-    There is a column for each `change` to the text and each `domain`, on which UAR is trained and tested.
-    """
-    schemas = {"pertle-lite": "trained without nouns", "pertle-grande": "trained without content words"}
-    versions = {"Para": "query paraphrased", "all typography": "query's typography flattened"}
-    grid = study["masking"]["ranks"].query("train == test")
-    grid = grid[grid["schema"].isin(["unmasked", *schemas])]
-    masked = share_of(bootstrap_mrr(grid, "schema", within="test"), schema="unmasked")
-    edited = kept_of_query(study["paraphrase"], "UAR")
-    kept = {words: masked.xs(schema, axis=1, level="schema") for schema, words in schemas.items()}
-    kept |= {words: edited.xs(version, axis=1, level="version") for version, words in versions.items()}
-    return pd.concat(kept, axis=1, names=["change", "domain"])

@@ -124,7 +124,8 @@ def _without_formulas(texts: list[str], way: int) -> list[str]:
             groups[anchor].append(row)
     found = list(texts)
     for rows in (rows for rows in groups.values() if len(rows) >= max(4, len(texts) / 5)):
-        formula, length = [], 0
+        formula: list[str] = []
+        length = 0
         for place, column in enumerate(zip_longest(*(edges[row] for row in rows)), 1):
             [(word, count)] = Counter(column).most_common(1)
             if word and count >= 0.8 * len(rows):

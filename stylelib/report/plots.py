@@ -108,7 +108,10 @@ def _log_scale(axis: Any, which: str) -> None:
 
 @style()
 def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, columns: int = 2) -> Figure:
-    """A row for each `y`, with a dot and its interval for each `hue`. `x` is a column of estimates."""
+    """A row for each `y`, with a dot and its interval for each `hue`. `x` is a column of estimates.
+
+    A column named "share" is drawn in percent, on one scale for all panels.
+    """
     table = table[table[x].notna()]
     rows, series = list(table[y].unique()), _looks(table[hue])
     named = {name if isinstance(name, str) else f"{hue} = {name}": look for name, look in series.items()}
@@ -126,6 +129,11 @@ def dot_plot(table: pd.DataFrame, *, x: str, y: str, hue: str, panel: str, colum
             axis.axvline(0, color=GREY, linewidth=0.8)
         axis.set_xlim(min(0, axis.get_xlim()[0]), max(0, axis.get_xlim()[1]))
         axis.grid(axis="x")
+    if x == "share":
+        ends = [end for axis, _ in panels for end in axis.get_xlim()]
+        for axis, _ in panels:
+            axis.set_xlim(min(ends), max(ends))
+            axis.xaxis.set_major_formatter(StrMethodFormatter("{x:.0%}"))
     return figure
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stylelib.claims import first_verdicts, kept_by_uar, reported, tally, verdicts
+from stylelib.claims import first_verdicts, reported, tally, verdicts
 from stylelib.claims.claim import all_claims
 from stylelib.measures import Estimate
 from stylelib.report import say_verdicts, show_verdicts
@@ -299,17 +299,3 @@ def test_an_author_with_many_texts_counts_once():
         "topics": ranked(1, corpus="books", encoder="Content-Info").rename(columns={"query": "author"}),
     }
     assert found(verdicts({"regression": tables}), "attribution") == ("inconclusive", {"books, of 10": 0})
-
-
-def test_what_uar_keeps_is_a_share_of_its_own_score_in_its_own_domain():
-    def searches(encoder, **ranks):
-        return pd.concat(ranked(r, domain="posts", encoder=encoder, version=v) for v, r in ranks.items())
-
-    within = grid("posts", unmasked=2, pertle_lite=4, pertle_grande=5)
-    masking = {"ranks": pd.concat([within, grid("posts", "mail", unmasked=1, pertle_lite=20)])}
-    paraphrase = {
-        "ranks": pd.concat([searches("UAR", Orig=1, Para=4), searches("SBERT", Orig=4, Para=5)]),
-        "ladder": searches("UAR", **{"all typography": 10, "case": 2}),
-    }
-    kept = kept_by_uar({"masking": masking, "paraphrase": paraphrase})
-    assert list(kept.iloc[0]) == pytest.approx([0.5, 0.4, 0.25, 0.1])

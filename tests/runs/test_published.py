@@ -13,10 +13,12 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from stylelib.claims import all_claims, kept_by_uar, tally, verdicts
+from stylelib.claims import all_claims, tally, verdicts
 from stylelib.files import ROOT
+from stylelib.measures import bootstrap_mrr
 from stylelib.runs import load_published, parameters
 from stylelib.runs.parameters import EXPERIMENTS, HOW_TO_RUN, load_profile
+from stylelib.text import shares
 
 STUDY = ROOT / "data" / "results" / "study"
 CHAPTERS = sorted(path.name for path in STUDY.iterdir())
@@ -185,7 +187,8 @@ def test_the_reference_explains_every_name(site, pages):
 @pytest.mark.parametrize(
     ("name", "profile", "earlier"),
     [
-        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting", "audit"]),
+        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting"]),
+        ("audit", "study", {"paraphraser"}),
         *((name, "study", set()) for name in ["signature", "attribution", "verification", "style"]),
         ("shortcut", "study", {"seeds"}),
         ("distilling", "study-frozen", set()),
@@ -228,8 +231,10 @@ def test_the_lock_file_has_the_studys_versions():
 def test_the_readmes_headline_figures_are_those_of_the_tables():
     study = {name: load_published(name).tables for name in EXPERIMENTS}
     readme = " ".join((ROOT / "README.md").read_text().split())
-    kept = kept_by_uar(study).iloc[0].groupby("change", sort=False).mean().drop("trained without nouns")
-    assert re.search(".{1,300}?".join(rf"\b{share:.0%}" for share in kept), readme)
+    ranks = load_published("signature").tables["ranks"].query("encoder == 'UAR'")
+    parts = shares(bootstrap_mrr(ranks, "version", within="domain")).iloc[0]
+    by_domain = parts.groupby("ingredient", sort=False)
+    assert re.search(".{1,100}?".join(f"{own.min():.0%} to {own.max():.0%}" for _, own in by_domain), readme)
     counts = tally(verdicts(study)).loc["all"]
     assert any(
         {str(counts["all"]), str(counts["holds"])} <= set(re.findall(r"\d+", sentence))

@@ -160,7 +160,8 @@ def news(files: Files, count: Counts) -> pd.DataFrame:
 
 def pan14(files: Files, count: Counts) -> pd.DataFrame:
     """A row a text of a problem. `same` is whether the unknown text is by the writer of the `known` ones."""
-    truths, rows = {}, []
+    truths: dict[tuple[str, ...], bool] = {}
+    rows = []
     for name, path in files.items():
         if name.endswith("/truth.txt"):
             lines = map(str.split, path.read_text(encoding="utf-8-sig").splitlines())
