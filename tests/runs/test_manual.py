@@ -137,7 +137,7 @@ def test_the_examples_of_attribution_give_the_right_answers(copy, installed):
     names = follow(ATTRIBUTION, copy, installed)
     assert names["found"]["author"].fillna("").to_dict() == {"Carter": "", "Clinton": "Clinton"}
     assert names["evidence"]["LLR"]["Carter"] < -0.3 < 0.3 < names["evidence"]["LLR"]["Clinton"]
-    assert "margin of Clinton" in names["why"].note
+    assert "Clinton over" in names["why"].note
     assert (
         pd.read_csv("found.csv")["author"].item() == "Clinton"
         and pd.read_csv("evidence.csv")["LLR"].item() > 0.3
