@@ -74,7 +74,9 @@ def _show(vectors: pd.DataFrame, shelf: Shelf) -> None:
         vectors = vectors.iloc[np.sort(np.random.default_rng(0).choice(len(vectors), _MOST_POINTS, False))]
         say(f"This page shows {_MOST_POINTS:,} of the {noun}s, taken at random.")
     if len(np.unique(values := vectors.to_numpy(float), axis=0)) < 3:
-        raise StylelibError(f"A map takes three {noun}s that differ: give more, or another value of --by.")
+        say(why := f"A map takes three {noun}s that differ: give more, or another value of --by.")
+        print(why, file=sys.stderr)
+        return
     if len(values) > 1000:
         print("Drawing the map, which can take a minute.", file=sys.stderr)
     tree, labels = hierarchy.ward(values), vectors.index.to_frame(index=False)

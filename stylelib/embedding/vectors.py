@@ -50,7 +50,10 @@ def embed(
     reader = load_embedder(encoder, trust_remote_code)
     if isinstance(texts_or_corpus, str | os.PathLike | pd.DataFrame):
         with shelved(texts_or_corpus, by, hints or {}) as shelf:
-            return shelf.vectors(reader)
+            table = shelf.vectors(reader)
+        if isinstance(texts_or_corpus, pd.DataFrame) and shelf.by == "text":
+            table.index = texts_or_corpus.index[table.index.str.removeprefix("row ").astype(int)]
+        return table
     if by not in (None, "text") or hints:
         raise StylelibError("`by` and `hints` are for a corpus: give a DataFrame with authors and texts.")
     texts: Any = as_items(texts_or_corpus, "texts")

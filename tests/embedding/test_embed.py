@@ -37,6 +37,10 @@ def test_documents_count_by_their_length_however_they_are_scattered():
     assert list(works.index) == [("Ann", "one"), ("Bo", "document 2"), ("Ann", "two")]
     np.testing.assert_allclose(works.loc["Ann", "two"], np.array([1, 4]) / 17**0.5, atol=1e-6)
     np.testing.assert_allclose(embed(POSTS, letters, by="text"), [[1, 0], [0, 1], [0, 1], [1, 0]])
+    some = POSTS.assign(text=["a", "b", " ", "ab"]).set_axis([9, 7, 5, 3])[1:]
+    assert embed(some, letters, by="text")[0].round(2).astype(float).to_dict() == pytest.approx(
+        {7: 0, 3: 0.71}
+    )
 
 
 def test_a_text_that_spans_batches_is_read_to_its_end():

@@ -119,12 +119,13 @@ def test_another_script_gets_a_map_without_habits(tmp_path):
     assert len(tables) == 1 and "No habits are listed" in markup and "мама" not in markup
 
 
-def test_it_writes_again_over_its_own_files_only_and_needs_three_texts(prose, tmp_path, capsys):
+def test_it_writes_again_over_its_own_files_only_and_maps_three_texts(prose, tmp_path, capsys):
     path = saved(pd.DataFrame({"text": prose[:3]}), tmp_path)
     assert run(path)[0] == run(path)[0]
     (tmp_path / "out" / "vectors.csv").write_text("mine")
     assert main(["embed", str(path), "--out", str(tmp_path / "out")]) == 2
     assert (tmp_path / "out" / "vectors.csv").read_text() == "mine"
     path = saved(pd.DataFrame({"text": prose[:2] * 2}), tmp_path)
-    assert main(["embed", str(path), "--out", str(tmp_path / "new")]) == 2 and not (tmp_path / "new").exists()
+    assert main(["embed", str(path), "--out", str(tmp_path / "new")]) == 0
+    assert len(pd.read_csv(tmp_path / "new" / "vectors.csv")) == 4
     assert "three texts that differ" in capsys.readouterr().err
