@@ -177,5 +177,6 @@ class Scores:
 
 def _verdicts(pairs: pd.DataFrame, p: str) -> list[str]:
     better = pairs["difference"].map(lambda gap: gap.value < 0) == pairs["measure"].isin(LOWER_IS_BETTER)
-    cases = [pairs[p].isna(), pairs[p] >= _LEVEL, better]
-    return np.select(cases, ["undefined", UNCLEAR, "better"], "worse").tolist()
+    share = pairs["measure"] == "share"  # More of one is neither better nor worse.
+    cases = [pairs[p].isna(), pairs[p] >= _LEVEL, share & better, share, better]
+    return np.select(cases, ["undefined", UNCLEAR, "higher", "lower", "better"], "worse").tolist()
