@@ -37,7 +37,7 @@ _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     **{letter: f"$\\{unicodedata.name(letter).split()[-1].lower()}$" for letter in "αβδητχ"},
     "Δ": r"$\Delta$",
 }
-_PAGE_OF_LINES = 25  # With room for each to wrap.
+_PAGE_OF_LINES = 24  # With room for each to wrap.
 
 
 def slug(caption: str) -> str:
