@@ -190,7 +190,7 @@ def _documents(given: Any, name: str) -> list[str]:
 def _explained(text: list[str], score: Scorer, others: list[str], tagger: str, note: str) -> Explanation:
     """`text` is a list of passages. `others` help to tell its rare words."""
     words = ContentWords(text + others, not foreign_language(text), tagger)
-    cut = [cut_up(one, [tag[:2] for tag in tags]) for one, tags in chosen_spans(text, **words.options)]
+    cut = [cut_up(one, tags) for one, tags in chosen_spans(text, **words.options)]
     listing = [(number, *piece) for number, own in enumerate(cut) for piece in own]
     pieces = pd.DataFrame(listing, columns=["document", "text", "kind"])
     # All occurrences go at once, since an encoder may only notice that a mark is there at all.

@@ -1,4 +1,4 @@
 from .card import ReportCard as ReportCard
 from .card import audit as audit
 from .card import audit_arguments as audit_arguments
-from .tests import AuditOptions as AuditOptions
+from .trial import AuditOptions as AuditOptions

@@ -15,7 +15,8 @@ from stylelib import provenance, report
 from stylelib.card import page
 from stylelib.card.answer import answers, head_to_head
 from stylelib.card.scores import Scores
-from stylelib.card.tests import TESTS, AuditOptions, Trial, take
+from stylelib.card.tests import TESTS, take
+from stylelib.card.trial import AuditOptions, Trial
 from stylelib.checks import check_parameter
 from stylelib.corpora.read import Corpus
 from stylelib.errors import StylelibError, as_items, unknown

@@ -177,13 +177,11 @@ def _wording(scores: Scores) -> None:
         alt="A panel for each encoder, with a dot and an interval for each condition.",
     )
     above = scores.above_chance(scores.tables["paraphrased"])
+    settings = {"": "as the text was typed", ", no typography": "without typography"}
     for name in scores.kinds.index[scores.kinds == "encoder"]:
         costs = [
             f"{interval(1 - above[f'paraphrased{ending}', name] / plain):.0%} {words}"
-            for ending, words in {
-                "": "as the text was typed",
-                ", no typography": "without typography",
-            }.items()
+            for ending, words in settings.items()
             if (plain := above.get((f"plain{ending}", name))) is not None and interval(plain).low > 0
         ]
         if costs:

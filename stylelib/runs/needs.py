@@ -18,14 +18,8 @@ from stylelib.text.tagging import tagger_command
 Plans = Mapping[Path, dict[str, Any]]  # For each notebook, the values that replace its defaults.
 Need = tuple[str, Callable[[str], str]]  # A name, and a function of it that gives a remedy if it is missing.
 
-_ON_EVERY_DOMAIN = (
-    "masking",
-    "tertle",
-    "paraphrase",
-    "signature",
-    "settings",
-    "style",
-)  # Others read the first.
+# The other chapters read only the first domain.
+_ON_EVERY_DOMAIN = ("masking", "tertle", "paraphrase", "signature", "settings", "style")
 _GROUPS = ("domains", "corpora")  # How the name of a parameter ends that describes several corpora.
 
 

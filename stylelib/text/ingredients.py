@@ -12,7 +12,8 @@ import regex
 from stylelib.corpora.language import HAN
 from stylelib.errors import as_items, as_texts
 from stylelib.text.masking import AnySchema, chosen_spans
-from stylelib.text.typography import EMOJI, LETTERED_FACE, Span, flatten, spelt, word_spans
+from stylelib.text.tagging import Tag
+from stylelib.text.typography import EMOJI, LETTERED_FACE, flatten, spelt, word_spans
 
 INGREDIENTS = TYPOGRAPHY, FUNCTION, CONTENT = ("typography", "function words", "content words")
 SPACE = "space"  # A single one, which says nothing.
@@ -65,7 +66,7 @@ def versions(
     episodes = [as_texts(one, f"episodes[{row}]") for row, one in enumerate(as_items(episodes, "episodes"))]
     made: dict[str, list[str]] = {label: [] for label in VERSIONS}
     for text, tags in chosen_spans([text for one in episodes for text in one], schema, **options):
-        pieces = cut_up(text, [tag[:2] for tag in tags])
+        pieces = cut_up(text, tags)
         for label, kept in VERSIONS.items():
             made[label].append(written(pieces, kept, stand_in))
     dealt = {label: iter(texts) for label, texts in made.items()}
@@ -104,7 +105,7 @@ def shares(draws: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def cut_up(text: str, content: Sequence[Span] = ()) -> list[Piece]:
+def cut_up(text: str, content: Sequence[Tag] = ()) -> list[Piece]:
     """The pieces of `text`. A word is content if it overlaps one of the ordered `content` spans."""
     faces = [face.span() for face in _FACE.finditer(text)]
     words = [word for word in word_spans(text) if not any(a <= word[0] and word[1] <= b for a, b in faces)]
