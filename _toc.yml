@@ -30,6 +30,7 @@ parts:
       - file: notebooks/shortcut
       - file: notebooks/settings
       - file: notebooks/epochs
+      - file: notebooks/wider
       - file: notebooks/distilling
       - file: notebooks/benchmarks
         sections:

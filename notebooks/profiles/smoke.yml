@@ -27,6 +27,7 @@ profile_values:
   content_info_epochs: 2
   doc2vec_epochs: 1
   validation_authors: {Brown: 12}
+  sampled_passages: 2
   candidate_epochs: [1, 2]
   candidate_network_steps: [2, 4]
 

@@ -2,6 +2,7 @@ from .features import style_features as style_features
 from .ingredients import shapley as shapley
 from .ingredients import shares as shares
 from .ingredients import versions as versions
+from .ingredients import without_typography as without_typography
 from .masking import Schema as Schema
 from .masking import labelled_schemas as labelled_schemas
 from .masking import mask as mask
