@@ -77,15 +77,18 @@ def credits_of(files: list[File], layout: str) -> dict[File, Row]:
     """The author, work and topic of each file that has a place in the layout."""
     places = below_common_folder(files)
     dashed = 2 * sum("_-_" in place.stem for place in places.values()) > len(places)
+    namesakes = Counter(place.with_suffix("") for place in places.values())
     found: dict[File, Row] = {}
     for file, place in places.items():
-        stem, (split, folders) = place.stem, _folders(place)
+        # Emma.txt and Emma.md are two works.
+        stem = place.name if namesakes[place.with_suffix("")] > 1 else place.stem
+        split, folders = _folders(place)
         if layout == "author-files":
-            found[file] = stem, None, None, stem, None
+            found[file] = place.stem, None, None, stem, None
         elif layout == "stylo":
             # Where names hold underscores, stylo parts author and title by three, and faststylometry by _-_.
             mark = "___" if "___" in stem else "_-_" if dashed and "_-_" in stem else "_"
-            found[file] = stem.partition(mark)[0], None, None, stem.partition(mark)[2], None
+            found[file] = place.stem.partition(mark)[0], None, None, stem.partition(mark)[2], None
         elif layout == "topic-folders" and len(folders) > 1:
             found[file] = folders.pop(1), None, None, "/".join([*split, *folders, stem]), folders[0]
         elif layout == "author-folders" and (folders := folders or list(file.place.parts[-2:-1])):

@@ -70,6 +70,12 @@ def test_folders_and_files_around_the_texts_are_not_authors(folder, names):
     assert rows(folder(dict.fromkeys(names, "x")), "author") == [("A",), ("B",)]
 
 
+@pytest.mark.parametrize("mark", ["/", "_"])
+def test_files_that_differ_only_in_their_ending_are_two_works(folder, mark):
+    path = folder({f"Ann{mark}x.md": "One", f"Ann{mark}x.txt": "Two", f"Bo{mark}x.txt": "Three"})
+    assert rows(path, "author work") == [("Ann", "x.md"), ("Ann", "x.txt"), ("Bo", "x")]
+
+
 def test_faststylometrys_names(folder):
     path = folder({"de_lange_-_two.txt": "x", "de_witte_-_one_more.txt": "y"})
     assert rows(path, "author work") == [("de_lange", "two"), ("de_witte", "one_more")]
