@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
@@ -31,6 +32,8 @@ _FIXED = {
     "#E69F00": ["style"],
     GREY: ["Random", "untrained", "MRPC-"],
 }
+# Matplotlib's own font has no Chinese, Japanese or Korean, so those come from any of these that is installed.
+_EAST_ASIAN = ("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS", "Hiragino Sans GB")
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 
 
@@ -39,7 +42,7 @@ def style() -> Iterator[None]:
     settings = {
         **seaborn.axes_style("ticks"),
         **seaborn.plotting_context("paper", font_scale=1.05),
-        "font.sans-serif": ["DejaVu Sans"],
+        "font.family": ["DejaVu Sans", *filter(set(get_font_names()).__contains__, _EAST_ASIAN)],
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.linewidth": 0.7,

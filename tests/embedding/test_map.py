@@ -8,6 +8,8 @@ import browser
 import numpy as np
 import pandas as pd
 import pytest
+from fontTools.ttLib import TTFont
+from matplotlib import font_manager
 
 from stylelib import audit, embed, load_encoder
 from stylelib.cli import main
@@ -110,6 +112,20 @@ def test_an_audit_probes_the_written_vectors_and_never_searches_with_them(tmp_pa
     )
     errors = results.query("condition == 'all families'").set_index("encoder")["value"]
     assert set(results["test"]) == {"features"} and errors["vectors.csv"] < errors["mixed.csv"] - 0.03
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_are_drawn_in_an_installed_font(prose, tmp_path, monkeypatch):
+    font = TTFont(font_manager.findfont("DejaVu Sans"))
+    for table in font["cmap"].tables:
+        table.cmap |= {ord("王"): "A"} if table.isUnicode() else {}
+    for record in font["name"].names:
+        record.string = "WenQuanYi Micro Hei" if record.nameID in (1, 16) else record.string
+    font.save(tmp_path / "font.ttf")
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
+    font_manager.fontManager.addfont(tmp_path / "font.ttf")
+    markup, _ = run(saved(works(prose, {"王": unspaced, "Bo": str}), tmp_path))
+    assert markup.count("<img") == 2
 
 
 def test_another_script_gets_a_map_without_habits(tmp_path):
