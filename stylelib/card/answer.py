@@ -65,8 +65,11 @@ def _answer(scores: Scores, name: str) -> tuple[str, str]:
             text += ". " if name == _RIVAL else f" and {_RIVAL} score {own[_RIVAL].value:.2f}. "
     if count < LEAST_ITEMS:
         return unsure, f"{text}Telling style from content takes {LEAST_ITEMS} authors."
-    if scores.kinds[name] == "file" or "versions" not in scores.tables:
-        return f"{name}.", f"{text}It did not take the test “axes”, which tells style from content."
+    untested = f"This card does not say whether {name} leans to style or to content."
+    if scores.kinds[name] == "file":
+        return untested, f"{text}That takes edited text, so audit the model that made these vectors."
+    if "versions" not in scores.tables:
+        return untested, f"{text}That takes the test “axes”."
     if name not in scores.estimates.get(("axes", "share", CONTENT), {}):
         return unsure, f"{text}It does not clearly outscore the lengths of the documents alone."
     parts = listed(f"{scores.estimates['axes', 'share', one][name]:.0%} from {one}" for one in INGREDIENTS)

@@ -129,13 +129,15 @@ def verdicts(results: Mapping[str, Tables]) -> pd.DataFrame:
     `counted` among the papers' own. Parts whose baseline has not learned are set `aside`, each with its
     reason, and `with aside` is the verdict if they count.
     """
-    rows = {key: _judged(claim, results.get(claim.notebook)) for key, claim in all_claims().items()}
+    # Many claims ask the same question of their baselines, which takes several bootstraps.
+    unfit = cache(lambda find, notebook: find(results[notebook]))
+    rows = {key: _judged(claim, results.get(claim.notebook), unfit) for key, claim in all_claims().items()}
     return pd.DataFrame(rows.values(), list(rows))
 
 
-def _judged(claim: Claim, tables: Tables | None) -> dict[str, Any]:
+def _judged(claim: Claim, tables: Tables | None, find_unfit: Callable[..., Any]) -> dict[str, Any]:
     every = {} if tables is None else claim.ours(tables)
-    unfit = claim.unfit(tables) if tables and every else {}
+    unfit = find_unfit(claim.unfit, claim.notebook) if every else {}
     draws = {label: part for label, part in every.items() if label not in unfit}
     needs = "baselines that have learned" if every else claim.needs
     pooled, parts = claim.pooled(draws), {label: interval(part) for label, part in every.items()}
