@@ -79,6 +79,7 @@ def _needs(path: Path, parameters: Mapping[str, Any]) -> Iterator[Need]:
     names += [get("benchmark_paraphraser") or get("paraphraser"), *(get("timed_paraphrasers") or ())]
     names += [*labelled_baselines(get("baselines") or ["SBERT"]).values()]
     names += [*(get("encoders") or {}).values(), get("timed_sbert")]
+    names += [get("sbert")] if chapter(path) == "wider" else []
     # Only reading a user's corpus would tell its language. Of ours, one is Chinese.
     if {spec["corpus"] for spec in specs} - (set(corpus_names()) - {"weibo"}):
         names.append(get("chinese_backbone"))

@@ -32,6 +32,7 @@ MEASURED = [
     "shortcut",
     "settings",
     "epochs",
+    "wider",
     "attribution",
     "verification",
     "audit",
@@ -168,6 +169,23 @@ def test_the_best_half_of_each_query_is_kept(site, home):
         kept, dropped = (documents.loc[documents["kept"] == side, "BERTScore"] for side in (True, False))
         assert (len(kept), len(dropped)) == (8, 8)
         assert kept.min() >= dropped.max()
+
+
+def test_the_cross_starts_from_the_chapters_own_search_and_has_a_floor(site, home):
+    tables, keys = measured(home, "paraphrase").tables, ["domain", "seed", "version", "query"]
+    cells = tables["crossed"].pivot(index=keys, columns=["encoder", "typography"], values="rank")
+    searched = tables["ranks"].query("encoder == 'UAR'").set_index(keys)["rank"]
+    assert cells["UAR", "as typed"].tolist() == searched[cells.index].tolist()
+    assert len(cells.T.drop_duplicates()) == 4
+
+
+def test_every_embedding_reads_the_same_small_sample(site, home):
+    tables = measured(home, "wider").tables
+    [(authors, words)] = tables["corpora"][["authors", "words"]].to_numpy()
+    assert authors == 16 and 300 < words / authors < 450  # Two passages each.
+    # The profile names one model twice.
+    errors = tables["author-errors"].groupby("encoder")["mse"].mean()
+    assert errors["SBERT"] == errors["the stand-in"] and errors.nunique() == 4
 
 
 def test_measurements_hold_no_text_or_names(site, home):
