@@ -11,8 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from stylelib.corpora.language import HAN
-from stylelib.encoders import Encoder
-from stylelib.encoders.loading import load_encoders
+from stylelib.encoders import Encoder, load_encoder
 from stylelib.errors import StylelibError
 
 _BITS = 16  # Features are hashed to columns, so counting needs no vocabulary and is done once.
@@ -117,13 +116,12 @@ COUNTS: Method = {
 
 def load_reader(encoder: Any, trust_remote_code: bool) -> Encoder:
     """A user's encoder, which must be able to read a new text by itself."""
-    reader = next(iter(load_encoders([encoder], trust_remote_code=trust_remote_code, taken=()).values()))
-    if reader.kind != "encoder":
+    if (reader := load_encoder(encoder, trust_remote_code=trust_remote_code)).kind != "encoder":
         raise StylelibError(
             "A baseline or a file of vectors cannot read a new text by itself: give a model or a function, "
-            "or no encoder, which counts 4-grams and words."
+            "or leave the encoder out."
         )
-    return reader
+    return reader.afresh()
 
 
 def encoded_passages(text: str, encoders: Collection[Encoder]) -> list[str]:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -82,14 +82,7 @@ def read_corpus(path: Corpus, **hints: Any) -> pd.DataFrame:
 def read_with_account(path: Corpus, hints: Mapping[str, Any]) -> tuple[pd.DataFrame, Reading]:
     """The table, and the account of what was recognised and dropped."""
     reading = Reading(check_hints(hints))
-    if isinstance(path, pd.DataFrame):
-        label = "The DataFrame"
-        rows = table_rows(tables.frame_records(path), "dataframe", label, reading)
-    elif isinstance(path, str | os.PathLike) and os.fspath(path):
-        place = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on an unknown user)
-        rows = _rows_at(place, label := printable(str(place)), reading)
-    else:
-        raise StylelibError(f"A corpus cannot be {shown(path)}: give a file, a folder or a DataFrame.")
+    rows = rows_of(path, reading)
     try:
         with cache.progress(rows, "Reading", unit=" documents") as counted:
             table = _collect(counted, reading)
@@ -105,9 +98,32 @@ def read_with_account(path: Corpus, hints: Mapping[str, Any]) -> tuple[pd.DataFr
     if table.empty:
         dropped = ", ".join(f"{reason}: {count:,}" for reason, count in reading.dropped.items())
         raise StylelibError(
-            f"{label} has no documents (dropped {dropped or 'none'}): check it and the hints."
+            f"{_label(path)} has no documents (dropped {dropped or 'none'}): check it and the hints."
         )
     return table, reading
+
+
+def rows_of(path: Corpus, reading: Reading) -> Iterator[Row]:
+    """A corpus's documents, one at a time. Rows that lack an author or a text are only counted."""
+    if isinstance(path, pd.DataFrame):
+        return _kept(table_rows(tables.frame_records(path), "dataframe", _label(path), reading), reading)
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise StylelibError(f"A corpus cannot be {shown(path)}: give a file, a folder or a DataFrame.")
+    return _kept(_rows_at(_place(path), _label(path), reading), reading)
+
+
+def corpus_files(path: Path) -> list[File]:
+    """The files at `path`, less those that describe the corpus, such as its README."""
+    placed = below_common_folder(found := files_of(path)).items()
+    return [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or found
+
+
+def _place(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on an unknown user)
+
+
+def _label(path: Corpus) -> str:
+    return "The DataFrame" if isinstance(path, pd.DataFrame) else printable(str(_place(path)))
 
 
 def read_unlabelled(paths: Iterable[Path], column: str | None = None) -> pd.Series:
@@ -137,10 +153,7 @@ def read_unlabelled(paths: Iterable[Path], column: str | None = None) -> pd.Seri
 
 
 def _rows_at(path: Path, label: str, reading: Reading) -> Iterator[Row]:
-    found = files_of(path)
-    placed = below_common_folder(found).items()
-    found = [file for file, place in placed if not _ABOUT_THE_CORPUS.fullmatch(str(place))] or found
-    kind, files = _choose(found, reading)
+    kind, files = _choose(found := corpus_files(path), reading)
     if not reading.hints.format and (kind == "text" or len(found) == 1 or not files):
         for file in files or found[:10]:
             _refuse_unread(file)
@@ -274,7 +287,7 @@ def _collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
     # The spool has no name on disk, so an interrupted run leaves nothing behind.
     with tempfile.SpooledTemporaryFile(8 * _BATCH, dir=str(cache.folder())) as spool:
         with pa.ipc.new_stream(spool, _SCHEMA) as writer:
-            for batch in _batches(rows, reading):
+            for batch in packed(rows, _BATCH, lambda row: len(row[1]) + 200):
                 columns = list(map(list, zip(*batch, strict=True)))
                 writer.write_batch(pa.record_batch(columns, schema=_SCHEMA))
                 counts.update(columns[0])
@@ -292,10 +305,7 @@ def _collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
     return documents_table(pa.Table.from_batches(batches, _SCHEMA).to_pandas(types_mapper=strings.get))
 
 
-def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[list[Row]]:
-    """The rows that have an author and a text."""
-    batch: list[Row] = []
-    size = 0
+def _kept(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
     for author, text, time, work, topic in rows:
         author = as_name(author)
         if not text or text.isspace():
@@ -304,8 +314,15 @@ def _batches(rows: Iterable[Row], reading: Reading) -> Iterator[list[Row]]:
         elif not author or author in _DELETED or text in _DELETED:
             reading.dropped["[deleted] or [removed]" if author else "no author"] += 1
         else:
-            batch.append((author, text, time, as_name(work), as_name(topic)))
-            if (size := size + len(text) + 200) > _BATCH:
-                yield batch
-                batch, size = [], 0
-    yield from [batch] if batch else []
+            yield author, text, time, as_name(work), as_name(topic)
+
+
+def packed(items: Iterable[Any], characters: int, size: Callable[[Any], int] = len) -> Iterator[list[Any]]:
+    """Texts, or other items of that `size`, in runs, each of which ends once it has so many characters."""
+    run, filled = [], 0
+    for item in items:
+        run.append(item)
+        if (filled := filled + size(item)) >= characters:
+            yield run
+            run, filled = [], 0
+    yield from [run] if run else []

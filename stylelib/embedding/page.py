@@ -21,8 +21,10 @@ from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances, silhouette_score
 
 from stylelib import cache
+from stylelib.attribution.methods import load_reader
 from stylelib.corpora.corpus import file_name
-from stylelib.embedding.vectors import Shelf, load_embedder, packed, shelved, sifting
+from stylelib.corpora.read import packed
+from stylelib.embedding.vectors import Shelf, shelved, sifting
 from stylelib.encoders.style import load_style
 from stylelib.errors import StylelibError
 from stylelib.files import require_room, write_files
@@ -47,7 +49,7 @@ Looks = Mapping[str, tuple[str, str]]  # Each hue's colour and marker.
 def embed_command(path: str, out: Path, encoder: str, by: str | None, hints: Any, trusted: bool) -> str:
     """Write the vectors and their page in `out`, and say so."""
     require_room(out := out.expanduser(), _FILES, _WRITER)
-    reader = load_embedder(encoder, trusted)
+    reader = load_reader(encoder, trusted)
     with shelved(path, by, hints, _MOST_WORKS) as shelf, collected() as parts:
         vectors = shelf.vectors(reader)
         if (blank := ~vectors.to_numpy().any(axis=1)).any():

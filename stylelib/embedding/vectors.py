@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from stylelib import cache
-from stylelib.attribution.methods import COUNTED, equal_pieces
+from stylelib.attribution.methods import COUNTED, equal_pieces, load_reader
 from stylelib.corpora import folders, read, tables
 from stylelib.corpora.catalogue import corpus_names, load_corpus
-from stylelib.corpora.documents import DayComesFirst, table_rows
-from stylelib.corpora.files import TABLE_FORMATS, Reading, check_hints, files_of, hint, printable, shown
-from stylelib.encoders import Encoder, load_encoder
+from stylelib.corpora.documents import DayComesFirst
+from stylelib.corpora.files import TABLE_FORMATS, Reading, check_hints, hint, shown
+from stylelib.encoders import Encoder
 from stylelib.encoders.encoder import unit
 from stylelib.encoders.style import StyleEncoder
 from stylelib.errors import StylelibError, as_items, unknown
@@ -47,7 +47,7 @@ def embed(
         hints: How to read a corpus, as for `read_corpus`.
         trust_remote_code: Whether to run code that comes with the model.
     """
-    reader = load_embedder(encoder, trust_remote_code)
+    reader = load_reader(encoder, trust_remote_code)
     if isinstance(texts_or_corpus, str | os.PathLike | pd.DataFrame):
         with shelved(texts_or_corpus, by, hints or {}) as shelf:
             table = shelf.vectors(reader)
@@ -59,25 +59,6 @@ def embed(
     texts: Any = as_items(texts_or_corpus, "texts")
     vectors = _pooled(([text] for text in texts), reader)
     return pd.DataFrame(vectors, texts.index if isinstance(texts, pd.Series) else None, copy=False)
-
-
-def load_embedder(source: Any, trust_remote_code: bool) -> Encoder:
-    if (encoder := load_encoder(source, trust_remote_code=trust_remote_code)).kind != "encoder":
-        raise StylelibError(
-            "A baseline or a file of vectors cannot read a new text by itself: give a model or a function."
-        )
-    return encoder
-
-
-def packed(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
-    """The texts in runs, each of which ends once it has so many characters."""
-    run, size = [], 0
-    for text in texts:
-        run.append(text)
-        if (size := size + len(text)) >= characters:
-            yield run
-            run, size = [], 0
-    yield from [run] if run else []
 
 
 @contextmanager
@@ -124,7 +105,7 @@ def _pooled(rows: Iterable[Iterable[str]], encoder: Encoder, characters: int | N
     bar = cache.progress(None, "Encoding", total=characters, unit=" characters", unit_scale=True)
     with sifting(encoder) as readable, bar:
         for row, texts in enumerate(rows):
-            for episode in packed(chain.from_iterable(map(passages, texts)), pooled):
+            for episode in read.packed(chain.from_iterable(map(passages, texts)), pooled):
                 batch.append((row, size := sum(map(len, episode)), episode))
                 bar.update(size)
                 if (waiting := waiting + size + 100) > _BATCH:
@@ -210,11 +191,7 @@ def _store(database: sqlite3.Connection, corpus: Any, by: str | None, hints: Map
 
 def _documents(corpus: Any, reading: Reading) -> Iterator[tuple[Any, ...]]:
     """What `read_corpus` would gather in one table."""
-    if isinstance(corpus, pd.DataFrame):
-        rows = table_rows(tables.frame_records(corpus), "dataframe", "The DataFrame", reading)
-    else:
-        rows = read._rows_at(Path(corpus).expanduser(), printable(str(corpus)), reading)
-    for number, (author, text, _, work, _) in enumerate(chain.from_iterable(read._batches(rows, reading)), 1):
+    for number, (author, text, _, work, _) in enumerate(read.rows_of(corpus, reading), 1):
         yield author, work or f"document {number}", None, text
 
 
@@ -234,8 +211,7 @@ def _texts(corpus: Any, reading: Reading) -> Iterator[tuple[Any, ...]]:
     if isinstance(corpus, pd.DataFrame):
         texts: Iterable[tuple[str, Any]] = cells(tables.frame_records(corpus), "")
     else:
-        found = files_of(Path(corpus).expanduser())
-        found = [file for file in found if not read._ABOUT_THE_CORPUS.fullmatch(str(file.place))]
+        found = read.corpus_files(Path(corpus).expanduser())
         if files := [file for file in found if file.kind == "text"]:
             texts = ((str(file.place), folders.own_writing(file, reading)) for file in files)
         else:
