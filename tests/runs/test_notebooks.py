@@ -14,7 +14,7 @@ from stylelib.runs import training
 from stylelib.runs.parameters import declared
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-OWN_DEFAULTS = {"baselines", "paraphraser", "bertscore_model", "sbert"}
+OWN_DEFAULTS = {"baselines", "paraphraser", "bertscore_model", "sbert", "regression_sbert"}
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
