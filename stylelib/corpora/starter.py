@@ -44,6 +44,8 @@ _GENRES = {
 }
 # The later president of each surname starts in this year.
 _NAMESAKES = {"Adams": 1825, "Harrison": 1889, "Roosevelt": 1933, "Bush": 2001}
+# Six speeches have their marks in Big5. Typed otherwise than in the rest, those would give their author away.
+_PLAIN = str.maketrans({"—": "--", "’": "'", "“": '"', "”": '"', "…": "...", "\u3000": " "})
 
 
 def load(name: str) -> pd.DataFrame:
@@ -130,7 +132,7 @@ def _read(path: Path) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return data.decode("latin-1")
+        return data.decode("cp950").translate(_PLAIN) if b"\xa1X" in data else data.decode("latin-1")
 
 
 def _sentences(texts: list[str]) -> list[str]:

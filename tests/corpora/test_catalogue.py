@@ -25,6 +25,11 @@ def test_chat_has_no_system_posts():
     assert not chat["text"].isin(["JOIN", "PART"]).any()
 
 
+def test_the_speeches_that_nltk_stores_in_big5_have_plain_marks():
+    nixon = " ".join(load_corpus("presidents").query("author == 'Nixon'")["text"])
+    assert nixon.isascii() and "America's" in nixon
+
+
 def test_presidents_of_one_surname_are_two_authors():
     years = (
         load_corpus("presidents")
