@@ -67,7 +67,9 @@ def _answer(scores: Scores, name: str) -> tuple[str, str]:
         return unsure, f"{text}Telling style from content takes {LEAST_ITEMS} authors."
     untested = f"This card does not say whether {name} leans to style or to content."
     if scores.kinds[name] == "file":
-        return untested, f"{text}That takes edited text, so audit the model that made these vectors."
+        if error := scores.estimates.get(("features", "MSE", "all families"), {}).get(name):
+            text += f"Its error on stylistic features is {error:.2f}, where guessing scores about 1. "
+        return untested, f"{text}A leaning takes edited text, so audit the model that made these vectors."
     if "versions" not in scores.tables:
         return untested, f"{text}That takes the test “axes”."
     if name not in scores.estimates.get(("axes", "share", CONTENT), {}):

@@ -187,8 +187,7 @@ def test_the_reference_explains_every_name(site, pages):
 @pytest.mark.parametrize(
     ("name", "profile", "earlier"),
     [
-        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "rewriting"]),
-        ("audit", "study", {"paraphraser"}),
+        *((name, "study", set()) for name in [*EXPERIMENTS, "epochs", "wider", "rewriting", "audit"]),
         *((name, "study", set()) for name in ["signature", "attribution", "verification", "style"]),
         ("shortcut", "study", {"seeds"}),
         ("distilling", "study-frozen", set()),
