@@ -45,6 +45,7 @@ profile_values:
   benchmark_scale: 0.01
 
   audit_authors: 20
+  tokens: 32  # The other chapters' default. A card would read eight times as many.
   edited_queries: 10
   edited_documents: 1
   discrimination_documents: 16

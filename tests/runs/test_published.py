@@ -13,7 +13,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from stylelib.claims import all_claims, tally, verdicts
+from stylelib.claims import all_claims, first_verdicts, tally, verdicts
 from stylelib.files import ROOT
 from stylelib.measures import bootstrap_mrr
 from stylelib.runs import load_published, parameters
@@ -234,8 +234,10 @@ def test_the_readmes_headline_figures_are_those_of_the_tables():
     parts = shares(bootstrap_mrr(ranks, "version", within="domain")).iloc[0]
     by_domain = parts.groupby("ingredient", sort=False)
     assert re.search(".{1,100}?".join(f"{own.min():.0%} to {own.max():.0%}" for _, own in by_domain), readme)
-    counts = tally(verdicts(study)).loc["all"]
+    counts = tally(judged := verdicts(study)).loc["all"]
     assert any(
         {str(counts["all"]), str(counts["holds"])} <= set(re.findall(r"\d+", sentence))
         for sentence in readme.split(". ")
     )
+    first = first_verdicts(study, judged)
+    assert f"{(first == 'holds').sum()} of {len(first)} hold" in readme
