@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -163,7 +164,14 @@ def cache_argument(model: Any) -> str:
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
-def map_batches(function: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
+def by_length(function: Callable[[list[int]], Iterable[Any]], lengths: Sequence[int]) -> list[Any]:
+    """A result for each position, in order. `function` gives those of one of the `equal_length_batches`."""
+    batches = list(equal_length_batches(lengths))
+    found = dict(zip(chain(*batches), chain(*_side_by_side(function, batches)), strict=True))
+    return [found[position] for position in range(len(lengths))]
+
+
+def _side_by_side(function: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
     """`function` of each batch. On a processor several run at once, each on its own share of the cores."""
     cores = torch.get_num_threads()
     if device().type != "cpu" or cores == 1 or len(batches) < 2:

@@ -19,8 +19,7 @@ from stylelib.encoders.encoder import unit
 from stylelib.errors import StylelibError
 from stylelib.files import write_files
 from stylelib.report import listed, say, show_table
-from stylelib.report.display import collected, show_highlights
-from stylelib.report.pages import page
+from stylelib.report.display import collected, show_highlights, whole_page
 from stylelib.text.ingredients import BLANK, INGREDIENTS, SPACE, TYPOGRAPHY, cut_up, joined, shapley, versions
 from stylelib.text.masking import ContentWords, chosen_spans
 from stylelib.text.tagging import DEFAULT_TAGGER
@@ -105,7 +104,7 @@ class Explanation:
 def save_page(path: Path, parts: list[str]) -> Path:
     if path.suffix.lower() != ".html":
         raise StylelibError(f"An explanation is a web page, and {path.name} is not: end it in .html.")
-    return write_files(path.expanduser().parent, {path.name: page(parts).encode()}, "explanation")
+    return write_files(path.expanduser().parent, {path.name: whole_page(parts).encode()}, "explanation")
 
 
 def explain(

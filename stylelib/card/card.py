@@ -17,12 +17,10 @@ from stylelib.card.answer import answers, head_to_head
 from stylelib.card.scores import Scores
 from stylelib.card.tests import TESTS, take
 from stylelib.card.trial import AuditOptions, Trial
-from stylelib.checks import check_parameter
 from stylelib.corpora.read import Corpus
-from stylelib.errors import StylelibError, as_items, unknown
+from stylelib.errors import StylelibError, as_items, check_parameter, unknown
 from stylelib.files import require_room, write_files
-from stylelib.report import pages
-from stylelib.report.display import collected, show_record
+from stylelib.report.display import collected, show_record, whole_page
 
 _FORMAT_VERSION = 1
 _WRITER = "report card"
@@ -124,7 +122,7 @@ class ReportCard:
             numbers[name] = json.loads(self.tables.get(name, pd.DataFrame()).to_json(orient="records"))
         numbers |= {"corpus": numbers["corpus"][0], "record": self._made()}
         text = json.dumps(numbers, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-        files = {"report.html": pages.page(self._parts()).encode(), "report.json": text.encode()}
+        files = {"report.html": whole_page(self._parts()).encode(), "report.json": text.encode()}
         return write_files(report_folder(folder), files, _WRITER)
 
     def _made(self) -> dict[str, Any]:

@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 
 from stylelib.card.sample import Sample
-from stylelib.checks import Count, Natural, Plural
 from stylelib.corpora.language import foreign_language
 from stylelib.corpora.read import Corpus
 from stylelib.encoders import Encoder, Recipe, UARSettings
 from stylelib.encoders.baselines import VectorFile
 from stylelib.encoders.loading import STYLE, load_encoders
 from stylelib.encoders.style import load_style
-from stylelib.errors import StylelibError
+from stylelib.errors import Count, Natural, Plural, StylelibError
 from stylelib.files import shortened
 from stylelib.measures.ranking import distance_ranks
 from stylelib.text import Window, each_document

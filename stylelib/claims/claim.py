@@ -1,8 +1,8 @@
-"""A paper's claim as a check, and the one rule by which every claim is judged."""
+"""A paper's claim as a check, the rule by which every claim is judged, and the tally."""
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import inf
 from typing import Any
@@ -13,7 +13,7 @@ import yaml
 
 from stylelib.errors import number, unknown
 from stylelib.files import DATA
-from stylelib.measures import Estimate, interval
+from stylelib.measures import Estimate, bootstrap_mrr, interval
 
 Tables = Mapping[str, pd.DataFrame]
 Draws = dict[str, pd.Series]  # For each part of a claim, its observed figure and then its replicates.
@@ -21,6 +21,9 @@ Draws = dict[str, pd.Series]  # For each part of a claim, its observed figure an
 ACROSS = " → "  # In a part's label, between the domains of its training and of its test.
 ALIKE = 0.1  # Two figures are much the same if they are within a tenth.
 _CONTRARY = {"holds": "does not hold", "does not hold": "holds", "inconclusive": "does not hold"}
+# The claims that the rules lacked as they were first written.
+_ADDED_LATER = ["pseudowords-lite", "tertle-grande-more", "tertle-grande", "paraphrase-hurts", "growing-mrr"]
+_ADDED_LATER += ["growing-hurts", "sbert-tags", "sbert-structure", "punctuation", "function-words"]
 
 
 @cache
@@ -162,3 +165,30 @@ def tally(judged: pd.DataFrame) -> pd.DataFrame:
     papers = counted.index.map(lambda key: re.split("[ ,]", claims[key].source)[0])
     counts = pd.crosstab(papers, counted, rownames=["paper"], margins=True, margins_name="all")
     return counts.reindex(columns=[*_CONTRARY, "untested", "all"], fill_value=0)
+
+
+def first_verdicts(study: Mapping[str, Tables], judged: pd.DataFrame) -> pd.Series:
+    """The verdict on each of the first claims, from the five experiments' tables and their `verdicts`.
+
+    It shows how far the tally depends on its rules. Under those first written, a claim held only if every
+    one of its parts did, and failed if any one did.
+    """
+    grid = pd.concat([study["masking"]["ranks"], study["tertle"]["ranks"].query("schema != 'unmasked'")])
+    grid = grid[grid["train"].isin(study["masking"]["ranks"]["train"])].query("train == test")
+    mrr = bootstrap_mrr(grid, "schema", within="test").swaplevel(axis=1)
+
+    def ratios(schema: str, base: str) -> list[Estimate]:
+        return [interval(draws) for _, draws in (mrr[schema] / mrr[base]).items()]
+
+    parts = {key: list(found.values()) for key, found in judged["parts"].drop(_ADDED_LATER).items()}
+    parts |= {key: list(within_domains(judged["parts"][key]).values()) for key in ("lite", "grande-more")}
+    parts["grande"], parts["pseudowords"], parts["tertle"] = ratios("pertle-grande", "unmasked"), [], []
+    for level in ("lite", "grande"):
+        parts["pseudowords"] += ratios(f"pertle-{level}-pseudowords", f"pertle-{level}")
+        parts["tertle"] += ratios(f"tertle-{level}", f"pertle-{level}")
+    claims = all_claims()
+    claims["tertle"] = replace(claims["tertle"], low=1 - ALIKE, high=1 + ALIKE)
+    claims["growing-share"] = replace(claims["growing-share"], low=0, high=inf)
+    worst_first = ["does not hold", "inconclusive", "holds"]
+    each = {key: map(claims[str(key)].judge, found) for key, found in parts.items()}
+    return pd.Series({key: min(own, key=worst_first.index, default="untested") for key, own in each.items()})

@@ -1,5 +1,6 @@
 """A corpus by name or by path: as a table, author by author, and as an account of what it holds."""
 
+import json
 import re
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -151,8 +152,11 @@ def inspect_corpus(path: Corpus, /, **hints: Any) -> dict[str, Any]:
     }
 
 
-def describe(report: dict[str, Any]) -> str:
-    """The report of `inspect_corpus`, for the terminal."""
+def inspect_command(path: Corpus, hints: Mapping[str, Any], as_json: bool = False) -> str:
+    """The report of `inspect_corpus`, for the terminal or for a script."""
+    report = inspect_corpus(path, **hints)
+    if as_json:
+        return json.dumps(report, indent=1)
     files = [f"{report['files']:,} files"] if report["files"] > 1 else []
     lines = [
         f"{report['documents']:,} documents by {report['authors']:,} authors",

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -70,3 +70,14 @@ def both_ends(documents: list[str], limit: int) -> list[str]:
     if not limit or len(documents) <= limit:
         return documents
     return documents[: limit // 2] + documents[limit // 2 - limit :]
+
+
+def packed(items: Iterable[Any], least: int, size: Callable[[Any], int] = len) -> Iterator[list[Any]]:
+    """Consecutive items in runs, each of which ends once their sizes add up to `least`."""
+    run, filled = [], 0
+    for item in items:
+        run.append(item)
+        if (filled := filled + size(item)) >= least:
+            yield run
+            run, filled = [], 0
+    yield from [run] if run else []

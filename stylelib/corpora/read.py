@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from stylelib import cache
 from stylelib.corpora import folders, formats, tables
-from stylelib.corpora.corpus import COLUMNS, documents_table
+from stylelib.corpora.corpus import COLUMNS, documents_table, packed
 from stylelib.corpora.documents import DayComesFirst, Row, as_name, names_in, table_rows
 from stylelib.corpora.files import (
     TABLE_FORMATS,
@@ -315,14 +315,3 @@ def _kept(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
             reading.dropped["[deleted] or [removed]" if author else "no author"] += 1
         else:
             yield author, text, time, as_name(work), as_name(topic)
-
-
-def packed(items: Iterable[Any], characters: int, size: Callable[[Any], int] = len) -> Iterator[list[Any]]:
-    """Texts, or other items of that `size`, in runs, each of which ends once it has so many characters."""
-    run, filled = [], 0
-    for item in items:
-        run.append(item)
-        if (filled := filled + size(item)) >= characters:
-            yield run
-            run, filled = [], 0
-    yield from [run] if run else []

@@ -5,7 +5,6 @@ A file has a line of JSON for each author and is named by its content.
 
 import hashlib
 import json
-import sys
 import tempfile
 from array import array
 from collections import Counter
@@ -65,12 +64,6 @@ class StoredAuthors(Sequence[list[str]]):
     def take(self, positions: Sequence[int] | np.ndarray) -> Self:
         """The authors at `positions`, with no text read or copied."""
         return type(self)(self.path, self.places[np.asarray(positions, np.int64)])
-
-    def blocks(self, documents: int) -> Iterator[list[list[str]]]:
-        """Whole authors in order, about `documents` documents at a time."""
-        numbers = (np.cumsum(self.counts) - self.counts) // documents
-        for positions in np.split(np.arange(len(self)), np.flatnonzero(np.diff(numbers)) + 1):
-            yield list(self.take(positions))
 
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
@@ -200,4 +193,4 @@ class LuarFolder:
                 yield name or str(index), [text or "" for text in texts]
             else:
                 reading.malformed(f"{file.label}, author {shown(name or index)}", "`syms` is empty")
-        sys.stderr.writelines(f"{warning}\n" for warning in reading.warnings())
+        reading.warn()

@@ -22,14 +22,13 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 
 from stylelib import cache
 from stylelib.attribution.methods import load_reader
-from stylelib.corpora.corpus import file_name
-from stylelib.corpora.read import packed
+from stylelib.corpora.corpus import file_name, packed
 from stylelib.embedding.vectors import Shelf, shelved, sifting
 from stylelib.encoders.style import load_style
 from stylelib.errors import StylelibError
 from stylelib.files import require_room, write_files
-from stylelib.report import pages, say, show_figure, show_table
-from stylelib.report.display import collected
+from stylelib.report import say, show_figure, show_table
+from stylelib.report.display import collected, whole_page
 from stylelib.report.downloads import as_csv
 from stylelib.report.plots import BLACK, GREY, WIDTH, style
 
@@ -46,10 +45,10 @@ _CHANCE = 1e-4  # About a thousand habits are tested.
 Looks = Mapping[str, tuple[str, str]]  # Each hue's colour and marker.
 
 
-def embed_command(path: str, out: Path, encoder: str, by: str | None, hints: Any, trusted: bool) -> str:
+def embed_command(path: str, out: Path, encoder: str, by: Any, hints: Any, trust_remote_code: bool) -> str:
     """Write the vectors and their page in `out`, and say so."""
     require_room(out := out.expanduser(), _FILES, _WRITER)
-    reader = load_reader(encoder, trusted)
+    reader = load_reader(encoder, trust_remote_code)
     with shelved(path, by, hints, _MOST_WORKS) as shelf, collected() as parts:
         vectors = shelf.vectors(reader)
         if (blank := ~vectors.to_numpy().any(axis=1)).any():
@@ -66,7 +65,7 @@ def embed_command(path: str, out: Path, encoder: str, by: str | None, hints: Any
         rows = as_csv(vectors.iloc[start : start + 1000].astype(float).round(6).reset_index())
         # The byte-order mark tells Excel that the file is UTF-8.
         table.write(rows.partition("\r\n")[2].encode() if start else rows.encode("utf-8-sig"))
-    page = write_files(out, {_FILES[0]: pages.page(parts).encode(), _FILES[1]: table.getvalue()}, _WRITER)
+    page = write_files(out, {_FILES[0]: whole_page(parts).encode(), _FILES[1]: table.getvalue()}, _WRITER)
     return f"{about}\nThe page is at {page}, and the vectors are in {out / _FILES[1]}"
 
 

@@ -16,6 +16,7 @@ from stylelib import cache
 from stylelib.attribution.methods import COUNTED, equal_pieces, load_reader
 from stylelib.corpora import folders, read, tables
 from stylelib.corpora.catalogue import corpus_names, load_corpus
+from stylelib.corpora.corpus import packed
 from stylelib.corpora.documents import DayComesFirst
 from stylelib.corpora.files import TABLE_FORMATS, Reading, check_hints, hint, shown
 from stylelib.encoders import Encoder
@@ -105,7 +106,7 @@ def _pooled(rows: Iterable[Iterable[str]], encoder: Encoder, characters: int | N
     bar = cache.progress(None, "Encoding", total=characters, unit=" characters", unit_scale=True)
     with sifting(encoder) as readable, bar:
         for row, texts in enumerate(rows):
-            for episode in read.packed(chain.from_iterable(map(passages, texts)), pooled):
+            for episode in packed(chain.from_iterable(map(passages, texts)), pooled):
                 batch.append((row, size := sum(map(len, episode)), episode))
                 bar.update(size)
                 if (waiting := waiting + size + 100) > _BATCH:

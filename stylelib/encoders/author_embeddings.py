@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 
 from stylelib import cache
-from stylelib.checks import Count, Natural, check_parameter
 from stylelib.encoders.encoder import Episodes, as_episodes
-from stylelib.errors import StylelibError
+from stylelib.errors import Count, Natural, StylelibError, check_parameter
 from stylelib.text.typography import WORD_RULES, words
 
 Tagged = Iterable[tuple[int, Sequence[str]]]

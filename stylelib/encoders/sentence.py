@@ -123,13 +123,12 @@ class SBERT(_Averaging):
         lengths = [
             min(count, limit) * bool(text) for count, text in zip(self._lengths(texts), texts, strict=True)
         ]
-        batches = list(devices.equal_length_batches(lengths))
 
         def run(batch: list[int]) -> np.ndarray:
             chosen = [texts[row] for row in batch]
             return encode(chosen, prompt=prompt if chosen[0] else prompt.rstrip(), batch_size=len(batch))
 
-        return np.concatenate(devices.map_batches(run, batches))[np.concatenate(batches).argsort()]
+        return np.array(devices.by_length(run, lengths))
 
 
 def _set_pooling(model: Any, pooling: str) -> None:
@@ -197,7 +196,7 @@ class USE(_Averaging):
         batches = []
         for start in range(0, len(texts), 64):
             output = self._model(self._tensor(texts[start : start + 64]))
-            # Some versions of the encoder, name their one output.
+            # Some versions of the encoder name their one output.
             [vectors] = output.values() if isinstance(output, dict) else [output]
             batches.append(np.asarray(vectors, np.float32))
         return np.concatenate(batches)

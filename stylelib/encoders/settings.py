@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from stylelib.checks import Count, Natural, Plural, check_parameter
-from stylelib.errors import StylelibError
+from stylelib.errors import Count, Natural, Plural, StylelibError, check_parameter
 from stylelib.files import shortened
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from scipy import sparse
 from torch.nn.functional import cross_entropy, normalize, softplus
 
 from stylelib import cache
-from stylelib.encoders import habits, style
+from stylelib.encoders import style
 
 Authors = Sequence[Sequence[str]]
 
@@ -24,7 +24,7 @@ _TEMPERATURE, _TWIN_TEMPERATURE, _DROPPED = 0.05, 0.1, 0.3
 def shared_features(authors: Authors, least: int) -> list[str]:
     """The features that at least so many of the authors use, so that none is one person's."""
     users: Counter[str] = Counter()
-    for has, names, _ in habits.counted(authors):
+    for has, names, _ in style.counted(authors):
         users.update(dict(zip(names, has.sign().sum(axis=0), strict=True)))
     return sorted(name for name, count in users.items() if count >= least)
 
@@ -54,16 +54,12 @@ class _Counted:
     def __init__(self, pool: Pool, vocabulary: pd.Index) -> None:
         self.pool, self.sizes = pool, np.array(list(map(len, pool.authors)))
         texts = ([[text] for own in side for text in own] for side in (pool.authors, pool.twins) if side)
-        self.sides = [sparse.vstack(list(habits.counts(side, vocabulary)), "csr") for side in texts]
+        self.sides = [sparse.vstack(list(style.counts(side, vocabulary)), "csr") for side in texts]
 
     def draw(self, rng: np.random.Generator, authors: int, sides: int = 2) -> list[Any]:
         """So many authors' first episodes and then their second ones, and the same of their twins."""
-        length, starts, firsts, seconds = (
-            rng.choice(self.pool.lengths),
-            self.sizes.cumsum() - self.sizes,
-            [],
-            [],
-        )
+        length, starts = rng.choice(self.pool.lengths), self.sizes.cumsum() - self.sizes
+        firsts, seconds = [], []
         for author in rng.permutation(len(self.sizes))[:authors]:
             keys = rng.random(size := self.sizes[author])
             keys += rng.permutation(size)[self.pool.works[author]] if self.pool.works else 0
@@ -71,7 +67,7 @@ class _Counted:
             firsts.append(rows[:taken])
             seconds.append(rows[-taken:])
         episodes = firsts + seconds
-        chosen = habits.ones(np.concatenate(episodes), list(map(len, episodes)), self.sizes.sum())
+        chosen = style.ones(np.concatenate(episodes), list(map(len, episodes)), self.sizes.sum())
         return [chosen @ side for side in self.sides[:sides]]
 
 
@@ -88,7 +84,7 @@ def train_style(
         trained = [_train(counted, contrasted, steps, weight) for weight in twin_weights]
         return {name: np.stack([one[name] for one in trained]) for name in trained[0]}
 
-    code = [Path(habits.__file__), habits.WORD_LIST, Path(style.__file__), Path(__file__)]
+    code = [style.WORD_LIST, Path(style.__file__), Path(__file__)]
     key = [[vars(pool) for pool in (*pools, contrasts)], vocabulary, steps, twin_weights, code]
     found = cache.arrays("style training", key, compute)
     own = ({name: stack[row] for name, stack in found.items()} for row in range(len(twin_weights)))

@@ -8,7 +8,7 @@ import shutil
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -96,18 +96,18 @@ class Backbone:
         return [found[text].tolist() for text in openings]
 
     @torch.inference_mode()  # That mode is a thread's own, so each batch sets it.
-    def _means(self, ids: list[list[int]]) -> torch.Tensor:
+    def _means(self, ids: list[list[int]], batch: list[int]) -> np.ndarray:
         with devices.autocast(self.model, devices.precision(exact=self.exact)):
-            return self.model(input_ids=torch.tensor(ids, device=devices.device()))[0].float().mean(dim=1)
+            states = self.model(input_ids=torch.tensor([ids[row] for row in batch], device=devices.device()))
+        return states[0].float().mean(dim=1).cpu().numpy()
 
     def documents(self, texts: list[str]) -> torch.Tensor:
         """Each document's mean hidden state, start and end tokens included, on the processor."""
 
         def compute(new: list[str]) -> list[bytes]:
             ids = self.token_ids(new)
-            batches = list(devices.equal_length_batches([len(row) for row in ids]))
-            means = torch.cat(devices.map_batches(self._means, [[ids[at] for at in one] for one in batches]))
-            return [row.tobytes() for row in means.cpu().numpy()[np.concatenate(batches).argsort()]]
+            means = devices.by_length(partial(self._means, ids), list(map(len, ids)))
+            return [row.tobytes() for row in means]
 
         rows = cache.per_text("UAR documents", self.key(), texts, compute, chunk=4096)
         return torch.from_numpy(as_matrix(rows))

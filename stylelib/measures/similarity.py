@@ -88,13 +88,7 @@ def _f1(model: Any, tokenizer: Any, pairs: list[list[str]]) -> list[float]:
             hidden = model(input_ids=torch.tensor([ids[row] for row in batch], device=devices.device()))[0]
         return torch.nn.functional.normalize(hidden.float(), dim=-1)
 
-    batches = list(devices.equal_length_batches([len(row) for row in ids]))
-    states = {
-        texts[row]: tokens
-        for batch, found in zip(batches, devices.map_batches(run, batches), strict=True)
-        for row, tokens in zip(batch, found, strict=True)
-    }
-
+    states = dict(zip(texts, devices.by_length(run, list(map(len, ids))), strict=True))
     scores = []
     for candidate, reference in pairs:
         cosines = states[candidate.strip()] @ states[reference.strip()].T

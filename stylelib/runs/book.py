@@ -19,7 +19,7 @@ from nbformat.v4 import new_markdown_cell
 
 from stylelib.errors import RunFailed, StylelibError
 from stylelib.files import ROOT, atomic, check_disk, home, make_room, project, shortened, write_files, writing
-from stylelib.report.pages import STYLE_SHEET, Numbering
+from stylelib.report.display import STYLE_SHEET, Numbering
 from stylelib.runs.execute import changed, execute, executed_path, noted, request, run_notebooks, side_by_side
 from stylelib.runs.parameters import EXPERIMENTS, check_values, declared, load_profile, notebooks
 
@@ -28,7 +28,7 @@ _QUOTED = re.compile(r"""(["'])(.*?)\1""")
 _JUPYTER_BOOK = (sys.executable, "-c", "from jupyter_book.cli.main import main; main()")
 
 
-def build_book(profile: str, published: bool = False) -> Path:
+def build_book(profile: str, published: bool) -> str:
     """Render the published study, or the profile's latest runs, after running any that are stale."""
     contents = yaml.safe_dump(yaml.safe_load((project() / "_toc.yml").read_bytes()))  # Without comments.
     listed = re.findall(r"notebooks/(.+?)(?:\.ipynb)?$", contents, re.MULTILINE)
@@ -62,7 +62,7 @@ def build_book(profile: str, published: bool = False) -> Path:
         shown.insert(0, partial(execute, verdicts, copies["verdicts"], {"profile": name, "results": own}, {}))
     side_by_side(shown, cpu_count())  # These only read tables and draw, which takes one core each.
     print("Rendering the book", file=sys.stderr)
-    return _render(copies)
+    return f"The book is at {_render(copies)}"
 
 
 def _render(copies: Mapping[str, Path]) -> Path:
@@ -149,14 +149,16 @@ def _page(copy: Path) -> NotebookNode:
     return notebook
 
 
-def lay_out(folder: Path) -> None:
+def lay_out(folder: Path) -> str:
     """Copy the notebooks and the book into `folder`, which may hold other things. Nothing is replaced."""
+    folder = folder.expanduser()
     if taken := [name for name in _EDITABLE if os.path.lexists(folder / name)]:
         raise StylelibError(f"{folder} already has {', '.join(taken)}: name a new folder, or move that away.")
     # All or none, since half a copy would be in the way of the next attempt.
     with ExitStack() as whole:
         for name in _EDITABLE:
             _copy(ROOT / name, whole.enter_context(atomic(folder / name)))
+    return f"The notebooks and the book are in {folder}. Commands run from there use that copy."
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -24,8 +24,7 @@ from papermill.parameterize import parameterize_notebook
 from stylelib import cache, provenance
 from stylelib.errors import RunFailed, StylelibError, unknown
 from stylelib.files import DATA, home, make_room, ours, write_files
-from stylelib.runs import results
-from stylelib.runs.needs import require_paths
+from stylelib.runs import needs, results
 from stylelib.runs.parameters import Overrides, chapter, declared, design, load_profile, plan, profiles
 
 _LONGEST = ("masking", "paraphrase", "regression")  # Started last, one would leave the other cores idle.
@@ -36,11 +35,16 @@ def executed_path(folder: str, name: str) -> Path:
     return home() / "_build" / "notebooks" / folder / f"{name}.ipynb"
 
 
-def run_notebooks(names: Sequence[str], profile: str, overrides: Overrides = (), jobs: int = 1) -> None:
-    """Run the notebooks, `jobs` at a time, once the profile and the overrides are checked."""
+def run_notebooks(
+    names: Sequence[str], profile: str, overrides: Overrides = (), jobs: int = 1, check: bool = False
+) -> None:
+    """Run the notebooks, `jobs` at a time, or only `check` that this machine has what they need."""
     if jobs < 1:
         raise StylelibError(f"{jobs} notebooks cannot run at a time: give --jobs 1 or more.")
-    require_paths(plans := plan(names, profile, overrides))
+    plans = plan(names, profile, overrides)
+    if check:
+        return needs.check(plans)
+    needs.require_paths(plans)
     usual = load_profile(profile)
 
     def run(path: Path, kernel: AsyncKernelManager) -> None:
@@ -173,7 +177,7 @@ def recompute(notebook: str, overrides: Overrides) -> str:
     if any(name == "published" for name, _ in overrides):
         raise StylelibError("`published` would recompute nothing: leave that parameter out.")
     record, published = results.load_published(notebook)
-    require_paths(plans := plan([notebook], "study", overrides, design(record["parameters"])))
+    needs.require_paths(plans := plan([notebook], "study", overrides, design(record["parameters"])))
     [(path, passed)] = plans.items()
     name = passed.setdefault("run_name", f"recomputed-{cache.digest(design(passed))[:8]}")
     side_by_side([partial(execute, path, executed_path(name, notebook), passed, {})], 1)

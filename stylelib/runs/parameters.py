@@ -12,15 +12,14 @@ import yaml
 from pydantic import AfterValidator, Field
 
 from stylelib import card, encoders
-from stylelib.checks import Count as Count
-from stylelib.checks import Natural, Several, check_parameter
-from stylelib.checks import Plural as Plural
-from stylelib.checks import Share as Share
 from stylelib.corpora.domains import DomainSpec
 from stylelib.corpora.samples import AuthorsSpec
 from stylelib.encoders import Recipe as Recipe
 from stylelib.encoders.loading import labelled_baselines
-from stylelib.errors import StylelibError, unknown
+from stylelib.errors import Count as Count
+from stylelib.errors import Natural, Several, StylelibError, check_parameter, unknown
+from stylelib.errors import Plural as Plural
+from stylelib.errors import Share as Share
 from stylelib.files import project
 from stylelib.text import labelled_schemas
 from stylelib.text.masking import TERTLE

@@ -19,11 +19,11 @@ from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from stylelib import cache
-from stylelib.checks import Count, check_parameter
+from stylelib.corpora.corpus import packed
 from stylelib.corpora.language import HAN, foreign_language
 from stylelib.corpora.passages import SENTENCE_RULES, sentence_spans
 from stylelib.corpora.starter import nltk_folder
-from stylelib.errors import POSITION, StylelibError, as_texts
+from stylelib.errors import POSITION, Count, StylelibError, as_texts, check_parameter
 from stylelib.text import tagging
 from stylelib.text.typography import A_FACE, AN_ADDRESS, EMOJI, WORD, plain, spelt, word_spans
 
@@ -143,20 +143,10 @@ def _cached_rows(texts: list[str], tagger: str, workers: int | None) -> list[byt
     def compute(batch: list[str]) -> list[bytes]:
         useful = sum(map(len, batch)) // _WORTH_A_WORKER
         pool = Parallel(workers or max(1, min(useful, cpu_count(), _MOST_WORKERS)), idle_worker_timeout=_IDLE)
-        return list(chain(*pool(delayed(_rows)(task, tagger, cmudict) for task in _tasks(batch))))
+        return list(chain(*pool(delayed(_rows)(task, tagger, cmudict) for task in packed(batch, _TASK))))
 
     chunk = _CHECKPOINT * len(texts) // max(1, sum(map(len, texts)))
     return cache.per_text("style_features", key, texts, compute, chunk=max(_MOST_WORKERS, chunk))
-
-
-def _tasks(texts: list[str]) -> Iterator[list[str]]:
-    """Consecutive texts in groups that do not depend on the number of workers."""
-    start = size = 0
-    for end, text in enumerate(texts, 1):
-        size += len(text)
-        if size >= _TASK or end == len(texts):
-            yield texts[start:end]
-            start, size = end, 0
 
 
 def _rows(texts: list[str], tagger: str, cmudict: Path) -> list[bytes]:

@@ -10,10 +10,9 @@ import pandas as pd
 from pydantic import NonNegativeFloat
 
 from stylelib import cache, provenance
-from stylelib.checks import Plural, check_parameter
 from stylelib.corpora import reference_pairs
 from stylelib.corpora.tables import read_table
-from stylelib.errors import StylelibError, as_texts
+from stylelib.errors import Plural, StylelibError, as_texts, check_parameter
 from stylelib.files import atomic
 from stylelib.models import Checkpoint, locate, read_json
 

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from stylelib import cache
+from stylelib.corpora.corpus import packed
 from stylelib.corpora.passages import SENTENCE_RULES, sentence_spans
 from stylelib.corpora.stored import StoredAuthors
 from stylelib.errors import StylelibError, as_items, as_texts
@@ -29,7 +30,7 @@ def each_document(
     """
     if isinstance(episodes, StoredAuthors):
         return StoredAuthors.write(
-            author for block in episodes.blocks(_BLOCK) for author in each_document(block, edit)
+            author for block in packed(episodes, _BLOCK) for author in each_document(block, edit)
         )
     episodes = [as_texts(one, f"episodes[{row}]") for row, one in enumerate(as_items(episodes, "episodes"))]
     edited = iter(edit([text for episode in episodes for text in episode]))

@@ -10,7 +10,7 @@ from damage import DAMAGE, spoil
 
 from stylelib import StylelibError, downloads
 from stylelib.corpora import load_corpus, starter
-from stylelib.corpora.catalogue import describe, fetch_command, inspect_corpus
+from stylelib.corpora.catalogue import fetch_command, inspect_command, inspect_corpus
 from stylelib.corpora.starter import nltk_folder
 
 
@@ -102,13 +102,13 @@ def test_the_report_accounts_for_every_record(tmp_path):
     path = tmp_path / "c.csv"
     rows = ["a,x,2024-01-02", "a,x,", "b,y,2024-03-04", "b,,", ",z,", "[deleted],z,", "b,1,2,3"]
     path.write_text("\n".join(["User,Body,Date", *rows]))
-    report = json.loads(json.dumps(inspect_corpus(path, skip_malformed=True)))
+    report = json.loads(inspect_command(path, {"skip_malformed": True}, as_json=True))
     assert (report["documents"], report["authors"], report["repeated_documents"]) == (3, 2, 1)
     assert report["format"] == "csv"
     assert report["columns"] == {"author": "User", "text": "Body", "time": "Date"}
     assert report["dropped"] == {"no text": 1, "no author": 1, "[deleted] or [removed]": 1, "malformed": 1}
     for fact in ("3 documents by 2 authors", "2024-01-02 to 2024-03-04", "c.csv, line 8", "1 no author"):
-        assert fact in describe(report)
+        assert fact in inspect_command(path, {"skip_malformed": True})
 
 
 @pytest.mark.parametrize(
@@ -145,10 +145,10 @@ def test_names_in_their_own_text(author, text, named):
 
 
 def test_whole_works_in_cells_are_pointed_out():
-    report = inspect_corpus(pd.DataFrame({"author": ["a"], "text": ["word " * 20_000]}))
-    assert "--hint cut true" in describe(report)
+    frame = pd.DataFrame({"author": ["a"], "text": ["word " * 20_000]})
+    assert "--hint cut true" in inspect_command(frame, {})
 
 
 def test_no_control_character_reaches_the_terminal():
     frame = pd.DataFrame({"author": ["a"], "\x1b[2J\u202e": ["x"]})
-    assert "text = \\x1b[2J\\u202e" in describe(inspect_corpus(frame, text="\x1b[2J\u202e"))
+    assert "text = \\x1b[2J\\u202e" in inspect_command(frame, {"text": "\x1b[2J\u202e"})

@@ -21,11 +21,14 @@ def test_stored_authors_read_like_the_list(authors, part):
         stored[len(authors)]
 
 
-def test_authors_come_whole_in_small_blocks():
+def test_stored_authors_are_edited_whole_and_a_few_at_a_time(monkeypatch):
+    monkeypatch.setattr("stylelib.text.window._BLOCK", 10)
     authors = [[f"a{author} d{row}" for row in range(1 + author % 4)] for author in range(30)]
-    blocks = list(StoredAuthors.write(authors).blocks(10))
-    assert [author for block in blocks for author in block] == authors
-    assert max(sum(map(len, block)) for block in blocks) < 10 + 4
+    sizes = each_document(
+        StoredAuthors.write(authors), lambda texts: [f"{one}:{len(texts)}" for one in texts]
+    )
+    assert [[text.partition(":")[0] for text in author] for author in sizes] == authors
+    assert max(int(text.partition(":")[2]) for author in sizes for text in author) < 10 + 4
 
 
 def test_a_draw_is_the_seeds_sample_and_pickles_without_its_text(brown):

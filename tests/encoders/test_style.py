@@ -12,8 +12,7 @@ import pytest
 
 from stylelib import StylelibError
 from stylelib.encoders import Pool, load_encoder, shared_features, train_style
-from stylelib.encoders.habits import WORDS
-from stylelib.encoders.style import WEIGHTS
+from stylelib.encoders.style import WEIGHTS, WORDS
 from stylelib.measures import chance_mrr, search
 
 TEXT = '"Well," she said--and it wasn\'t much--"we shall see..." The kettle sang upon the stove in Lisbon.'

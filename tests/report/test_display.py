@@ -9,8 +9,7 @@ from bs4 import BeautifulSoup
 
 from stylelib.measures import Estimate
 from stylelib.report import display, dot_plot, in_words, radar_plot, say, show_figure, show_table
-from stylelib.report.display import collected, mark_published
-from stylelib.report.pages import Numbering
+from stylelib.report.display import Numbering, collected, mark_published
 
 HOSTILE = '<script>alert(1)</script> {ref}`x` $a$ \\(b\\) **c** "d"'
 

@@ -10,6 +10,7 @@ import kernel
 import nbformat
 import pandas as pd
 import pytest
+import tiny_models
 import zstandard
 
 from stylelib.cli import _parser, main
@@ -49,6 +50,9 @@ def folder(installed, tmp_path_factory, tiny_backbone):
     (folder / "_toc.yml").write_text("format: jb-book\nroot: notebooks/masking\n")
     with (folder / "_config.yml").open("a") as config:
         config.write("    suppress_warnings: [myst.xref_missing]\n")
+
+    # A folder hides the hub's model of its name, which would take most of the time.
+    tiny_models.sentence_transformer(folder / "sentence-transformers" / "all-MiniLM-L6-v2")
 
     posts = load_corpus("brown-imaginative").groupby("author").head(32)[: 40 * 32]
     posts = posts[["author", "text"]].rename(columns={"text": "body"})
@@ -119,6 +123,8 @@ def copy(folder, tmp_path, monkeypatch):
     ids=lambda page: page.stem,
 )
 def test_a_pages_commands_run(page, copy, installed):
+    if page.stem in ("api", "features"):  # These two read little, and get the real model.
+        shutil.rmtree(copy / "sentence-transformers")
     follow(page, copy, installed)
 
 
@@ -160,4 +166,4 @@ def test_commands_that_cannot_run_here_are_well_formed():
             continue
         arguments = _parser().parse_args(words)
         if words[0] == "run" and not arguments.profile.endswith(".yml"):
-            plan(arguments.notebooks, arguments.profile, arguments.parameter)
+            plan(arguments.names, arguments.profile, arguments.overrides)

@@ -8,9 +8,9 @@ import papermill
 import pytest
 from kernel import code_cells
 
-from stylelib.checks import check_parameter
+from stylelib.errors import check_parameter
 from stylelib.files import ROOT
-from stylelib.runs import training
+from stylelib.runs import commands
 from stylelib.runs.parameters import declared
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -44,7 +44,7 @@ def test_no_cell_branches_on_the_mode(path):
 
 def test_a_parameter_means_the_same_in_every_notebook_and_in_train():
     seen = {}
-    for cell in [*map(declared, NOTEBOOKS), training.PARAMETERS]:
+    for cell in [*map(declared, NOTEBOOKS), commands.PARAMETERS]:
         for name, parameter in cell.items():
             check_parameter(name, parameter.default, parameter.annotation)
             if (name, parameter.default) != ("tokens", 0):  # The card's fits itself to the corpus.

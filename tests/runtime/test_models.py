@@ -15,7 +15,7 @@ import tiny_models
 import torch
 
 from stylelib import StylelibError, load_encoder
-from stylelib.devices import map_batches
+from stylelib.devices import by_length
 from stylelib.encoders import train_uar
 from stylelib.models import explained, locate, on_disk
 
@@ -121,7 +121,9 @@ def two_cores():
 
 
 def test_results_keep_their_order_and_torch_gets_its_cores_back(two_cores):
-    assert map_batches(lambda batch: batch**2, range(20)) == [batch**2 for batch in range(20)]
+    lengths = [3, 1, 2, 1, 3, 3, 7]
+    found = by_length(lambda batch: [(row, len(batch)) for row in batch], lengths)
+    assert found == list(enumerate([3, 2, 1, 2, 3, 3, 1]))
     with pytest.raises(ZeroDivisionError):
-        map_batches(lambda batch: 1 / batch, [1, 0, 2])
+        by_length(lambda batch: [1 / row for row in batch], [2, 1, 3])
     assert torch.get_num_threads() == 2

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 
 from stylelib import cache
-from stylelib.checks import Natural, check_parameter
 from stylelib.corpora.stored import StoredAuthors
 from stylelib.devices import device, load_model
 from stylelib.encoders.encoder import Episodes, checked_episodes
@@ -20,7 +19,7 @@ from stylelib.encoders.training import loop, recipes
 from stylelib.encoders.training.networks import starting_model
 from stylelib.encoders.training.recipes import RUN_LENGTH, Head, Job, RandomHead, WhitenedHead
 from stylelib.encoders.uar import UAR, Backbone, pool
-from stylelib.errors import StylelibError, unknown
+from stylelib.errors import Natural, StylelibError, check_parameter, unknown
 from stylelib.files import shortened
 from stylelib.models import Checkpoint, locate
 

@@ -1,4 +1,4 @@
-"""`stylelib train`: a UAR from the user's corpus, by the notebooks' recipe and parameters."""
+"""The commands that take a profile and `-p`, as a notebook does, but run none: `audit` and `train`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stylelib.checks import Natural
+from stylelib import card
+from stylelib.card.card import report_folder
 from stylelib.corpora.catalogue import Authors
 from stylelib.corpora.corpus import EPISODE_LENGTH, TRAINING_DOCUMENTS, both_ends, check_limit
-from stylelib.encoders import UAR, CharacterNgrams, UARSettings
-from stylelib.encoders.uar import require_room
-from stylelib.errors import StylelibError
+from stylelib.encoders import CharacterNgrams, Encoder, UARSettings
+from stylelib.errors import Natural, StylelibError
 from stylelib.measures import bootstrap_mrr, chance_mrr, interval, search
-from stylelib.runs.parameters import Overrides, Parameter, settle
+from stylelib.runs.parameters import Overrides, Parameter, in_force, settle
 from stylelib.text import Window, each_document, mask
 from stylelib.text.masking import as_schema
 from stylelib.text.tagging import DEFAULT_TAGGER
@@ -23,6 +23,17 @@ PARAMETERS = {field.name: Parameter(field.type, field.default) for field in fiel
     "tagger": Parameter(str, DEFAULT_TAGGER),
     "random_state": Parameter(Natural, 0),
 }
+
+
+def audit(encoder: list[str], out: Path, profile: str, overrides: Overrides, **flags: Any) -> str:
+    """Make a card with the parameters of the notebook `audit`, save it in `out`, and give its answer."""
+    given = {name: value for name, value in flags.items() if value} | {"audited": encoder}
+    if (parameters := in_force("audit", profile, overrides, given))["published"]:
+        raise StylelibError("An audit always measures: drop `published`, or read the book's chapter.")
+    out, found = report_folder(out), card.audit(**card.audit_arguments(parameters))
+    found.parameters["profile"] = parameters["profile"]
+    report = found.save(out)
+    return f"{found}\nThe report is at {report}, and its numbers are in {report.with_suffix('.json')}"
 
 
 def train(
@@ -37,6 +48,8 @@ def train(
     overrides: Overrides,
 ) -> str:
     """Train on all but the `held_out` share of the authors, save to `out`, and say how it does on those."""
+    from stylelib.encoders.uar import require_room  # It loads torch, which an audit may not need.
+
     settings = {name: parameter.default for name, parameter in PARAMETERS.items()}
     settings |= settle([PARAMETERS], profile, overrides)
     model = UARSettings.of(settings)
@@ -82,7 +95,7 @@ def train(
     return "\n".join(lines)
 
 
-def _score(uar: UAR, authors: list[list[str]], window: Window) -> str:
+def _score(uar: Encoder, authors: list[list[str]], window: Window) -> str:
     sizes = [min(EPISODE_LENGTH, len(texts) // 2) for texts in authors]
     queries = each_document([texts[:size] for texts, size in zip(authors, sizes, strict=True)], window.cut)
     targets = each_document([texts[-size:] for texts, size in zip(authors, sizes, strict=True)], window.cut)
