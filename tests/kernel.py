@@ -1,5 +1,6 @@
 """Running notebooks in the tests' own process, which spares each the seconds of a kernel's imports."""
 
+import os
 import sys
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -49,7 +50,7 @@ def _again(run, cells):
     """Any cell can be run again. Last cell first, so that each meets what the later ones left behind."""
     start = next((place + 1 for place, cell in enumerate(cells) if "start_run(" in cell.source), 0)
     tables = dict(run.namespace.get("run", {}))
-    with patch("stylelib.report.display.DPI", 10):
+    with patch("matplotlib.figure.Figure.savefig"):  # Each figure has been drawn once.
         for cell in reversed([cell for cell in cells[start:] if "run.finish()" not in cell.source]):
             outputs = run(cell.source)
             assert not _failed(outputs) and _text(outputs) == _text(cell.outputs), (cell.source, outputs)
@@ -104,4 +105,6 @@ if __name__ == "__main__":
     from stylelib.cli import main
 
     with in_process(again="--again" in sys.argv):
-        sys.exit(main([word for word in sys.argv[1:] if word != "--again"]))
+        status = main([word for word in sys.argv[1:] if word != "--again"])
+    print(end="", flush=True)
+    os._exit(status)  # An orderly exit tidies up after every shell, which takes seconds.

@@ -124,6 +124,19 @@ def strap(folder):
     return str(folder)
 
 
+def t5(folder, sentences=()):
+    """Like flan-t5-small, with one layer. It has that tokenizer, or one that knows only `sentences`."""
+    from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
+
+    tokenizer = AutoTokenizer.from_pretrained(locate("google/flan-t5-small").folder)
+    tokenizer = tokenizer.train_new_from_iterator(sentences, vocab_size=200) if sentences else tokenizer
+    tokenizer.save_pretrained(folder := _start(folder))
+    sizes = {"d_model": 32, "d_ff": 32, "d_kv": 8, "num_heads": 2, "num_layers": 1}
+    kind = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "decoder_start_token_id": 0}
+    T5ForConditionalGeneration(T5Config(vocab_size=len(tokenizer), **sizes, **kind)).save_pretrained(folder)
+    return str(folder)
+
+
 def luar(folder):
     """Like LUAR-MUD, whose configuration names code of its own and says nothing of the backbone."""
     from transformers import RobertaConfig, RobertaModel

@@ -1,4 +1,4 @@
-"""The whole product on `smoke`, from its wheel: the notebooks through papermill, then a strict build.
+"""The whole product on `smoke` with tiny models, from its wheel: papermill's runs, then a strict build.
 
 Each notebook's cells are run a second time as it ends, and must show the same. The chapters that need
 input of their own measure in test_chapters.py, and here show their published tables.
@@ -14,6 +14,7 @@ import kernel
 import nbformat
 import pandas as pd
 import pytest
+import tiny_models
 import yaml
 from bs4 import BeautifulSoup
 from stand_ins import CAUTIONS
@@ -48,8 +49,12 @@ def disputed_papers(path):
 
 
 @pytest.fixture(scope="module")
-def site(home, installed):
-    profile = load_profile("smoke")
+def site(home, installed, tiny_backbone):
+    # Nearly all the time would be the large models', which have tests of their own.
+    profile = load_profile("smoke") | {"shortcut_backbone": tiny_backbone, "width": 16}
+    tiny_models.sentence_transformer(home / profile["sbert"])  # A folder hides the hub's model of its name.
+    profile["paraphraser"] = tiny_models.t5(home / "t5")
+    profile["bertscore_model"] = tiny_models.roberta(home / "roberta-base", layers=10)
     profile["domains"] = {
         HOSTILE if label == "imaginative" else label: spec for label, spec in profile["domains"].items()
     }
@@ -207,6 +212,7 @@ def test_recomputing_finds_a_changed_table_and_leaves_it_alone(site, home, tmp_p
     record["libraries"]["numpy"] = "0.1"
     store(folder := tmp_path / "results" / "study" / "generalisation", record, tables)
     monkeypatch.setattr("stylelib.runs.results.DATA", tmp_path)
+    monkeypatch.chdir(home)
     assert main(["recompute", "generalisation"]) == 0
     report = capsys.readouterr().out
     assert f"eer: 1 of {len(tables['eer']):,} rows differ, by at most 0.25 (in eer)." in report

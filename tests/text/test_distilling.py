@@ -2,8 +2,8 @@ import itertools
 
 import pandas as pd
 import pytest
+import tiny_models
 import torch
-from transformers import T5Config, T5ForConditionalGeneration
 
 from stylelib import StylelibError, provenance
 from stylelib.devices import load_model, load_tokenizer
@@ -29,23 +29,7 @@ KIND = "AutoModelForSeq2SeqLM"
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    """A random one-layer flan-t5 whose tokenizer knows only `SENTENCES`."""
-    folder = tmp_path_factory.mktemp("tiny-t5")
-    real = load_tokenizer(locate("google/flan-t5-small"))
-    tokenizer = real.train_new_from_iterator(SENTENCES, vocab_size=200)
-    tokenizer.save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {
-        "d_model": 32,
-        "d_ff": 32,
-        "d_kv": 8,
-        "num_heads": 2,
-        "num_layers": 1,
-        "vocab_size": len(tokenizer),
-    }
-    kind = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "decoder_start_token_id": 0}
-    T5ForConditionalGeneration(T5Config(**sizes, **kind)).save_pretrained(folder)
-    return locate(folder)
+    return locate(tiny_models.t5(tmp_path_factory.mktemp("tiny-t5"), SENTENCES))
 
 
 @pytest.fixture(autouse=True)
