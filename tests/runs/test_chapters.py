@@ -63,7 +63,7 @@ def raced(home, tiny_backbone):
     notebook.cells.append(nbformat.v4.new_code_cell(WRONG_ANSWERS))
     nbformat.write(notebook, home / "raced.ipynb")
     options = ["-p", "backbone", tiny_backbone, "-p", "benchmark_scale", "0.025", "-p", "run_name", "raced"]
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, kernel.in_process():
         patch.setenv("STYLELIB_PRECISION", "float32")
         patch.chdir(home)
         assert main(["run", "raced.ipynb", "--profile", "smoke", *options]) == 0

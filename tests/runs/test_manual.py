@@ -35,6 +35,10 @@ def folder(installed, tmp_path_factory, tiny_backbone):
     subprocess.run(["stylelib", "init", folder], env=installed, check=True)
     small = load_profile("smoke") | {"profile": "starter", "controls": False, "schemas": ["pertle-lite"]}
     small |= {"backbone": tiny_backbone, "domains": {"Brown": small["domains"]["informative"] | {"test": 10}}}
+    small["paraphraser"] = tiny_models.t5(tmp_path_factory.mktemp("t5"))
+    small["bertscore_model"] = tiny_models.roberta(
+        tmp_path_factory.mktemp("bert") / "roberta-base", layers=10
+    )
     for path in (folder / "notebooks").glob("*.ipynb"):
         notebook = nbformat.read(path, as_version=4)
         [cell] = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
@@ -123,7 +127,7 @@ def copy(folder, tmp_path, monkeypatch):
     ids=lambda page: page.stem,
 )
 def test_a_pages_commands_run(page, copy, installed):
-    if page.stem in ("api", "features"):  # These two read little, and get the real model.
+    if page.stem == "api":  # It reads little, and gets the real model.
         shutil.rmtree(copy / "sentence-transformers")
     follow(page, copy, installed)
 
