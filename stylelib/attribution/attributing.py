@@ -251,7 +251,7 @@ def attribute_command(
 
 def require_file(path: Path | None, ending: str, writer: str) -> None:
     if path and path.suffix.lower() != ending:
-        raise StylelibError(f"{path.name} would be a {ending} file: end its name in {ending}.")
+        raise StylelibError(f"The {writer} is a {ending} file, and {path.name} is not: end it in {ending}.")
     if path:
         require_room(path.expanduser().parent, [path.name], writer)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stylelib.attribution.attributing import TIE, answered
+from stylelib.attribution.attributing import TIE, answered, require_file
 from stylelib.attribution.lineup import Lineup, as_questioned, load_lineup
 from stylelib.attribution.methods import encoding, evenly, load_reader
 from stylelib.corpora.language import foreign_language
@@ -102,8 +102,7 @@ class Explanation:
 
 
 def save_page(path: Path, parts: list[str]) -> Path:
-    if path.suffix.lower() != ".html":
-        raise StylelibError(f"An explanation is a web page, and {path.name} is not: end it in .html.")
+    require_file(path, ".html", "explanation")
     return write_files(path.expanduser().parent, {path.name: whole_page(parts).encode()}, "explanation")
 
 

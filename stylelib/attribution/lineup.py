@@ -275,7 +275,11 @@ def load_lineup(
         names = [suspect, *shuffled(set(names) - {suspect})[:_MOST_OTHERS]]
     tables, others = [known[known["author"].isin(names)]], []
     if background is not None:
-        rest = load_corpus(background)
+        try:
+            rest = load_corpus(background)
+        except StylelibError as error:
+            remedy = " Hints do not reach a background: save what `read_corpus` makes of it, and give that."
+            raise StylelibError(f"{error}{remedy * ('--hint' in str(error))}") from None
         if not (others := shuffled(set(rest["author"]) - set(names))[:_MOST_OTHERS]):
             raise StylelibError("The background has only the candidates: give works by other writers.")
         tables.append(rest[rest["author"].isin(others)])

@@ -134,5 +134,7 @@ def verify_command(paths: Sequence[Path], corpus: str, *, out: Path | None, **op
     require_file(out, ".csv", "verification")
     table = verify(read_unlabelled(paths, options["hints"].get("text")), corpus, **options)
     write_table(table, out, "verification")
-    scale = "LLR is to base 10, within ± bound. Cllr is 0 for perfect ratios, and 1 for useless ones."
+    scale = (
+        "LLR is to base 10, and is cut off at ± bound. Cllr is 0 for perfect ratios, and 1 for useless ones."
+    )
     return printed(table, ["LLR", "bound", "Cllr"], f"{scale} {CAUTION}")

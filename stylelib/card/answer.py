@@ -71,7 +71,7 @@ def _answer(scores: Scores, name: str) -> tuple[str, str]:
             text += f"Its error on stylistic features is {error:.2f}, where guessing scores about 1. "
         return untested, f"{text}A leaning takes edited text, so audit the model that made these vectors."
     if "versions" not in scores.tables:
-        return untested, f"{text}That takes the test “axes”."
+        return untested, f"{text}A leaning takes the test “axes”."
     if name not in scores.estimates.get(("axes", "share", CONTENT), {}):
         return unsure, f"{text}It does not clearly outscore the lengths of the documents alone."
     parts = listed(f"{scores.estimates['axes', 'share', one][name]:.0%} from {one}" for one in INGREDIENTS)

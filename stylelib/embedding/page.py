@@ -55,7 +55,7 @@ def embed_command(path: str, out: Path, encoder: str, by: Any, hints: Any, trust
             print(f"Left out {blank.sum():,} {shelf.by}(s) that the encoder gave no vector.", file=sys.stderr)
             vectors = vectors[~blank]
         authors = len(vectors.index.unique("author")) if shelf.by == "work" else 0
-        about = f"The encoder “{reader.name}” read {len(vectors):,} {shelf.by}s"
+        about = f"The encoder “{reader.name}” read {len(vectors):,} {shelf.by}{'s' * (len(vectors) != 1)}"
         about += f" by {authors:,} author{'s' * (authors > 1)}" * bool(authors) + f" in “{file_name(path)}”."
         parts.append("<h1>Who writes like whom?</h1>")
         say(f"{about} Texts may be near for their genre, period or edition, so this proves no authorship.")

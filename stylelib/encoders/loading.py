@@ -14,7 +14,12 @@ from stylelib.encoders.style import StyleEncoder, load_style
 from stylelib.errors import StylelibError, as_items, unknown
 from stylelib.models import locate, read_json
 
-BASELINES = ("character 4-grams", "Burrows's Delta", "Random")
+# Each baseline's name, and its class in baselines.py. Every report card has them all.
+BASELINES = {
+    "character 4-grams": "CharacterNgrams",
+    "Burrows's Delta": "BurrowsDelta",
+    "Random": "RandomVectors",
+}
 STYLE = "style"
 
 _SETTINGS = ("pooling", "prompt")
@@ -57,9 +62,9 @@ def _named(name: str, settings: dict[str, str], trusted: bool) -> Encoder:
     # These load scikit-learn and torch, which a page of published results does without.
     from stylelib.encoders import baselines
 
-    for baseline in (baselines.CharacterNgrams, baselines.BurrowsDelta, baselines.RandomVectors):
-        if name.casefold() == baseline.name.casefold() and not Path(name).exists():
-            return baseline()
+    for label, kind in BASELINES.items():
+        if name.casefold() == label.casefold() and not Path(name).exists():
+            return getattr(baselines, kind)()
     if is_vector_file(name):
         return baselines.VectorFile(name)
     from stylelib.encoders import sentence, uar

@@ -184,13 +184,19 @@ def test_the_command_leads_with_each_answer(command, tmp_path, capsys):
     [
         ("absent.txt", "absent.txt"),
         ("known.csv --out known.csv", "known.csv is no"),
-        ("known.csv --explain why.txt", "end its name in .html"),
+        ("known.csv --explain why.txt", "end it in .html"),
     ],
 )
 def test_a_mistake_in_the_command_gets_one_sentence(command, capsys, words, message):
     assert command(*words.split()) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_background_that_needs_hints_is_not_sent_to_those_of_the_corpus(command, tmp_path, capsys):
+    (tmp_path / "odd.csv").write_text("who,text\nAsh,A line.\n")
+    assert command("known.csv", "--background", "odd.csv") == 2
+    assert "Hints do not reach a background" in capsys.readouterr().err
 
 
 def test_an_encoder_that_was_trained_on_the_candidates_gets_no_accuracy():

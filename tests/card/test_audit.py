@@ -417,6 +417,7 @@ def test_a_mistake_is_named(posts, encoders, options, message):
         ("audit --encoder known:form --corpus absent.csv", "absent.csv"),
         ("audit --encoder a --out known.py/report", "another folder"),
         ("audit --encoder a -p edited_querys 5", "did you mean 'edited_queries'"),
+        ("audit --encoder a --corpus one.csv -p corpus two.csv", "set corpus: leave one out"),
         ("audit --encoder a -p published true", "always measures"),
     ],
 )
