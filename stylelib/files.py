@@ -118,8 +118,8 @@ def require_room(folder: Path, names: Collection[str], writer: str) -> None:
         raise StylelibError(f"Cannot write to {nearest} (a file, or read-only): give another folder.")
     if taken := _in_the_way(folder, names, writer):
         raise StylelibError(
-            f"{folder / taken[0]} is no {writer} as stylelib left it, and would be lost: move it away, or "
-            "write elsewhere."
+            f"{folder / taken[0]} would be lost, since it was edited or is no {writer} of stylelib's: move "
+            "it away, or write elsewhere."
         )
 
 

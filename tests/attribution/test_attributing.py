@@ -183,7 +183,7 @@ def test_the_command_leads_with_each_answer(command, tmp_path, capsys):
     ("words", "message"),
     [
         ("absent.txt", "absent.txt"),
-        ("known.csv --out known.csv", "known.csv is no"),
+        ("known.csv --out known.csv", "known.csv would be lost"),
         ("known.csv --explain why.txt", "end it in .html"),
     ],
 )
