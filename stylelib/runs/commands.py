@@ -28,7 +28,7 @@ PARAMETERS = {field.name: Parameter(field.type, field.default) for field in fiel
 def audit(encoder: list[str], out: Path, profile: str, overrides: Overrides, **flags: Any) -> str:
     """Make a card with the parameters of the notebook `audit`, save it in `out`, and give its answer."""
     given = {name: value for name, value in flags.items() if value} | {"audited": encoder}
-    if twice := given.keys() & dict(overrides).keys():
+    if twice := given.keys() & {name for name, _ in overrides}:
         raise StylelibError(f"Both -p and an option of the command set {min(twice)}: leave one out.")
     if (parameters := in_force("audit", profile, overrides, given))["published"]:
         raise StylelibError("An audit always measures: drop `published`, or read the book's chapter.")

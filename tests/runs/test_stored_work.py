@@ -160,7 +160,7 @@ def test_a_run_stops_at_a_users_file_in_the_place_of_its_own(home, capsys, file)
     (home / name).parent.mkdir(parents=True)
     (home / name).write_text("{}")
     assert main(RUN) == 2
-    assert f"{name} is no " in capsys.readouterr().err
+    assert f"{name} would be lost" in capsys.readouterr().err
     assert (home / name).read_text() == "{}"
 
 
