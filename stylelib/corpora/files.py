@@ -120,6 +120,7 @@ class Reading:
     first_malformed: list[str] = field(default_factory=list)
     ignored_files: list[str] = field(default_factory=list)
     textless: set[str] = field(default_factory=set)  # authors of a blank row, and in the end of no other
+    namesakes: list[tuple[str, str]] = field(default_factory=list)  # authors who are spelt nearly alike
     notes: Counter[str] = field(default_factory=Counter)
 
     def offer(self, name: str, value: object) -> str:
@@ -153,6 +154,12 @@ class Reading:
             yield f"Skipped {count:,} malformed record(s), the first at {self.first_malformed[0]}."
         if names := self.textless:
             yield f"Left out {len(names):,} author(s) whose texts are all empty, such as {shown(min(names))}."
+        if pairs := self.namesakes:
+            yield (
+                f"{len(pairs):,} author(s) differ from another only in case, width or a full stop, such as "
+                f"{' and '.join(map(shown, pairs[0]))}. They count as two people: if they are one, spell "
+                "them alike."
+            )
         if ignored := self.ignored_files:
             yield f"Ignored {len(ignored):,} file(s) unlike the rest, such as {ignored[0]}."
 

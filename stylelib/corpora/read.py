@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -297,12 +298,22 @@ def _collect(rows: Iterable[Row], reading: Reading) -> pd.DataFrame:
             "author above max_documents": sum(n for n in counts.values() if most and n > most),
         }
         kept = {author for author, count in counts.items() if (least or 0) <= count <= (most or count)}
+        reading.namesakes = list(_namesakes(sorted(kept)))
         spool.seek(0)
         stored = pa.ipc.open_stream(spool)
         filtered = (batch.filter([name in kept for name in batch["author"].to_pylist()]) for batch in stored)
         batches = list(filtered if least or most else stored)
     strings = {pa.large_string(): pd.StringDtype("pyarrow")}
     return documents_table(pa.Table.from_batches(batches, _SCHEMA).to_pandas(types_mapper=strings.get))
+
+
+def _namesakes(authors: list[str]) -> Iterator[tuple[str, str]]:
+    """Names that may be one person's. They are not joined, since ids can differ in case alone."""
+    first: dict[str, str] = {}
+    for author in authors:
+        other = first.setdefault(unicodedata.normalize("NFKC", author).casefold().rstrip("."), author)
+        if other != author:
+            yield other, author
 
 
 def _kept(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:

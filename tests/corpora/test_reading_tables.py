@@ -216,10 +216,18 @@ def test_other_encodings_need_the_hint(read, text, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["informação e ações", "£5", "Grüße", "wait…", "“é”", "it’s Mii’s", "a Führu"]
+    "text", ["informação e ações", "£5", "Grüße", "wait…", "“é”", "it’s Mii’s", "a Führu", "café", "‘no’"]
 )
-def test_short_western_texts_are_not_taken_for_gbk(read, text):
+def test_short_western_texts_are_not_taken_for_another_encoding(read, text):
     assert read(f"author,text\na,{text}\n".encode("cp1252"))["text"].tolist() == [text]
+
+
+@pytest.mark.parametrize(
+    ("other", "told"), [("ASH", True), ("Ash.", True), ("\uff21sh", True), ("Ashe", False)]
+)
+def test_authors_who_are_spelt_nearly_alike_stay_apart_and_are_named(read, capsys, other, told):
+    assert read(f"author,text\nAsh,one\n{other},two\n".encode())["author"].tolist() == ["Ash", other]
+    assert (repr(other) in capsys.readouterr().err) == told
 
 
 @pytest.mark.parametrize(

@@ -80,11 +80,11 @@ def test_odd_texts_give_a_row_each(schema):
     assert mask([], schema) == []
 
 
-def test_tertle_masks_what_scikit_learn_scores_highest():
+@pytest.mark.parametrize(("text", "kinds"), [("the cat sat on log mat", 2), ("the cat sat on log cat", 1)])
+def test_tertle_masks_what_scikit_learn_scores_highest(text, kinds):
     training = ["the cat sat on the mat", "the dog sat", "the cat ran", "on the log", "the dog ran on"]
-    text = "the cat sat on log mat"
     tfidf = TfidfVectorizer().fit(training)
-    top = tfidf.get_feature_names_out()[np.argsort(-tfidf.transform([text]).toarray()[0])[:2]]
+    top = tfidf.get_feature_names_out()[np.argsort(-tfidf.transform([text]).toarray()[0])[:kinds]]
     expected = " ".join("_" if word in top else word for word in text.split())
     assert mask([text], "tertle-lite", share=2 / 6, training=training, mask_token="_") == [expected]
 
