@@ -9,7 +9,7 @@ import regex
 
 from stylelib.corpora.corpus import documents_table
 from stylelib.corpora.passages import split_sentences
-from stylelib.corpora.read import read_corpus
+from stylelib.corpora.read import read_with_account
 from stylelib.corpora.study.cleaning import (
     Authors,
     Counts,
@@ -64,7 +64,7 @@ def cds(files: Files, count: Counts) -> pd.DataFrame:
 
 def reuters(files: Files, count: Counts) -> pd.DataFrame:
     """A row an article that has exactly one topic. The agency is the author, so that no byline is kept."""
-    table = pd.concat(read_corpus(path, format="reuters") for path in files.values())
+    table = pd.concat(read_with_account(path, {"format": "reuters"})[0] for path in files.values())
     table = count("with one topic", count("articles with a body", table).dropna(subset="topic"))
     # The wire wraps its lines, and indents the first of a paragraph.
     paragraphs = (re.split(r"\n +", text) for text in table["text"])
