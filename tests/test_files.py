@@ -27,7 +27,7 @@ def test_an_edited_or_foreign_file_stops_all_writing(tmp_path, writer, edit):
         file.write(edit)
     before = contents(tmp_path)
     for attempt in (require_room, write_files):
-        with pytest.raises(StylelibError, match="would be lost"):
+        with pytest.raises(StylelibError, match=r"would be lost.* is no attribution of stylelib's"):
             attempt(tmp_path, {"new.csv": b"2", "a.csv": b"2"}, "attribution")
     assert contents(tmp_path) == before
 
