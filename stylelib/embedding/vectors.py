@@ -87,8 +87,7 @@ def _pooled(rows: Iterable[Iterable[str]], encoder: Encoder, characters: int | N
     """For each row of texts, the direction of its passages' vectors, weighted by their length."""
     # The style encoder tells writers apart better from pooled counts than from the mean of short texts.
     pooled = _EPISODE * isinstance(encoder, StyleEncoder)
-    sums, row, waiting = np.zeros((0, 0), np.float32), -1, 0
-    batch: list[tuple[int, int, list[str]]] = []
+    sums, row = np.zeros((0, 0), np.float32), -1
 
     def passages(text: Any) -> Iterator[str]:
         if not isinstance(text, str):
@@ -96,24 +95,20 @@ def _pooled(rows: Iterable[Iterable[str]], encoder: Encoder, characters: int | N
         cut = chain.from_iterable(map(encoder.passages, equal_pieces(text, pooled or COUNTED)))
         return filter(readable, filter(str.strip, cut))
 
-    def add() -> None:
-        places, sizes, episodes = zip(*batch, strict=True)
-        vectors = encoder.afresh().encode(episodes)  # A function's encoder would remember every text.
-        sums.resize((row + 1, vectors.shape[1]), refcheck=False)  # In place, so the result is held once.
-        np.add.at(sums, list(places), vectors * np.array(sizes, np.float32)[:, None])
-        batch.clear()
+    def placed() -> Iterator[tuple[int, int, list[str]]]:
+        nonlocal row
+        for row, texts in enumerate(rows):
+            for episode in packed(chain.from_iterable(map(passages, texts)), pooled):
+                bar.update(size := sum(map(len, episode)))
+                yield row, size, episode
 
     bar = cache.progress(None, "Encoding", total=characters, unit=" characters", unit_scale=True)
     with sifting(encoder) as readable, bar:
-        for row, texts in enumerate(rows):
-            for episode in packed(chain.from_iterable(map(passages, texts)), pooled):
-                batch.append((row, size := sum(map(len, episode)), episode))
-                bar.update(size)
-                if (waiting := waiting + size + 100) > _BATCH:
-                    add()
-                    waiting = 0
-        if batch:
-            add()
+        for batch in packed(placed(), _BATCH, lambda one: one[1] + 100):
+            places, sizes, episodes = zip(*batch, strict=True)
+            vectors = encoder.afresh().encode(episodes)  # A function's encoder would remember every text.
+            sums.resize((row + 1, vectors.shape[1]), refcheck=False)  # In place, so the result is held once.
+            np.add.at(sums, list(places), vectors * np.array(sizes, np.float32)[:, None])
     if not sums.size:
         raise StylelibError("The texts are blank or empty: give at least one with something to read.")
     sums.resize((row + 1, sums.shape[1]), refcheck=False)

@@ -82,7 +82,7 @@ _FAMILIAR = Path(str(distribution("textstat").locate_file("textstat/resources/en
 _REMEDY = f"give a spaCy pipeline such as {tagging.DEFAULT_TAGGER!r}"
 
 # In characters: one task for a worker, the least work that repays starting one, and the most a crash loses.
-_TASK = 40_000
+_TASK = 40_000  # fixed, so that the groups of texts do not depend on the number of workers
 _WORTH_A_WORKER = 250_000
 _CHECKPOINT = 4_000_000
 _MOST_WORKERS = 8  # each holds its own copy of spaCy
