@@ -110,7 +110,7 @@ def test_a_copy_of_a_notebook_is_known_by_its_chapter(check, models, home):
     domains = ["-p", "domains", "{first: {corpus: brown}, second: {corpus: ./absent}}"]
     for name, missing in [("masking", ["./absent"]), ("shortcut", [])]:
         Path("mine.ipynb").write_bytes((home / "notebooks" / f"{name}.ipynb").read_bytes())
-        assert list(check("mine.ipynb", *models[:3], *domains)[1]) == missing
+        assert list(check("mine.ipynb", *models, *domains)[1]) == missing
 
 
 def test_the_distilled_paraphraser_needs_its_pairs(check, models):
