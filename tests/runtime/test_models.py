@@ -88,8 +88,8 @@ def test_offline_a_copy_that_may_be_partial_is_a_backbone_but_no_sentence_encode
     def offline(*_, **__):
         raise ConnectionError
 
-    monkeypatch.setattr(huggingface_hub, "model_info", offline)
     folder = Path(tiny_models.sentence_transformer(tmp_path / "models--owner--part" / "snapshots" / SHA))
+    monkeypatch.setattr(huggingface_hub, "model_info", offline)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     name = f"owner/part@{SHA}"
     (folder / "modules.json").rename(tmp_path / "aside")  # AutoModel never fetches it.
